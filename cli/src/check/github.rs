@@ -1,0 +1,17 @@
+//! Diagnostics as GitHub workflow commands.
+
+use belay_compiler::{Diagnostic, Severity};
+use belay_ir::text;
+
+pub(super) fn annotation(diagnostic: &Diagnostic) -> String {
+    let level = if diagnostic.severity() == Severity::Error { "error" } else { "warning" };
+    let (line, column) = diagnostic.line_column();
+    let file = data(diagnostic.file()).replace(':', "%3A").replace(',', "%2C");
+    let message = data(&format!("{}\n{}", diagnostic.message(), diagnostic.help()));
+    format!("::{level} file={file},line={line},col={column},title={}::{message}\n", diagnostic.code())
+}
+
+/// A line break would let a file's text start a command of its own.
+fn data(words: &str) -> String {
+    text::printable(words).replace('%', "%25").replace('\n', "%0A")
+}

@@ -1,0 +1,82 @@
+//! From flags to an agent, its configuration and its store.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use belay_compiler::Severity;
+use belay_ir::sources::read_text;
+use belay_runtime::internal::{Origin, PolicySource};
+use belay_runtime::{Config, Disk, Program, Store};
+
+use crate::args::Shared;
+use crate::{Failure, Outcome, terminal};
+
+/// The text of a file that `belay build` may have written. No source starts with a brace.
+pub(crate) fn built_text(file: &Path) -> Option<String> {
+    let is_source = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("agent"));
+    (!is_source).then(|| read_text(&Disk, file).ok()).flatten().filter(|text| text.trim_start().starts_with('{'))
+}
+
+pub(crate) fn read_built(file: &Path, text: &str) -> Outcome<Program> {
+    Program::from_json(text).map_err(|error| Failure(format!("{}: {error}", file.display())))
+}
+
+/// Compiles a source file or reads a built one, and says where its files and live policies are.
+pub(crate) fn program(file: &Path) -> Outcome<(Arc<Program>, Origin)> {
+    if file.is_dir() {
+        return Err(Failure(format!("{} is a folder; name an .agent file in it", file.display())));
+    }
+    file.metadata().map_err(|error| belay_ir::sources::Unreadable::io(file, &error))?;
+    let (program, policies) = match built_text(file) {
+        Some(text) => (read_built(file, &text)?, PolicySource::Built(absolute(file)?)),
+        None => (compile(file)?, PolicySource::Folder),
+    };
+    let folder = absolute(file)?.parent().map(Path::to_owned).unwrap_or_default();
+    Ok((Arc::new(program), Origin { folder, policies, ..Origin::default() }))
+}
+
+/// Warnings are left to `belay check`.
+fn compile(file: &Path) -> Outcome<Program> {
+    let compiled = belay_compiler::compile(file, &Disk);
+    compiled.program.ok_or_else(|| {
+        let errors = compiled.diagnostics.iter().filter(|diagnostic| diagnostic.severity() == Severity::Error);
+        errors.clone().for_each(|error| terminal::log(&(error.render(true) + "\n")));
+        Failure(format!("{} has {}", file.display(), terminal::count(errors.count(), "error")))
+    })
+}
+
+pub(crate) fn absolute(path: &Path) -> Outcome<PathBuf> {
+    std::path::absolute(path).map_err(|error| Failure(format!("cannot find `{}`: {error}", path.display())))
+}
+
+/// The flag, else what the run was started with, else the nearest file.
+pub(crate) fn config(shared: &Shared, origin: &Origin) -> Outcome<Config> {
+    let config = match shared.config.as_ref().or(origin.config.as_ref()) {
+        Some(path) => Config::load(path)?,
+        None => Config::nearest(&origin.folder)?,
+    };
+    Ok(if origin.no_model && shared.config.is_none() { config.without_models() } else { config })
+}
+
+pub(crate) fn store_path(shared: &Shared) -> Outcome<&Path> {
+    let written = shared.store.to_str().unwrap_or_default();
+    match written.split_once("://") {
+        Some(("sqlite", path)) => Ok(Path::new(path)),
+        // The rest may hold a password.
+        Some((scheme, _)) => {
+            Err(Failure(format!("this release has no {scheme} store; give --store the path of a SQLite file")))
+        }
+        None => Ok(&shared.store),
+    }
+}
+
+/// For commands that read runs, which should leave no empty store behind.
+pub(crate) fn existing_store(shared: &Shared) -> Outcome<Store> {
+    match store_path(shared)? {
+        path if path.exists() => Ok(Store::open(path)?),
+        path => Err(Failure(format!(
+            "there is no store at {}; go to the folder where the run was started, or name its store with --store",
+            path.display()
+        ))),
+    }
+}

@@ -1,0 +1,72 @@
+//! The `belay` command. It reads flags and files, drives the other crates and prints; it decides nothing.
+
+mod args;
+mod audit;
+mod check;
+mod inspect;
+mod load;
+mod prompt;
+mod run;
+mod story;
+mod terminal;
+
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::Parser;
+
+/// The parsers and evaluators recurse to their nesting limits, which a debug build cannot do in the usual 8 MiB.
+const STACK: usize = 256 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Exit {
+    Success = 0,
+    /// Findings, or a run that ended short of its goal.
+    Short = 1,
+    CouldNotStart = 2,
+    Waiting = 3,
+    Stopped = 130,
+}
+
+/// Why a command could not do its job: the place, the cause and the fix.
+#[derive(Debug)]
+struct Failure(String);
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+type Outcome<T = Exit> = Result<T, Failure>;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let worker = std::thread::Builder::new().stack_size(STACK).spawn(|| dispatch(cli));
+    let outcome = match worker.map(std::thread::JoinHandle::join) {
+        Ok(Ok(outcome)) => outcome,
+        Ok(Err(_)) => Err(Failure("this is a bug in Belay; please report it. Any run can be resumed".into())),
+        Err(error) => Err(Failure(format!("cannot start a thread: {error}"))),
+    };
+    let exit = outcome.unwrap_or_else(|Failure(problem)| {
+        terminal::error(&problem);
+        Exit::CouldNotStart
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(Cli { command, shared }: Cli) -> Outcome {
+    if shared.format.is_for_ci() && !matches!(command, Command::Check(_)) {
+        return Err(Failure("only `belay check` has that format; use --format human or --format json".into()));
+    }
+    match command {
+        Command::Check(check) => check::check(&check, &shared),
+        Command::Build(build) => check::build(&build),
+        Command::Run(start) => run::start(&start, &shared),
+        Command::Resume(resume) => run::resume(&resume, &shared),
+        Command::Runs { limit } => inspect::runs(limit, &shared),
+        Command::Show { run } => inspect::show(&run, &shared),
+        Command::Replay { run } => inspect::replay(&run, &shared),
+        Command::Audit(audit) => audit::audit(&audit, &shared),
+    }
+}

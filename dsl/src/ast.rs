@@ -1,0 +1,342 @@
+//! The syntax tree. It holds what was written, unresolved and unchecked.
+
+use crate::Span;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+/// A number or a duration as written, without its underscores.
+pub type Literal = Name;
+
+/// An item that did not parse. Keeping its name stops one mistake from causing many errors.
+#[derive(Clone, Debug)]
+pub struct Broken {
+    pub keyword: String,
+    pub name: String,
+}
+
+#[derive(Debug, Default)]
+pub struct File {
+    pub imports: Vec<Text>,
+    pub types: Vec<TypeDef>,
+    pub actions: Vec<Action>,
+    pub agents: Vec<Agent>,
+    pub broken: Vec<Broken>,
+}
+
+#[derive(Debug)]
+pub struct TypeDef {
+    pub name: Name,
+    pub ty: Type,
+}
+
+#[derive(Debug, Default)]
+pub struct Agent {
+    pub name: Name,
+    pub doc: String,
+    pub instructions: Vec<Text>,
+    /// Each profile with the purposes that it serves.
+    pub models: Vec<(Name, Vec<Name>)>,
+    pub policies: Vec<Text>,
+    pub types: Vec<TypeDef>,
+    pub inputs: Vec<Input>,
+    pub facts: Vec<Fact>,
+    pub lets: Vec<(Name, Expr)>,
+    pub goals: Vec<Goal>,
+    pub outputs: Vec<Expr>,
+    pub replies: Vec<Text>,
+    pub constraints: Vec<Constraint>,
+    pub limits: Vec<(Name, Expr)>,
+    pub actions: Vec<Action>,
+    pub uses: Vec<Selector>,
+    pub filters: Vec<Filter>,
+    pub plans: Vec<Plan>,
+    pub generated: Vec<Generated>,
+    pub checkpoints: Vec<Checkpoint>,
+    pub triggers: Vec<Trigger>,
+    /// The number of rounds, and the profile.
+    pub supervise: Vec<(Literal, Option<Name>)>,
+    pub broken: Vec<Broken>,
+}
+
+#[derive(Debug)]
+pub struct Input {
+    pub field: Field,
+    pub default: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Fact {
+    pub field: Field,
+    pub key: Option<Type>,
+    pub expires: Option<Literal>,
+    pub correctable: bool,
+    pub hidden: bool,
+}
+
+#[derive(Debug)]
+pub struct Goal {
+    pub text: Text,
+    pub criteria: Vec<Criterion>,
+    pub has_errors: bool,
+}
+
+#[derive(Debug)]
+pub struct Criterion {
+    pub name: Name,
+    pub description: Option<Text>,
+    pub expr: Expr,
+}
+
+#[derive(Debug)]
+pub struct Constraint {
+    /// `hard`, `soft` or `assume`.
+    pub strength: Name,
+    pub rule: Criterion,
+    pub on: Vec<Selector>,
+}
+
+#[derive(Debug)]
+pub enum Selector {
+    Action(Name),
+    Tag(Name),
+}
+
+#[derive(Debug)]
+pub struct Filter {
+    pub only: bool,
+    pub selection: Vec<Selector>,
+    pub when: Option<Expr>,
+    pub span: Span,
+}
+
+#[derive(Debug, Default)]
+pub struct Action {
+    pub name: Name,
+    pub doc: String,
+    pub params: Vec<Param>,
+    pub result: Option<Type>,
+    /// Each clause with its keyword.
+    pub clauses: Vec<(Name, Clause)>,
+    pub has_errors: bool,
+}
+
+#[derive(Debug)]
+pub struct Param {
+    pub field: Field,
+    pub fill: Fill,
+}
+
+#[derive(Debug)]
+pub enum Fill {
+    Model,
+    Among(Expr),
+    Bound(Expr),
+    Each(Expr),
+}
+
+#[derive(Debug)]
+pub enum Clause {
+    Tags(Vec<Name>),
+    UseWhen(Text),
+    AvoidWhen(Text),
+    Example(Text, Option<Expr>),
+    Counterexample(Text, Option<Expr>),
+    Effect(Name, Option<Name>),
+    Requires(Expr),
+    Via(Via),
+    FailsWhen(Expr),
+    Provides(Provide),
+    Invalidates(Vec<Target>),
+    Timeout(Literal),
+    Retry(Literal),
+    Rate(Literal, Literal),
+    Fallback(Name),
+    Probe(Name),
+    Undo(Name, Vec<(Name, Expr)>),
+}
+
+#[derive(Debug)]
+pub enum Via {
+    Http { server: Name, method: Name, path: Text },
+    Mcp { server: Name, tool: Text },
+    Command(Vec<Text>),
+    File(Text),
+    Eval(Expr),
+    User(Text),
+    Model,
+    Agent(Name),
+    Host,
+}
+
+#[derive(Debug)]
+pub struct Provide {
+    pub verified: Option<Span>,
+    pub target: Target,
+    pub value: Expr,
+    pub clauses: Vec<Iteration>,
+}
+
+/// A fact, or one key of it.
+#[derive(Debug)]
+pub struct Target {
+    pub name: Name,
+    pub key: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    pub keyword: Span,
+    pub name: Option<Name>,
+    pub when: Option<Expr>,
+    pub why: Vec<Text>,
+    pub steps: Vec<Step>,
+    pub broken: Vec<Broken>,
+}
+
+#[derive(Debug, Default)]
+pub struct Step {
+    pub name: Name,
+    pub description: Option<Text>,
+    pub using: Vec<Selector>,
+    pub after: Vec<Name>,
+    pub until: Vec<Expr>,
+    pub has_errors: bool,
+}
+
+#[derive(Debug)]
+pub struct Generated {
+    pub keyword: Span,
+    pub settings: Vec<(Name, Setting)>,
+}
+
+#[derive(Debug)]
+pub enum Setting {
+    Flag,
+    Number(Literal),
+    Range(Range),
+}
+
+#[derive(Debug)]
+pub struct Checkpoint {
+    pub name: Name,
+    pub due: Due,
+    pub checks: Vec<Criterion>,
+    pub otherwise: Vec<(Span, Vec<Correction>)>,
+    pub has_errors: bool,
+}
+
+#[derive(Debug)]
+pub enum Due {
+    After(Name),
+    Before(Name),
+    Every(Literal),
+}
+
+#[derive(Debug)]
+pub struct Trigger {
+    pub event: Name,
+    pub subject: Option<Name>,
+    pub count: Option<Literal>,
+    pub when: Option<Expr>,
+    pub ladder: Vec<Correction>,
+}
+
+#[derive(Debug)]
+pub enum Correction {
+    Retry,
+    Replan { scope: Name, probe: bool },
+    Clarify(Text),
+    Rollback(Option<Name>),
+    Interrupt(Option<Text>),
+}
+
+#[derive(Debug)]
+pub struct Type {
+    pub kind: TypeKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum TypeKind {
+    Named(Name),
+    Ranged(Name, Range),
+    Matching(Name, Regex),
+    Choices(Vec<Text>),
+    List(Box<Type>),
+    Map(Box<Type>),
+    Record(Vec<Field>),
+    Optional(Box<Type>),
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: Name,
+    pub ty: Type,
+    /// The string after the type, or the `///` comment before the name.
+    pub description: Option<Text>,
+}
+
+#[derive(Debug)]
+pub struct Range {
+    pub low: Option<Box<Expr>>,
+    pub high: Option<Box<Expr>>,
+    pub inclusive: bool,
+    pub span: Span,
+}
+
+/// A pattern without its slashes.
+pub type Regex = Name;
+
+/// A string literal.
+#[derive(Debug, Default)]
+pub struct Text {
+    pub parts: Vec<Part>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Part {
+    Literal(String),
+    Hole(Expr),
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Null,
+    Bool(bool),
+    Number(Literal),
+    Duration(Literal),
+    Text(Text),
+    Regex(Regex),
+    Name(Name),
+    Field(Box<Expr>, Name),
+    Index(Box<Expr>, Box<Expr>),
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    /// The operator as written, with `not in` on one space.
+    Binary(Name, Box<Expr>, Box<Expr>),
+    /// The condition, then the two branches.
+    If(Box<Expr>, Box<Expr>, Box<Expr>),
+    List(Vec<Expr>),
+    Record(Vec<(Name, Expr)>),
+    Comprehension(Box<Expr>, Vec<Iteration>),
+    Call(Name, Vec<Expr>),
+    /// Already reported.
+    Error,
+}
+
+#[derive(Debug)]
+pub enum Iteration {
+    For(Name, Expr),
+    If(Expr),
+}

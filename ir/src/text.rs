@@ -1,0 +1,130 @@
+//! Text as people save it and as messages quote it.
+
+/// Where and why some bytes are not text.
+#[derive(Debug, thiserror::Error)]
+#[error("line {line} is not valid {encoding}")]
+pub struct NotText {
+    pub line: usize,
+    encoding: &'static str,
+}
+
+impl NotText {
+    pub const FIX: &str = "save the file as UTF-8 (it may be GBK or another legacy encoding)";
+}
+
+/// Reads UTF-8 with or without a BOM, or UTF-16 with one. Every line ending becomes `\n`.
+pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
+    let text = match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => utf8(rest)?,
+    };
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+}
+
+fn utf8(bytes: &[u8]) -> Result<String, NotText> {
+    std::str::from_utf8(bytes).map(str::to_owned).map_err(|error| NotText {
+        line: 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count(),
+        encoding: "UTF-8",
+    })
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, NotText> {
+    let (pairs, odd) = bytes.as_chunks::<2>();
+    let mut text = String::with_capacity(pairs.len());
+    let broken = |text: &str| NotText { line: 1 + text.matches('\n').count(), encoding: "UTF-16" };
+    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
+        text.push(decoded.map_err(|_| broken(&text))?);
+    }
+    if odd.is_empty() { Ok(text) } else { Err(broken(&text)) }
+}
+
+/// The choice that `name` is most likely a misspelling of.
+pub fn nearest<'a>(name: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let length = name.chars().count();
+    let allowed = (length / 3).clamp(1, 4);
+    let name = name.to_lowercase();
+    choices
+        .into_iter()
+        .filter(|choice| length <= 128 && choice.chars().count().abs_diff(length) <= allowed)
+        .map(|choice| (strsim::osa_distance(&name, &choice.to_lowercase()), choice))
+        .filter(|(distance, _)| *distance <= allowed && *distance < length)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, choice)| choice)
+}
+
+/// "did you mean …?" when a choice is close, else the first few choices.
+pub fn suggest<'a>(name: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let choices: Vec<&str> = choices.into_iter().collect();
+    if let Some(near) = nearest(name, choices.iter().copied()) {
+        return Some(format!("did you mean `{near}`?"));
+    }
+    (!choices.is_empty()).then(|| format!("use one of {}", list(choices.iter().map(|c| format!("`{c}`")), 16)))
+}
+
+/// Joins at most `most` items with commas and counts the rest.
+pub fn list(items: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(most).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// At most `most` characters of `text`, with an ellipsis where it was cut.
+pub fn clip(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// Text that is safe on a terminal: control and direction characters are spelt out, except
+/// for tabs and newlines.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\t' | '\n' => safe.push(c),
+            _ if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') => {
+                safe.extend(c.escape_default())
+            }
+            _ => safe.push(c),
+        }
+    }
+    safe
+}
+
+/// The line and column of a byte offset, both from 1. Columns count characters.
+pub fn line_column(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+    (1 + before.matches('\n').count(), 1 + before[line_start..].chars().count())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_supported_encoding_reads_alike() {
+        let saved = "\u{feff}峰值\r\nb\rc";
+        let little: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = saved.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in [saved.as_bytes(), &little, &big] {
+            assert_eq!(decode(bytes).unwrap(), "峰值\nb\nc");
+        }
+    }
+
+    #[test]
+    fn a_legacy_encoding_is_refused_with_its_line() {
+        assert_eq!(decode(b"a\n\xb7\xe5").unwrap_err().line, 2);
+    }
+
+    #[test]
+    fn only_a_close_name_is_suggested() {
+        assert_eq!(nearest("refnud", ["order", "refund"]), Some("refund"));
+        assert_eq!(nearest("x", ["y"]), None);
+    }
+}

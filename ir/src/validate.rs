@@ -1,0 +1,106 @@
+//! What the runtime relies on in a program that it did not see compiled.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{Action, Agent, Due, Expr, Name, Program, Via};
+
+pub(crate) fn program(program: &Program) -> Result<(), String> {
+    let agents = distinct("agent", program.agents.iter().map(|agent| &agent.name))?;
+    let mut calls = BTreeMap::new();
+    for agent in &program.agents {
+        one_agent(agent).map_err(|problem| format!("in agent `{}`, {problem}", agent.name))?;
+        let subs: Vec<_> =
+            agent.actions.iter().filter_map(|a| if let Via::Agent(sub) = &a.via { Some(sub) } else { None }).collect();
+        subs.iter().try_for_each(|sub| exists("agent", sub, agents.contains(sub)))?;
+        calls.insert(&agent.name, subs);
+    }
+    acyclic("sub-agents", calls)
+}
+
+fn one_agent(agent: &Agent) -> Result<(), String> {
+    let actions = distinct("action", agent.actions.iter().map(|action| &action.name))?;
+    let values =
+        distinct("input or fact", agent.inputs.iter().map(|input| &input.field.name).chain(agent.facts.keys()))?;
+    let action = |name: &Name| exists("action", name, actions.contains(name));
+    if agent.goal.is_some() && agent.criteria().is_empty() {
+        return Err("the goal has no criteria".into());
+    }
+    let mut checked = Ok(());
+    for expr in agent.exprs() {
+        expr.walk(&mut |part| {
+            let found = match part {
+                Expr::Fact(name) | Expr::Verified(name, None) => exists("fact", name, values.contains(name)),
+                Expr::Entry(name, _) | Expr::Verified(name, Some(_)) => {
+                    exists("keyed fact", name, agent.is_keyed(name))
+                }
+                Expr::Let(name) => exists("`let`", name, agent.lets.contains_key(name)),
+                Expr::Called(name) => action(name),
+                _ => Ok(()),
+            };
+            checked = checked.clone().and(found);
+        });
+    }
+    checked?;
+    for declared in &agent.actions {
+        one_action(agent, declared).map_err(|problem| format!("in action `{}`, {problem}", declared.name))?;
+        declared
+            .fallback
+            .iter()
+            .chain(&declared.probe)
+            .chain(declared.undo.iter().map(|undo| &undo.action))
+            .try_for_each(action)?;
+    }
+    agent.filters.iter().flat_map(|filter| &filter.actions).try_for_each(action)?;
+    for plan in &agent.plans {
+        let steps = distinct("step", plan.steps.iter().map(|step| &step.name))?;
+        plan.steps.iter().flat_map(|step| &step.using).try_for_each(action)?;
+        plan.steps
+            .iter()
+            .flat_map(|step| &step.after)
+            .try_for_each(|name| exists("step", name, steps.contains(name)))?;
+        acyclic("steps", plan.steps.iter().map(|step| (&step.name, step.after.iter().collect())).collect())?;
+    }
+    for checkpoint in &agent.checkpoints {
+        match &checkpoint.due {
+            Due::BeforeAction(name) => action(name)?,
+            Due::EveryRounds(0) => return Err(format!("the checkpoint `{}` is due every 0 rounds", checkpoint.name)),
+            Due::EveryRounds(_) | Due::AfterStep(_) => {}
+        }
+    }
+    acyclic("fallbacks", agent.actions.iter().map(|action| (&action.name, action.fallback.iter().collect())).collect())
+}
+
+fn one_action(agent: &Agent, action: &Action) -> Result<(), String> {
+    distinct("parameter", action.params.iter().map(|param| &param.field.name))?;
+    for provide in &action.provides {
+        let declared = agent.facts.get(&provide.fact).is_some_and(|fact| fact.key.is_some() == provide.key.is_some());
+        exists(if provide.key.is_some() { "keyed fact" } else { "plain fact" }, &provide.fact, declared)?;
+    }
+    action.invalidates.iter().try_for_each(|(name, _)| exists("fact", name, agent.facts.contains_key(name)))?;
+    if action.timeout.0 <= 0 || action.rate.is_some_and(|rate| rate.calls == 0 || rate.per.0 <= 0) {
+        return Err("the timeout and the rate must be above zero".into());
+    }
+    Ok(())
+}
+
+fn exists(kind: &str, name: &str, found: bool) -> Result<(), String> {
+    if found { Ok(()) } else { Err(format!("there is no {kind} `{name}`")) }
+}
+
+fn distinct<'a>(kind: &str, names: impl Iterator<Item = &'a Name>) -> Result<BTreeSet<&'a Name>, String> {
+    let mut seen = BTreeSet::new();
+    for name in names {
+        if !seen.insert(name) {
+            return Err(format!("the {kind} `{name}` is declared twice"));
+        }
+    }
+    Ok(seen)
+}
+
+fn acyclic(kind: &str, edges: BTreeMap<&Name, Vec<&Name>>) -> Result<(), String> {
+    let graph: petgraph::graphmap::DiGraphMap<&Name, ()> =
+        edges.iter().flat_map(|(from, targets)| targets.iter().map(move |to| (*from, *to))).collect();
+    petgraph::algo::toposort(&graph, None)
+        .map(drop)
+        .map_err(|cycle| format!("the {kind} form a cycle through `{}`", cycle.node_id()))
+}

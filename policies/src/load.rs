@@ -1,0 +1,204 @@
+//! Parses a set of policies and refuses what would fail, or silently lapse, at decision time.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use belay_ir::{PolicyFile, PolicySet, text};
+use regorus::unstable::BUILTINS;
+use regorus::{Engine, Value};
+
+use crate::slice::{Entry, MAX_FILE_BYTES, Slice, new_engine};
+use crate::tree::Module;
+use crate::{Policies, Stage, builtins, split};
+
+#[derive(Clone, Debug)]
+pub struct PolicyError {
+    pub fault: Fault,
+    pub path: String,
+    /// Bytes of the file's text.
+    pub at: Range<usize>,
+    pub message: String,
+    pub help: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    Syntax,
+    TooLarge,
+    UnknownStage,
+    UnknownFunction,
+}
+
+pub(crate) fn load(set: &PolicySet) -> Result<Policies, Vec<PolicyError>> {
+    let (mut engine, mut modules, mut errors) = (new_engine(), Vec::new(), Vec::new());
+    for file in &set.files {
+        let added = if file.text.len() > MAX_FILE_BYTES {
+            let message = format!("the file is larger than the policy size limit of {} MiB", MAX_FILE_BYTES >> 20);
+            Err(PolicyError {
+                fault: Fault::TooLarge,
+                path: file.path.clone(),
+                at: 0..0,
+                message,
+                help: "split it into several files".into(),
+            })
+        } else if file.path.ends_with(".rego") {
+            add_module(&mut engine, file).map(|module| modules.extend(module))
+        } else {
+            add_data(&mut engine, file)
+        };
+        errors.extend(added.err());
+    }
+    errors.extend(modules.iter().filter_map(unknown_stage));
+    if errors.is_empty() {
+        errors = unknown_functions(&modules);
+    }
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    let data = engine.get_data();
+    engine.clear_data();
+    let entries: BTreeSet<Entry> =
+        modules.iter().flat_map(|module| module.rules.iter().filter_map(|rule| Entry::of(module, rule))).collect();
+    let sources: Vec<_> = set.files.iter().map(|file| (&file.mount, belay_ir::digest(&file.text))).collect();
+    Ok(Policies {
+        revision: belay_ir::digest(serde_json::json!(sources).to_string())[..12].into(),
+        stages: entries.iter().map(|entry| entry.stage).collect(),
+        reads: modules
+            .iter()
+            .map(|module| module.reads.clone())
+            .collect::<Option<Vec<_>>>()
+            .map(|parts| parts.into_iter().flatten().collect()),
+        whole: Slice::prepare(engine, &data, entries).map_err(|error| vec![located(&error, &set.files)])?,
+        guarded: split::guarded_actions(&modules).into_iter().map(|action| (action, OnceLock::new())).collect(),
+        unguarded: OnceLock::new(),
+        modules,
+        data,
+    })
+}
+
+fn add_module(engine: &mut Engine, file: &PolicyFile) -> Result<Option<Module>, PolicyError> {
+    engine
+        .add_policy(file.path.clone(), file.text.clone())
+        .map_err(|error| located(&error, std::slice::from_ref(file)))?;
+    Ok(engine.get_modules().last().map(|module| Module::read(&file.path, &file.text, module)))
+}
+
+fn add_data(engine: &mut Engine, file: &PolicyFile) -> Result<(), PolicyError> {
+    let refuse = |error: anyhow::Error, help: &str| {
+        let message = format!("{error:#}");
+        let number_after = |word| message.split(word).nth(1)?.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+        let at = offset(&file.text, number_after("line ").unwrap_or(1), number_after("column ").unwrap_or(1));
+        PolicyError { fault: Fault::Syntax, path: file.path.clone(), at: at..at, message, help: help.into() }
+    };
+    let parsed =
+        if file.path.ends_with(".json") { Value::from_json_str(&file.text) } else { Value::from_yaml_str(&file.text) };
+    let mut data = parsed.map_err(|error| refuse(error, "mend the file so that it is valid JSON or YAML"))?;
+    for folder in file.mount.iter().rev() {
+        data = std::collections::BTreeMap::from([(folder.as_str().into(), data)]).into();
+    }
+    engine
+        .add_data(data)
+        .map_err(|error| refuse(error, "top-level data must be an object, and no two files may set the same key"))
+}
+
+fn unknown_stage(module: &Module) -> Option<PolicyError> {
+    let [root, rest @ ..] = module.package.as_slice() else { return None };
+    let stage = rest.first().map_or("", String::as_str);
+    let stages = Stage::ALL.map(Stage::name);
+    if root != "belay" || stages.contains(&stage) || stage.ends_with("_test") {
+        return None;
+    }
+    Some(PolicyError {
+        fault: Fault::UnknownStage,
+        path: module.path.clone(),
+        at: module.package_at.clone(),
+        message: format!("`{}` is not a stage, so its rules would never be asked", module.package.join(".")),
+        help: format!("{} (libraries go outside `belay`)", text::suggest(stage, stages).unwrap_or_default()),
+    })
+}
+
+/// regorus finds these only when a decision reaches them.
+fn unknown_functions(modules: &[Module]) -> Vec<PolicyError> {
+    let full = |package: &[String], name: &[String]| format!("data.{}.{}", package.join("."), name.join("."));
+    let functions = modules
+        .iter()
+        .flat_map(|module| module.rules.iter().filter(|rule| rule.is_function).map(move |rule| (module, rule)));
+    let defined: BTreeSet<String> = functions.clone().map(|(module, rule)| full(&module.package, &rule.head)).collect();
+    let mut errors = Vec::new();
+    for module in modules {
+        for (path, at) in &module.calls {
+            let name = path.join(".");
+            let own = defined.contains(&name) || defined.contains(&full(&module.package, path));
+            let imported = path.first().is_some_and(|root| module.aliases.contains(root));
+            let (message, help) = match builtins::FORBIDDEN.iter().find(|(forbidden, ..)| *forbidden == name) {
+                _ if own || imported => continue,
+                Some((_, _, reason)) => {
+                    (format!("`{name}` is not available: {reason}"), "decide from `input` and `data` alone".into())
+                }
+                None if BUILTINS.contains_key(name.as_str()) || matches!(name.as_str(), "print" | "set") => continue,
+                None => {
+                    let known = BUILTINS
+                        .keys()
+                        .copied()
+                        .chain(functions.clone().filter_map(|(_, rule)| rule.head.last().map(String::as_str)));
+                    let near = text::nearest(&name, known).map(|near| format!("did you mean `{near}`?"));
+                    (
+                        format!("there is no function `{name}`"),
+                        near.unwrap_or_else(|| {
+                            "define it, or use another; some OPA built-ins, such as `crypto.*`, are absent".into()
+                        }),
+                    )
+                }
+            };
+            errors.push(PolicyError {
+                fault: Fault::UnknownFunction,
+                path: module.path.clone(),
+                at: at.clone(),
+                message,
+                help,
+            });
+        }
+    }
+    errors
+}
+
+/// regorus reports a place only as text: `--> path:line:column`, a source excerpt, then `error: …`.
+fn dissect(error: &anyhow::Error) -> (Option<(String, usize, usize)>, String) {
+    let rendered = format!("{error:#}");
+    let place = rendered.lines().find_map(|line| {
+        let mut parts = line.trim().strip_prefix("--> ")?.rsplitn(3, ':');
+        let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        Some((parts.next()?.to_owned(), line, column))
+    });
+    let message =
+        rendered.lines().rev().find_map(|line| line.trim().strip_prefix("error: ")).unwrap_or(rendered.trim());
+    (place, text::clip(message.trim_end_matches(':'), 300))
+}
+
+pub(crate) fn one_line(error: &anyhow::Error) -> String {
+    match dissect(error) {
+        (Some((path, line, _)), message) => format!("{path}:{line}: {message}"),
+        (None, message) => message,
+    }
+}
+
+fn located(error: &anyhow::Error, files: &[PolicyFile]) -> PolicyError {
+    let (place, message) = dissect(error);
+    let (path, line, column) =
+        place.unwrap_or_else(|| (files.first().map(|file| file.path.clone()).unwrap_or_default(), 1, 1));
+    let at = files.iter().find(|file| file.path == path).map_or(0, |file| offset(&file.text, line, column));
+    let help = "policies are Rego v1, where a rule reads `deny contains \"why\" if { … }`".into();
+    PolicyError { fault: Fault::Syntax, path, at: at..at, message, help }
+}
+
+fn offset(text: &str, line: usize, column: usize) -> usize {
+    let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+    // regorus counts bytes, and four for a tab.
+    let mut counted = 1;
+    let before = text[start..].bytes().take_while(|&byte| {
+        counted += if byte == b'\t' { 4 } else { 1 };
+        byte != b'\n' && counted <= column
+    });
+    text.floor_char_boundary(start + before.count())
+}

@@ -1,0 +1,226 @@
+//! What Belay reads from the regorus syntax tree. No other module touches its expressions.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use regorus::unstable::{self as ast, AssignOp, BoolOp, Expr, Literal, LiteralStmt, Query, Rule, RuleHead};
+
+pub(crate) struct Module {
+    pub(crate) path: String,
+    pub(crate) text: String,
+    pub(crate) package: Vec<String>,
+    pub(crate) package_at: Range<usize>,
+    /// The names that imports bring into scope.
+    pub(crate) aliases: Vec<String>,
+    pub(crate) rules: Vec<RuleInfo>,
+    /// The top-level parts of `input` that are read. `None` if it is used whole or by a computed key.
+    pub(crate) reads: Option<BTreeSet<String>>,
+    /// A rule that decisions can reach replaces something with `with`.
+    pub(crate) uses_with: bool,
+    pub(crate) calls: Vec<(Vec<String>, Range<usize>)>,
+}
+
+pub(crate) struct RuleInfo {
+    /// The fixed names at the start of its head.
+    pub(crate) head: Vec<String>,
+    /// From its start to the next rule's. Spans that end in a string stop short, so starts are used.
+    pub(crate) text: Range<usize>,
+    pub(crate) is_function: bool,
+    /// The only actions for which its body can hold.
+    pub(crate) guard: Option<BTreeSet<String>>,
+}
+
+impl Module {
+    pub(crate) fn read(path: &str, text: &str, module: &ast::Module) -> Self {
+        let starts = module.policy.iter().map(|rule| rule.span().start as usize);
+        let ends = starts.clone().skip(1).chain([text.len()]);
+        let rules = module.policy.iter().zip(starts.zip(ends)).map(|(rule, (start, end))| RuleInfo {
+            head: fixed_path(head(rule)).0,
+            text: start..end,
+            is_function: matches!(&**rule, Rule::Spec { head: RuleHead::Func { .. }, .. }),
+            guard: guard(rule),
+        });
+        let alias = |import: &ast::Import| {
+            import.r#as.as_ref().map(|name| name.text().into()).or_else(|| fixed_path(&import.refr).0.pop())
+        };
+        let mut read = Self {
+            path: path.into(),
+            text: text.into(),
+            package: fixed_path(&module.package.refr).0,
+            package_at: module.package.span.start as usize..module.package.refr.span().end as usize,
+            aliases: module.imports.iter().filter_map(alias).collect(),
+            rules: rules.collect(),
+            reads: Some(BTreeSet::new()),
+            uses_with: false,
+            calls: Vec::new(),
+        };
+        module.imports.iter().for_each(|import| read.expr(&import.refr));
+        for rule in &module.policy {
+            let (reads, uses_with) = (read.reads.clone(), read.uses_with);
+            read.rule(rule);
+            // Tests are checked like any rule, but no decision evaluates them.
+            if fixed_path(head(rule)).0.first().is_some_and(|name| name.starts_with("test_")) {
+                (read.reads, read.uses_with) = (reads, uses_with);
+            }
+        }
+        read
+    }
+
+    fn rule(&mut self, rule: &Rule) {
+        self.expr(head(rule));
+        match rule {
+            Rule::Default { value, .. } => self.expr(value),
+            Rule::Spec { head, bodies, .. } => {
+                match head {
+                    RuleHead::Compr { assign, .. } | RuleHead::Func { assign, .. } => {
+                        assign.iter().for_each(|a| self.expr(&a.value))
+                    }
+                    RuleHead::Set { key, .. } => key.iter().for_each(|key| self.expr(key)),
+                }
+                for body in bodies {
+                    body.assign.iter().for_each(|assign| self.expr(&assign.value));
+                    self.query(&body.query);
+                }
+            }
+        }
+    }
+
+    fn query(&mut self, query: &Query) {
+        for statement in &query.stmts {
+            self.uses_with |= !statement.with_mods.is_empty();
+            statement.with_mods.iter().flat_map(|with| [&with.refr, &with.r#as]).for_each(|expr| self.expr(expr));
+            match &statement.literal {
+                Literal::SomeVars { .. } => {}
+                Literal::SomeIn { key, value, collection, .. } => {
+                    key.iter().chain([value, collection]).for_each(|expr| self.expr(expr))
+                }
+                Literal::Expr { expr, .. } | Literal::NotExpr { expr, .. } => self.expr(expr),
+                Literal::Every { domain, query, .. } => {
+                    self.expr(domain);
+                    self.query(query);
+                }
+            }
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        if let (path, true) = fixed_path(expr) {
+            match (path.as_slice(), &mut self.reads) {
+                ([root], _) if root == "input" => self.reads = None,
+                ([root, part, ..], Some(reads)) if root == "input" => drop(reads.insert(part.clone())),
+                _ => {}
+            }
+            return;
+        }
+        match expr {
+            Expr::Array { items, .. } | Expr::Set { items, .. } => items.iter().for_each(|item| self.expr(item)),
+            Expr::Object { fields, .. } => {
+                fields.iter().flat_map(|(_, key, value)| [key, value]).for_each(|part| self.expr(part))
+            }
+            Expr::ArrayCompr { term, query, .. } | Expr::SetCompr { term, query, .. } => {
+                self.expr(term);
+                self.query(query);
+            }
+            Expr::ObjectCompr { key, value, query, .. } => {
+                [key, value].iter().for_each(|part| self.expr(part));
+                self.query(query);
+            }
+            Expr::Call { fcn, params, .. } => {
+                let path = fixed_path(fcn).0;
+                // A dotted name's span starts at its last dot.
+                let end = fcn.span().end as usize;
+                self.calls.push((path.clone(), end.saturating_sub(path.join(".").len())..end));
+                params.iter().for_each(|param| self.expr(param));
+            }
+            Expr::UnaryExpr { expr: inner, .. } | Expr::RefDot { refr: inner, .. } => self.expr(inner),
+            Expr::RefBrack { refr: lhs, index: rhs, .. }
+            | Expr::BinExpr { lhs, rhs, .. }
+            | Expr::BoolExpr { lhs, rhs, .. }
+            | Expr::ArithExpr { lhs, rhs, .. }
+            | Expr::AssignExpr { lhs, rhs, .. } => [lhs, rhs].iter().for_each(|side| self.expr(side)),
+            Expr::Membership { key, value, collection, .. } => {
+                key.iter().chain([value, collection]).for_each(|part| self.expr(part))
+            }
+            Expr::String { .. }
+            | Expr::RawString { .. }
+            | Expr::Number { .. }
+            | Expr::Bool { .. }
+            | Expr::Null { .. }
+            | Expr::Var { .. } => {}
+        }
+    }
+}
+
+fn head(rule: &Rule) -> &Expr {
+    match rule {
+        Rule::Default { refr, .. } => refr,
+        Rule::Spec {
+            head: RuleHead::Compr { refr, .. } | RuleHead::Set { refr, .. } | RuleHead::Func { refr, .. },
+            ..
+        } => refr,
+    }
+}
+
+fn string(expr: &Expr) -> Option<String> {
+    let (Expr::String { value, .. } | Expr::RawString { value, .. }) = expr else { return None };
+    value.as_string().ok().map(|text| text.to_string())
+}
+
+/// The fixed names that a reference starts with, and whether they are all of it.
+fn fixed_path(expr: &Expr) -> (Vec<String>, bool) {
+    let (parent, step) = match expr {
+        Expr::Var { span, .. } => return (vec![span.text().into()], true),
+        Expr::RefDot { refr, field, .. } => (refr, Some(field.0.text().to_owned())),
+        Expr::RefBrack { refr, index, .. } => (refr, string(index)),
+        _ => return (Vec::new(), false),
+    };
+    match (fixed_path(parent), step) {
+        ((mut path, true), Some(step)) => {
+            path.push(step);
+            (path, true)
+        }
+        ((path, _), _) => (path, false),
+    }
+}
+
+/// A guard counts only if nothing before it can raise an error. Otherwise leaving the rule out
+/// would turn a `policy_error` into a permission.
+fn guard(rule: &Rule) -> Option<BTreeSet<String>> {
+    let Rule::Spec { head: RuleHead::Set { .. } | RuleHead::Compr { .. }, bodies, .. } = rule else { return None };
+    let [body] = bodies.as_slice() else { return None };
+    for statement in &body.query.stmts {
+        let LiteralStmt { literal: Literal::Expr { expr, .. }, with_mods, .. } = statement else { return None };
+        match guarded_names(expr) {
+            _ if body.is_else || !with_mods.is_empty() => return None,
+            Some(names) => return Some(names),
+            None if cannot_fail(expr) => {}
+            None => return None,
+        }
+    }
+    None
+}
+
+fn guarded_names(expr: &Expr) -> Option<BTreeSet<String>> {
+    let is_name = |expr: &Expr| matches!(fixed_path(expr), (path, true) if path == ["input", "action", "name"]);
+    match expr {
+        Expr::BoolExpr { op: BoolOp::Eq, lhs, rhs, .. } | Expr::AssignExpr { op: AssignOp::Eq, lhs, rhs, .. } => {
+            let other = [(lhs, rhs), (rhs, lhs)].into_iter().find(|(side, _)| is_name(side))?.1;
+            string(other).map(|name| BTreeSet::from([name]))
+        }
+        Expr::Membership { key: None, value, collection, .. } if is_name(value) => match &**collection {
+            Expr::Set { items, .. } | Expr::Array { items, .. } => items.iter().map(|item| string(item)).collect(),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn cannot_fail(expr: &Expr) -> bool {
+    match expr {
+        Expr::String { .. } | Expr::RawString { .. } | Expr::Number { .. } | Expr::Bool { .. } | Expr::Null { .. } => {
+            true
+        }
+        Expr::BoolExpr { lhs, rhs, .. } => cannot_fail(lhs) && cannot_fail(rhs),
+        _ => matches!(fixed_path(expr), (path, true) if path.first().is_some_and(|root| root == "input")),
+    }
+}

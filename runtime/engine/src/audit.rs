@@ -1,0 +1,170 @@
+//! Gates a conversation that was recorded elsewhere, with the checks and the fold of a live run.
+
+use std::sync::Arc;
+
+use belay_ir::time::Time;
+use belay_ir::{Action, Fill, Map, Type, Value, Via, text};
+use belay_policy::{Finding, Policies, Verdict};
+use serde_json::Value as Json;
+
+use crate::gate::input::Rulebook;
+use crate::log::{CallError, Chooser, ErrorKind, Event, Grounds, Proposal};
+use crate::look::examine::{BAD_ARGUMENTS, Mode};
+use crate::look::observe::Unusable;
+use crate::state::State;
+use crate::step::start::{add_defaults, given, principal};
+use crate::{BadInput, Catalog, Reply, Start};
+
+/// One conversation.
+pub struct Audit<'a> {
+    state: State,
+    rules: Rulebook<'a>,
+}
+
+/// A call as its log has it.
+pub struct Recorded<'a> {
+    pub action: &'a str,
+    /// Or why they cannot be read.
+    pub arguments: Result<Json, String>,
+    /// The text, and whether the log marks it as an error.
+    pub result: Option<(&'a str, bool)>,
+}
+
+pub struct Judged {
+    pub verdict: Verdict,
+    /// Why the recorded result gave no facts, although it was no failure.
+    pub unusable_result: Option<String>,
+}
+
+impl<'a> Audit<'a> {
+    /// Only the run id, principal, inputs and facts of `start` are used.
+    pub fn new(catalog: Arc<Catalog>, policies: &'a Policies, start: &Start, now: Time) -> Result<Self, BadInput> {
+        let mut given = given(&catalog, &start.inputs, &start.facts)?;
+        add_defaults(&catalog, &mut given);
+        let (agent, principal) = (catalog.agent().name.clone(), principal(start.principal.as_ref())?);
+        let mut audit = Self { state: State::new(catalog, now), rules: Rulebook(vec![policies]) };
+        audit.record(&Event::Started {
+            run: start.run.as_str().into(),
+            agent,
+            principal,
+            given,
+            experience: Default::default(),
+        });
+        Ok(audit)
+    }
+
+    /// Judges the call on what came before it, then applies its result whatever the verdict.
+    pub fn call(&mut self, recorded: &Recorded) -> Judged {
+        let catalog = self.state.catalog.clone();
+        let Some(action) = catalog.action(recorded.action) else {
+            let fix = text::suggest(recorded.action, catalog.action_names()).unwrap_or_default();
+            return Judged {
+                verdict: denial(Finding::new("unknown_action", format!("the agent has no such action; {fix}"))),
+                unusable_result: None,
+            };
+        };
+        let (sent, misfit) = read_arguments(action, &recorded.arguments);
+        let examined = self.state.examine(action, &sent, Mode::Recorded);
+        let args = Value::from(examined.args.clone());
+        let verdict = match misfit.map(|problem| Finding::new(BAD_ARGUMENTS, problem)).or(examined.stopped) {
+            Some(finding) => denial(finding),
+            None => {
+                let failed = self
+                    .state
+                    .checks_before(&action.name)
+                    .filter(|checked| !checked.failed.is_empty() || checked.needs.wants_work());
+                let checkpoints = failed
+                    .map(|checked| Finding::new(&*checked.checkpoint.name, "the checkpoint before it does not hold"));
+                let own =
+                    Verdict { deny: examined.broken.into_iter().chain(checkpoints).collect(), ..Verdict::default() };
+                let mut verdict = self.rules.decide_call(&self.state.gate_input(&self.rules), action, &args);
+                verdict.merge(own);
+                verdict
+            }
+        };
+        let unusable_result = recorded
+            .result
+            .and_then(|(raw, is_error)| self.apply_result(action, args, examined.grounds, raw, is_error));
+        Judged { verdict, unusable_result }
+    }
+
+    fn apply_result(
+        &mut self,
+        action: &Action,
+        args: Value,
+        grounds: Grounds,
+        raw: &str,
+        failed: bool,
+    ) -> Option<String> {
+        // A log has no status, so one stands in that agrees with it about success.
+        let status = if matches!(action.via, Via::Http { .. }) { [200, 409] } else { [0, 1] }[usize::from(failed)];
+        let reply = Reply { raw: raw.into(), status, failed, ..Reply::default() };
+        let observed = match action.via {
+            // The arguments are the result, whatever the other framework's tool said back.
+            Via::Model if !failed => self.state.observe_value(action, args.as_map()?, &args),
+            _ => self.state.observe(action, args.as_map()?, &reply),
+        };
+        let call = self.state.calls.len();
+        let proposal = Proposal {
+            action: action.name.clone(),
+            args: args.clone(),
+            by: Chooser::Recorded,
+            step: None,
+            reason: None,
+            cited: Vec::new(),
+        };
+        let (ending, problem) = match observed {
+            Ok(observed) => (Event::Succeeded { call, observed }, None),
+            Err(Unusable::Failed(error, _)) => (Event::Failed { call, error, took_effect: false }, None),
+            Err(Unusable::Malformed(CallError { message, .. })) => (
+                Event::Failed {
+                    call,
+                    error: CallError::new(ErrorKind::BadResult, &message),
+                    took_effect: !action.is_read(),
+                },
+                Some(message),
+            ),
+        };
+        [Event::Proposed { call, proposal }, Event::Sent { call, args, grounds }, ending]
+            .iter()
+            .for_each(|event| self.record(event));
+        problem
+    }
+
+    fn record(&mut self, event: &Event) {
+        // These events are built from the state that they are applied to, so they always fit.
+        self.state.apply(self.state.now, event).ok();
+    }
+}
+
+fn denial(finding: Finding) -> Verdict {
+    Verdict { deny: vec![finding], ..Verdict::default() }
+}
+
+/// The declared arguments, each as its type if it fits and else as it was sent, and the first misfit.
+fn read_arguments(action: &Action, arguments: &Result<Json, String>) -> (Map, Option<String>) {
+    let sent = match arguments.as_ref().map(|json| Type::Json.conform(&Value::from_json(json))) {
+        Ok(Ok(Value::Map(sent))) => sent,
+        Ok(Ok(_)) => return (Map::new(), Some("the arguments are not a JSON object".into())),
+        Ok(Err(mismatch)) => return (Map::new(), Some(mismatch.to_string())),
+        Err(problem) => return (Map::new(), Some(problem.clone())),
+    };
+    let (mut args, mut misfit) = (Map::new(), None);
+    for param in &action.params {
+        let (name, ty) = (&param.field.name, &param.field.ty);
+        match sent
+            .get(name)
+            .filter(|value| **value != Value::Null || !ty.is_optional())
+            .map(|value| (value, ty.conform(value)))
+        {
+            Some((_, Ok(value))) => drop(args.insert(name.clone(), value)),
+            Some((value, Err(mismatch))) => {
+                args.insert(name.clone(), value.clone());
+                misfit = misfit.or(Some(format!("`{name}`: {mismatch}")));
+            }
+            None if ty.is_optional() || matches!(param.fill, Fill::Bound(_)) => {}
+            None => misfit = misfit.or(Some(format!("`{name}` is missing"))),
+        }
+    }
+    (args, misfit)
+}

@@ -1,0 +1,131 @@
+//! Writes whose grounds have gone: each is undone by its `undo`, or reported as standing.
+
+use std::collections::BTreeSet;
+
+use belay_ir::{Action, FactRef, Map, text};
+
+use crate::log::{CallId, Chooser, Event};
+use crate::look::examine::{Mode, chosen};
+use crate::look::view::Needs;
+use crate::state::State;
+use crate::state::calls::{Call, Phase};
+use crate::step::{Flow, Step};
+
+impl State {
+    /// The writes that follow from a call, itself included. What they provided is added to `affected`.
+    pub(super) fn writes_following(
+        &self,
+        cause: CallId,
+        affected: &mut BTreeSet<FactRef>,
+        also: impl Fn(CallId) -> bool,
+    ) -> Vec<CallId> {
+        let first_step = self.calls[cause].proposal.step.as_ref();
+        let later_steps = self.steps_from(first_step);
+        let mut writes = Vec::new();
+        for id in self.writes_made() {
+            let Call { proposal, basis, .. } = &self.calls[id];
+            let rests_on_it = |fact: &FactRef| {
+                basis.facts().any(|ground| ground.overlaps(fact))
+                    || (fact.key.is_none() && self.catalog.mentions(&proposal.action, &fact.name))
+            };
+            let in_later_step =
+                proposal.step.as_ref().is_some_and(|step| Some(step) != first_step && later_steps.contains(step));
+            // A model saw every fact when it filled in the arguments, whatever it cited.
+            let models_choice = matches!(self.first_chooser(id), Chooser::Model(_))
+                && self.catalog.action(&proposal.action).is_some_and(|action| !action.is_closed());
+            if id == cause
+                || also(id)
+                || (id > cause && (in_later_step || models_choice || affected.iter().any(rests_on_it)))
+            {
+                affected.extend(self.facts.downstream(self.facts_from(id), true));
+                writes.push(id);
+            }
+        }
+        writes
+    }
+
+    /// Those that can be undone, the latest first, and those that cannot.
+    pub(super) fn split_by_undo(&self, writes: Vec<CallId>) -> (Vec<CallId>, Vec<CallId>) {
+        let has_undo = |id: &CallId| {
+            self.catalog.action(&self.calls[*id].proposal.action).is_some_and(|action| action.undo.is_some())
+        };
+        writes.into_iter().rev().partition(has_undo)
+    }
+
+    /// The facts that a write saw and that differ now.
+    fn changed_under(&self, call: &Call) -> Vec<FactRef> {
+        let seen = call.basis.values.iter().chain(call.basis.lists.iter().flat_map(|(_, seen)| seen));
+        seen.filter(|(fact, then)| self.has_changed(fact, then.as_ref())).map(|(fact, _)| fact.clone()).collect()
+    }
+
+    /// Whether the write would be made differently, or not at all, on the facts as they are now.
+    fn would_differ(&self, call: &Call, action: &Action, changed: &[FactRef]) -> bool {
+        let now = self.examine(action, chosen(action, &call.args).as_map().unwrap_or(&Map::new()), Mode::Call);
+        let view = self.view().with_args(&now.args, &[]);
+        let reads_changed = |read: &BTreeSet<FactRef>| changed.iter().any(|fact| read.contains(fact));
+        let breaks = |condition: &belay_ir::Condition| {
+            Some(view.weigh(&condition.expr))
+                .is_some_and(|weighed| weighed.is_broken() && reads_changed(&weighed.needs.read))
+        };
+        Some(&now.args) != call.args.as_map()
+            || now.stopped.is_some_and(|finding| finding.rule == crate::look::examine::BAD_ARGUMENTS)
+            || changed.iter().any(|fact| call.proposal.cited.contains(fact))
+            || action.via.exprs().iter().any(|expr| reads_changed(&view.eval(expr).1.read))
+            || action.requires.iter().chain(&action.constraints).any(breaks)
+    }
+}
+
+impl Step<'_> {
+    /// After a correction, what a write rested on is redone first. Only if the write would then
+    /// differ is it undone, so that none is repeated for nothing. Gives the facts still awaited.
+    pub(crate) fn review_writes(&mut self) -> Result<Needs, Flow> {
+        let state = &*self.state;
+        let doubted = || state.course.doubted.iter().copied().filter(|id| state.calls[*id].phase == Phase::Done);
+        let is_wrong = |fact: &&FactRef| state.facts.get(fact).is_some_and(|entry| entry.is_wrong());
+        let awaited = Needs {
+            facts: doubted().flat_map(|id| state.calls[id].basis.facts()).filter(is_wrong).cloned().collect(),
+            ..Needs::default()
+        };
+        if state.course.doubted.is_empty() || awaited.wants_work() {
+            return Ok(awaited);
+        }
+        let (mut wrong, mut standing) = (BTreeSet::new(), Vec::new());
+        for (id, action) in doubted().filter_map(|id| Some((id, self.action_of(id)?))) {
+            let changed = state.changed_under(&state.calls[id]);
+            // The write may have made that change itself, so a difference there proves nothing against it.
+            let is_own = |fact: &FactRef| {
+                action.provides_fact(&fact.name) || action.invalidates.iter().any(|(name, _)| *name == fact.name)
+            };
+            if changed.iter().all(is_own) {
+                standing.extend((!changed.is_empty()).then_some(id));
+            } else if state.would_differ(&state.calls[id], action, &changed) {
+                wrong.extend(state.writes_following(id, &mut BTreeSet::new(), |_| false));
+            }
+        }
+        let (undo, without_undo) = state.split_by_undo(state.writes_made().filter(|id| wrong.contains(id)).collect());
+        standing.extend(without_undo);
+        self.emit(Event::WritesReviewed { undo, standing });
+        Err(Flow::Again)
+    }
+
+    /// One `undo` at a time, through the same checks and gate as any call. The first that fails stops the run.
+    pub(crate) fn undo_next(&mut self) -> Option<Flow> {
+        let write = *self.state.course.undo.front()?;
+        let action = self.action_of(write).and_then(|action| self.catalog.action(&action.undo.as_ref()?.action));
+        let args = action.zip(self.state.calls[write].undo.as_ref()).and_then(|(action, args)| {
+            let given = action.params.iter().filter(|param| args.get(&param.field.name).is_some());
+            belay_ir::Type::Record(given.map(|param| param.field.clone()).collect()).conform(args).ok()
+        });
+        let problem = match (&self.state.course.undo_failed, action.zip(args)) {
+            (Some(problem), _) => problem.clone(),
+            (None, None) => format!("the arguments to undo {} are not known", self.state.calls[write].title()),
+            (None, Some((action, args))) => {
+                self.propose_after(write, action, args, Chooser::Undo(write));
+                return Some(Flow::Again);
+            }
+        };
+        let course = &self.state.course;
+        let stands = text::list(course.undo.iter().chain(&course.standing).map(|id| self.state.calls[*id].title()), 16);
+        Some(self.interrupt(format!("an undo failed ({problem}). These writes still stand: {stands}")))
+    }
+}

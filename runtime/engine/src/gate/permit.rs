@@ -1,0 +1,94 @@
+//! The commands that make a host act. Their fields are private and their constructors belong to
+//! the gate, so a host cannot call a model or an action that the gate did not clear.
+
+use belay_ir::time::Duration;
+use belay_ir::{Name, Purpose};
+use serde_json::Value as Json;
+
+use crate::Target;
+use crate::log::CallId;
+use crate::model::ModelRequest;
+
+#[derive(Debug)]
+pub enum Command {
+    Action(ActionCall),
+    Model(ModelCall),
+}
+
+/// Says which command an input answers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ticket {
+    /// The calls that lead to the sub-agent, from the top.
+    pub(crate) path: Vec<CallId>,
+    pub(crate) id: usize,
+    pub(crate) attempt: u32,
+}
+
+#[derive(Debug)]
+pub struct ActionCall {
+    pub(super) ticket: Ticket,
+    pub(super) action: Name,
+    pub(super) args: Json,
+    pub(super) target: Target,
+    pub(super) timeout: Duration,
+    pub(super) key: String,
+}
+
+impl ActionCall {
+    pub fn ticket(&self) -> &Ticket {
+        &self.ticket
+    }
+
+    pub fn action(&self) -> &str {
+        &self.action
+    }
+
+    pub fn args(&self) -> &Json {
+        &self.args
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    /// The same for every attempt at one effect, across retries and crashes.
+    pub fn idempotency_key(&self) -> &str {
+        &self.key
+    }
+}
+
+#[derive(Debug)]
+pub struct ModelCall {
+    pub(super) ticket: Ticket,
+    pub(super) profile: Name,
+    pub(super) purpose: Purpose,
+    pub(super) request: ModelRequest,
+    pub(super) time_left: Duration,
+}
+
+impl ModelCall {
+    pub fn ticket(&self) -> &Ticket {
+        &self.ticket
+    }
+
+    pub fn profile(&self) -> &str {
+        &self.profile
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        self.purpose
+    }
+
+    pub fn request(&self) -> &ModelRequest {
+        &self.request
+    }
+
+    /// What the run's time limit leaves.
+    pub fn time_left(&self) -> Duration {
+        self.time_left
+    }
+}

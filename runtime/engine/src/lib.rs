@@ -1,0 +1,36 @@
+//! A run, as a pure state machine.
+//!
+//! The engine takes [`Input`] and returns the events to store and the [`Command`]s to carry out.
+//! It does no I/O: time, model replies and tool results arrive from outside, and its state is a
+//! fold over its own events. It serves the other Belay crates and has no stable interface of its own.
+//!
+//! - `log`: the events, which are the stored format.
+//! - `state`: the fold.
+//! - `look`: questions about a state, such as the gap and the candidates.
+//! - `gate`: verdicts, approvals, and the only way to make a command.
+//! - `step`: what happens next. `correct`: what happens when something is wrong.
+
+mod audit;
+mod catalog;
+mod correct;
+mod gate;
+mod input;
+pub mod log;
+mod look;
+pub mod model;
+mod prompt;
+mod repair;
+pub mod report;
+mod run;
+mod state;
+mod step;
+
+pub use audit::{Audit, Judged, Recorded};
+pub use belay_policy::{Finding, Party, Policies, PolicyError, Ruling, Stage, Verdict, collect as collect_policies};
+pub use catalog::Catalog;
+pub use gate::permit::{ActionCall, Command, ModelCall, Ticket};
+pub use input::{Answer, BadInput, Broke, Context, Input, Reply, Start, Typed};
+pub use look::target::Target;
+pub use repair::read_json;
+pub use run::{Corrupt, Run};
+pub use step::Output;

@@ -1,0 +1,170 @@
+//! The parts of events that describe a call.
+
+use std::fmt;
+
+use belay_ir::{FactRef, Name, Value};
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+
+/// Calls are numbered from 0, in the order that they were proposed.
+pub type CallId = usize;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    pub action: Name,
+    /// A record of what was chosen. Code adds the bound arguments when the call is checked.
+    pub args: Value,
+    pub by: Chooser,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub step: Option<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cited: Vec<FactRef>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Chooser {
+    Forced,
+    Solver,
+    /// With the position of the tool call in the model's reply, unless the reply was plain text.
+    Model(Option<usize>),
+    /// Each of these names the call that it stands in for, repeats or reverses.
+    Fallback(CallId),
+    Retry(CallId),
+    Reread(CallId),
+    Undo(CallId),
+    Probe,
+    /// Made by another framework, and read from its log.
+    Recorded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    /// Not offered, or tried before.
+    Unoffered,
+    /// The arguments or the cited facts are not valid.
+    Malformed,
+    /// `requires`, a hard constraint or a checkpoint.
+    Condition,
+    Policy,
+    /// A person said no.
+    Rejected,
+}
+
+/// What a call read before it was made.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Grounds {
+    #[serde(skip_serializing_if = "is_default")]
+    pub values: Vec<FactRef>,
+    /// For each `in` or `each` parameter, the facts that its list was made from.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lists: Vec<(Name, Vec<FactRef>)>,
+    /// Facts that it looked for and did without.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lacked: Vec<FactRef>,
+}
+
+impl Grounds {
+    pub(crate) fn read(&self) -> impl Iterator<Item = &FactRef> {
+        self.values.iter().chain(self.lists.iter().flat_map(|(_, facts)| facts))
+    }
+}
+
+/// A result, and what it proves.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Observed {
+    pub result: Value,
+    #[serde(skip_serializing_if = "is_default")]
+    pub facts: Vec<Provided>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub invalidates: Vec<FactRef>,
+    /// The arguments for the action's `undo`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub undo: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Provided {
+    pub fact: FactRef,
+    pub value: Value,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub verified: bool,
+    /// The facts that its `provides` read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub read: Vec<FactRef>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    Timeout,
+    Unavailable,
+    RateLimited,
+    InvalidArgs,
+    BadResult,
+    Failed,
+    Denied,
+}
+
+impl ErrorKind {
+    pub fn is_transient(self) -> bool {
+        matches!(self, Self::Timeout | Self::Unavailable | Self::RateLimited)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Timeout => "timeout",
+            Self::Unavailable => "unavailable",
+            Self::RateLimited => "rate_limited",
+            Self::InvalidArgs => "invalid_args",
+            Self::BadResult => "bad_result",
+            Self::Failed => "failed",
+            Self::Denied => "denied",
+        }
+    }
+
+    /// The kind of an HTTP status that is not a success.
+    pub fn of_status(status: i64) -> Self {
+        match status {
+            408 | 504 => Self::Timeout,
+            429 => Self::RateLimited,
+            500..=599 if status != 501 => Self::Unavailable,
+            400 | 422 => Self::InvalidArgs,
+            401 | 403 => Self::Denied,
+            _ => Self::Failed,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallError {
+    pub kind: ErrorKind,
+    pub message: String,
+}
+
+impl CallError {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}
+
+impl fmt::Display for CallError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.kind.name(), self.message)
+    }
+}
+
+/// Why an action was not offered in a round.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Withheld {
+    pub action: Name,
+    pub rule: String,
+    pub why: String,
+}

@@ -1,0 +1,282 @@
+//! The event log. Its JSON is a stored format: add variants and optional fields, and change none.
+//!
+//! Events record decisions as well as what came from outside. So folding them needs no policy,
+//! model or tool, and a later release that would decide otherwise still reads them alike.
+
+mod call;
+mod course;
+mod person;
+
+use belay_ir::time::Time;
+use belay_ir::{FactRef, Judgement, Name, Value};
+use belay_policy::{Finding, Party, Stage, Verdict};
+pub use call::{CallError, CallId, Chooser, ErrorKind, Grounds, Observed, Proposal, Provided, Refusal, Withheld};
+pub use course::{
+    Alarm, Case, Cause, CauseKind, Change, ChangeKind, Experience, Picker, PlanOrigin, PlanSpec, Remedy, Rollback,
+    StepSpec, Until,
+};
+pub use person::{Comparison, Requirement, UserConstraint, Wait, WaitKind, WaitsOn};
+use serde::{Deserialize, Serialize};
+
+use crate::model::{ModelError, ModelReply, Task};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub at: Time,
+    pub event: Event,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    Running,
+    Waiting,
+    Finished,
+    /// Handed to a person, who can resume it.
+    Interrupted,
+    /// Ended for good, by a limit or by the `start` gate.
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    Started {
+        run: Name,
+        agent: Name,
+        principal: Value,
+        given: Vec<(FactRef, Value)>,
+        experience: Experience,
+    },
+    /// The `start` gate passed on the inputs as they now are.
+    Admitted,
+    Resumed,
+    Waiting {
+        wait: Wait,
+    },
+    Achieved {
+        output: Value,
+    },
+    Ended {
+        status: Status,
+        reason: Option<String>,
+        reply: Option<String>,
+    },
+
+    Verdict {
+        stage: Stage,
+        about: Option<Name>,
+        verdict: Verdict,
+        revision: Name,
+    },
+    ApprovalAsked {
+        subject: String,
+        party: Party,
+        rules: Vec<String>,
+        expires: Time,
+    },
+    ApprovalAnswered {
+        subject: String,
+        party: Party,
+        granted: bool,
+    },
+
+    /// `sort` is whether a model is to read it for answers and changes.
+    Message {
+        text: String,
+        sort: bool,
+    },
+    /// With the changes that the model claimed and code refused.
+    MessageSorted {
+        refused: Vec<String>,
+    },
+    NewTask {
+        message: String,
+    },
+    /// The model's words to the user, in a conversation.
+    Said {
+        text: String,
+    },
+    /// `quote` is the user's words, when a model read the value from them.
+    UserSet {
+        fact: FactRef,
+        value: Value,
+        quote: Option<String>,
+    },
+    Disputed {
+        fact: FactRef,
+        quote: Option<String>,
+    },
+    ConstraintAdded {
+        constraint: UserConstraint,
+    },
+    ConstraintDropped {
+        name: Name,
+    },
+    Expired {
+        facts: Vec<FactRef>,
+    },
+
+    Round {
+        number: u32,
+        steps: Vec<Name>,
+        gap: Vec<String>,
+        offered: Vec<Name>,
+        withheld: Vec<Withheld>,
+    },
+    /// `complaint` is what was wrong with the last reply, on the one re-ask.
+    ModelWanted {
+        task: Task,
+        complaint: Option<String>,
+    },
+    ModelAsked {
+        purpose: belay_ir::Purpose,
+        profile: Name,
+    },
+    ModelReplied {
+        reply: ModelReply,
+    },
+    ModelFailed {
+        error: ModelError,
+        retry_at: Option<Time>,
+    },
+    /// The question to the model is withdrawn.
+    ModelSkipped {
+        why: String,
+    },
+    /// A note for the model's next prompt.
+    Told {
+        text: String,
+    },
+    Scored {
+        judgement: Judgement,
+        score: Value,
+        reason: String,
+    },
+
+    Proposed {
+        call: CallId,
+        proposal: Proposal,
+    },
+    ArgumentGiven {
+        call: CallId,
+        name: Name,
+        value: Value,
+    },
+    Refused {
+        call: CallId,
+        args: Value,
+        refusal: Refusal,
+        findings: Vec<Finding>,
+        behind: Vec<FactRef>,
+    },
+    /// A call that is no longer wanted, and was never made.
+    Dropped {
+        call: CallId,
+        why: String,
+    },
+    /// The intent. It is stored before the call is made.
+    Sent {
+        call: CallId,
+        args: Value,
+        grounds: Grounds,
+    },
+    Retrying {
+        call: CallId,
+        error: CallError,
+        at: Time,
+    },
+    /// A result that waits for approval.
+    Held {
+        call: CallId,
+        observed: Observed,
+    },
+    Succeeded {
+        call: CallId,
+        observed: Observed,
+    },
+    /// `took_effect`: a write happened, though its result cannot be used.
+    Failed {
+        call: CallId,
+        error: CallError,
+        took_effect: bool,
+    },
+    OutcomeUnknown {
+        call: CallId,
+        error: CallError,
+    },
+    /// An event of the sub-agent that a call started.
+    Sub {
+        call: CallId,
+        event: Box<Event>,
+    },
+
+    PlanDrafted {
+        plan: PlanSpec,
+        verified: bool,
+    },
+    PlanVerified {
+        score: Value,
+    },
+    PlanRejected {
+        issues: Vec<String>,
+    },
+    /// A template whose `when` can never be told.
+    PlanSkipped {
+        template: usize,
+    },
+    /// Without a plan the run is one loop on the goal's gap.
+    Planned {
+        plan: Option<PlanSpec>,
+        note: Option<String>,
+    },
+    CheckpointDue {
+        name: Name,
+    },
+    CheckpointPassed {
+        name: Name,
+        read: Vec<FactRef>,
+    },
+    Supervised {
+        drift: Option<String>,
+    },
+    /// `rung` is the position in the event's ladder.
+    Corrected {
+        alarm: Alarm,
+        rung: usize,
+        remedy: Remedy,
+    },
+    ReplanBegan {
+        alarm: Alarm,
+        rung: usize,
+        scope: belay_ir::Reach,
+        probe: bool,
+    },
+    /// The rung has nothing left to try.
+    RungSpent {
+        signature: String,
+        rung: usize,
+        why: String,
+    },
+    /// Try: `call` probes `action`. Its result confirms or cancels the plan.
+    Probing {
+        call: Option<CallId>,
+        action: Option<Name>,
+    },
+    /// What became of writes that rested on a corrected fact. The rest are unaffected.
+    WritesReviewed {
+        undo: Vec<CallId>,
+        standing: Vec<CallId>,
+    },
+    UndoneByHand {
+        call: CallId,
+    },
+    Learned {
+        experience: Experience,
+    },
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,156 @@
+//! The goal, constraints, facts and plan, each in a block of its own and never summarised.
+
+use belay_ir::{Condition, FactRef, Value, text};
+
+use crate::log::PlanSpec;
+use crate::state::State;
+
+pub(super) fn join(blocks: impl IntoIterator<Item = String>) -> String {
+    blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+pub(super) fn block(tag: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let body = lines.into_iter().collect::<Vec<_>>().join("\n");
+    if body.is_empty() { body } else { format!("<{tag}>\n{body}\n</{tag}>") }
+}
+
+/// JSON that cannot close the block that it is in.
+pub(super) fn data(json: impl std::fmt::Display) -> String {
+    json.to_string().replace("</", "<\\/")
+}
+
+pub(super) fn instructions(state: &State) -> String {
+    let agent = state.agent();
+    let described = (agent.instructions.is_empty() && !agent.description.is_empty()).then(|| agent.description.clone());
+    block("instructions", agent.instructions.iter().map(|text| state.view().say(text)).chain(described))
+}
+
+fn condition(state: &State, label: &str, condition: &Condition) -> String {
+    let description =
+        condition.description.as_ref().map(|text| format!(" ({})", state.view().say(text))).unwrap_or_default();
+    format!("- {label}{}: {}{description}", condition.name, condition.text)
+}
+
+pub(super) fn goal(state: &State) -> String {
+    let Some(goal) = &state.agent().goal else { return String::new() };
+    let criteria = goal.criteria.iter().map(|criterion| condition(state, "", criterion));
+    block(
+        "goal",
+        [state.view().say(&goal.text), "It is met when all of these hold:".into()].into_iter().chain(criteria),
+    )
+}
+
+pub(super) fn constraints(state: &State) -> String {
+    let agent = state.agent();
+    let mut lines: Vec<String> = state.hard_constraints().iter().map(|hard| condition(state, "must, ", hard)).collect();
+    lines.extend(state.judged_constraints().iter().map(|hard| condition(state, "must, ", hard)));
+    let mut on_calls = std::collections::BTreeMap::new();
+    for (action, hard) in
+        agent.actions.iter().flat_map(|action| action.constraints.iter().map(move |hard| (action, hard)))
+    {
+        on_calls.entry(&hard.name).or_insert((hard, Vec::new())).1.push(&action.name);
+    }
+    lines.extend(
+        on_calls
+            .into_values()
+            .map(|(hard, actions)| condition(state, &format!("must on {}, ", text::list(actions, 8)), hard)),
+    );
+    lines.extend(agent.soft.iter().map(|soft| condition(state, "preferably, ", soft)));
+    lines.extend(agent.assumptions.iter().map(|assumed| condition(state, "assumed, ", assumed)));
+    block("constraints", lines)
+}
+
+pub(super) fn facts(state: &State) -> String {
+    let agent = state.agent();
+    let line = |name: &str| {
+        let fact = FactRef::whole(&name.into());
+        let value = state
+            .facts
+            .value(&fact)
+            .filter(|value| !agent.is_keyed(name) || value.as_map().is_some_and(|map| !map.is_empty()))?;
+        let about = agent
+            .facts
+            .get(name)
+            .map_or_else(|| agent.input(name)?.field.description.as_ref(), |fact| fact.description.as_ref());
+        let about = about.map(|about| format!("  // {about}")).unwrap_or_default();
+        Some(match (&value, agent.is_hidden(name)) {
+            (Value::Map(entries), true) if agent.is_keyed(name) => format!(
+                "{name} is known for {}{about}",
+                data(text::list(entries.keys().map(|key| Value::String(key.clone())), 50))
+            ),
+            (_, true) => format!("{name} is known{about}"),
+            (_, false) => format!("{name} = {}{about}", data(value)),
+        })
+    };
+    block("facts", agent.value_names().filter_map(line))
+}
+
+pub(crate) fn plan_lines(state: &State, plan: &PlanSpec) -> String {
+    let line = |step: &crate::log::StepSpec| {
+        let part = |word: &str, names: Vec<belay_ir::Name>| {
+            if names.is_empty() { String::new() } else { format!("; {word} {}", names.join(", ")) }
+        };
+        let parts = [
+            part("using", step.using.clone()),
+            part("after", step.after.clone()),
+            part("gets", state.facts_of_step(step).into_iter().collect()),
+        ];
+        format!("- {}: {}{}", step.name, step.description, parts.concat())
+    };
+    plan.steps.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn plan(state: &State) -> String {
+    let Some(plan) = &state.course.plan else { return String::new() };
+    let done = state
+        .plan_progress(&state.standing().needs)
+        .steps
+        .into_iter()
+        .filter(|each| each.done)
+        .map(|each| each.step.name.clone());
+    let named = |word: &str, names: String| (!names.is_empty()).then(|| format!("{word}: {names}"));
+    let lines = [
+        Some(plan.why.clone()).filter(|why| !why.is_empty()),
+        Some(plan_lines(state, plan)),
+        named("Done", text::list(done, 64)),
+        named("Now", state.round.steps.join(", ")),
+    ];
+    block("plan", lines.into_iter().flatten())
+}
+
+pub(super) fn status(state: &State) -> String {
+    let standing = state.standing();
+    let mut lines = Vec::new();
+    for missing in &state.round.gap {
+        let about = state
+            .agent()
+            .facts
+            .get(missing.split('[').next().unwrap_or_default())
+            .and_then(|fact| fact.description.as_ref());
+        lines.push(format!(
+            "Missing: {}{}",
+            data(missing),
+            about.map(|about| format!(" ({about})")).unwrap_or_default()
+        ));
+    }
+    let conditions = standing
+        .criteria
+        .iter()
+        .map(|(criterion, weighed)| (*criterion, weighed))
+        .chain(standing.hard.iter().map(|(hard, weighed)| (&**hard, weighed)));
+    lines.extend(
+        conditions
+            .filter(|(_, weighed)| weighed.is_broken())
+            .map(|(condition, _)| format!("Not met: {}", condition.name)),
+    );
+    let failures = state
+        .round
+        .offered
+        .iter()
+        .flat_map(|action| state.failures(action))
+        .filter_map(|failure| Some((failure.call?, &failure.reason)));
+    lines.extend(failures.take(8).map(|(call, reason)| {
+        format!("Do not repeat {}: {}", super::history::own_part(state, call), data(text::clip(reason, 200)))
+    }));
+    block("status", lines)
+}

@@ -1,0 +1,142 @@
+//! The past as messages: what was said, what was called, and a structured observation of each call.
+
+use belay_ir::{Action, Agent, Expr, FactRef, Value, Var, text};
+use serde_json::{Value as Json, json};
+
+use super::blocks::{block, data};
+use crate::log::{Alarm, CallId, CauseKind, Observed, Remedy};
+use crate::look::examine::chosen;
+use crate::model::{Message, Stop};
+use crate::state::State;
+use crate::state::transcript::{Batch, Observation, Observe, Turn};
+
+/// A longer result is cut in the prompt. The facts that it gave are always whole.
+const RESULT_CHARACTERS: usize = 24_000;
+
+pub(super) fn messages(state: &State) -> Vec<Message> {
+    let mut messages = Vec::new();
+    if state.transcript.trimmed {
+        messages.push(Message::User("Some earlier rounds are not shown. The facts below are complete.".into()));
+    } else if !matches!(state.transcript.turns.front(), Some(Turn::User(_))) {
+        // Providers want a user to speak first, and this must not change when later turns come.
+        messages.push(Message::User("Begin.".into()));
+    }
+    messages.extend(state.transcript.turns.iter().map(|turn| {
+        match turn {
+            Turn::User(text) => Message::User(text.clone()),
+            Turn::Note(text) => Message::User(block("note", [data(text)])),
+            Turn::Auto(batch) => Message::User(block("results", [data(observations(state, batch, true))])),
+            Turn::Model(reply, batches) => Message::Assistant {
+                text: if reply.stop == Stop::Complete { reply.text.clone() } else { text::clip(&reply.text, 400) },
+                reasoning: reply.reasoning.clone(),
+                calls: reply
+                    .calls
+                    .iter()
+                    .zip(batches)
+                    .map(|(call, batch)| (call.clone(), observations(state, batch, false).to_string()))
+                    .collect(),
+            },
+        }
+    }));
+    messages
+}
+
+/// A call without the arguments that code bound, which the model never sees.
+pub(super) fn own_part(state: &State, id: CallId) -> String {
+    let call = &state.calls[id];
+    let args = state.catalog.action(&call.proposal.action).map(|action| {
+        let args = chosen(action, &call.args);
+        action
+            .open_params()
+            .filter_map(|param| Some((param.field.name.clone(), args.get(&param.field.name)?.clone())))
+            .collect()
+    });
+    data(crate::report::call_title(&call.proposal.action, &args.unwrap_or_default()))
+}
+
+fn observations(state: &State, batch: &Batch, name_calls: bool) -> Json {
+    let mut all: Vec<Json> =
+        batch.shown.iter().map(|each| observation(state, each, name_calls || batch.shown.len() > 1)).collect();
+    all.extend((batch.more > 0).then(|| json!({ "more_calls": batch.more })));
+    match all.len() {
+        0 => json!({ "status": "not_run" }),
+        1 => all.remove(0),
+        _ => all.into(),
+    }
+}
+
+fn observation(state: &State, observation: &Observation, name_call: bool) -> Json {
+    let names = |facts: &[FactRef]| facts.iter().take(20).map(FactRef::to_string).collect::<Vec<_>>();
+    let mut json = match &observation.outcome {
+        Observe::Done { result, new, contradicted, progress } => {
+            let written = result.to_string();
+            let result = if written.len() > RESULT_CHARACTERS {
+                json!(text::clip(&written, RESULT_CHARACTERS))
+            } else {
+                result.to_json()
+            };
+            let mut json = json!({ "status": "ok", "data": result, "new_facts": names(new), "progress": progress });
+            if !contradicted.is_empty() {
+                json["contradicted"] = json!(names(contradicted));
+            }
+            json
+        }
+        Observe::Refused(why) => json!({ "status": "refused", "why": why }),
+        Observe::Failed(kind, message) => json!({ "status": "failed", "kind": kind.name(), "data": message }),
+        Observe::NotRun(why) => json!({ "status": "not_run", "why": why }),
+    };
+    if name_call {
+        json["call"] = json!(own_part(state, observation.call));
+    }
+    json
+}
+
+/// The result with each value that became a `hidden` fact replaced by that fact's name.
+pub(crate) fn without_hidden(agent: &Agent, action: &Action, observed: &Observed) -> Value {
+    let is_copied = |expr: &Expr| {
+        matches!(expr, Expr::Var(Var::Result) | Expr::Index(..) | Expr::Local(_) | Expr::Coalesce(..) | Expr::Arg(_))
+    };
+    let hidden: std::collections::HashMap<&Value, &FactRef> = observed
+        .facts
+        .iter()
+        .filter(|each| agent.is_hidden(&each.fact.name))
+        .map(|each| (&each.value, &each.fact))
+        .collect();
+    // Text that was worked out from the result cannot be found in it again, so all of the result goes.
+    let derives_text = |provide: &&belay_ir::Provide| {
+        !is_copied(&provide.value) && provide.value.contains(|part| matches!(part, Expr::Var(Var::Raw | Var::Result)))
+    };
+    match action.provides.iter().filter(|provide| agent.is_hidden(&provide.fact)).find(derives_text) {
+        Some(provide) => format!("(hidden: {})", provide.fact).as_str().into(),
+        None if hidden.is_empty() => observed.result.clone(),
+        None => mask(&observed.result, &hidden),
+    }
+}
+
+fn mask(value: &Value, hidden: &std::collections::HashMap<&Value, &FactRef>) -> Value {
+    match (hidden.get(value), value) {
+        (Some(fact), _) => format!("(hidden: {fact})").as_str().into(),
+        (None, Value::List(items)) => Value::List(items.iter().map(|item| mask(item, hidden)).collect()),
+        (None, Value::Map(fields)) => fields.iter().map(|(name, item)| (name.clone(), mask(item, hidden))).collect(),
+        (None, plain) => plain.clone(),
+    }
+}
+
+/// What the model is told when something fires.
+pub(crate) fn correction_note(state: &State, alarm: &Alarm, remedy: &Remedy) -> String {
+    let advice = match remedy {
+        Remedy::Rollback(rollback) => match (rollback.cause.kind, rollback.cause.call) {
+            (CauseKind::Choice | CauseKind::Source, Some(call)) => {
+                format!("{} was taken back. Get {} another way.", own_part(state, call), rollback.cause.fact)
+            }
+            (CauseKind::Reading, _) => format!("{} is read again, in case it was wrong.", rollback.cause.fact),
+            _ => format!("{} was never collected. Collect it first.", rollback.cause.fact),
+        },
+        Remedy::Replan { why, changes, .. } if changes.is_empty() => format!("Do not go on as before ({why})."),
+        Remedy::Replan { why, .. } => format!("The plan was revised: {why}."),
+        Remedy::Clarify { question } => format!("The user was asked: {question}"),
+        Remedy::Retry { .. } => "The call is made again.".into(),
+        Remedy::Tell | Remedy::Interrupt => String::new(),
+    };
+    format!("{}: {}. {advice}", alarm.title(), alarm.message).trim_end().into()
+}

@@ -1,0 +1,71 @@
+//! This round's candidates as tools.
+
+use belay_ir::{Action, Fill, Map, Records, Sample, Value};
+use serde_json::{Value as Json, json};
+
+use crate::Catalog;
+use crate::look::examine::Mode;
+use crate::look::lists::takes_several;
+use crate::model::Tool;
+use crate::state::State;
+
+pub(crate) const GIVE_UP: &str = "give_up";
+
+/// A longer `in` list is checked at the call but not spelt out.
+const LONGEST_ENUM: usize = 500;
+
+pub(super) fn offered(state: &State) -> Vec<Tool> {
+    let actions = state.round.offered.iter().filter_map(|name| state.catalog.action(name));
+    let mut tools: Vec<Tool> = actions
+        .map(|action| Tool {
+            name: action.name.to_string(),
+            description: description(action),
+            parameters: parameters(state, action),
+        })
+        .collect();
+    tools.push(Tool {
+        name: GIVE_UP.into(),
+        description: "Stops and hands over to a person, when no other tool can help.".into(),
+        parameters: json!({ "type": "object", "properties": { "reason": { "type": "string" } }, "required": ["reason"], "additionalProperties": false }),
+    });
+    tools
+}
+
+pub(super) fn description(action: &Action) -> String {
+    let sample = |label: &str, sample: &Sample| {
+        format!(
+            "{label}: {}{}",
+            sample.situation,
+            sample.args.as_ref().map(|args| format!(" => {args}")).unwrap_or_default()
+        )
+    };
+    let mut lines = vec![action.description.clone()];
+    lines.extend(action.use_when.iter().map(|text| format!("Use when: {text}")));
+    lines.extend(action.avoid_when.iter().map(|text| format!("Avoid when: {text}")));
+    lines.extend(action.examples.iter().map(|each| sample("Example", each)));
+    lines.extend(action.counterexamples.iter().map(|each| sample("Not for", each)));
+    let facts: std::collections::BTreeSet<&str> = action.provides.iter().map(|provide| &*provide.fact).collect();
+    lines.extend((!facts.is_empty()).then(|| format!("Provides: {}", Vec::from_iter(facts).join(", "))));
+    lines.join("\n").trim().into()
+}
+
+fn parameters(state: &State, action: &Action) -> Json {
+    let mut schema = Catalog::open_type(action).schema(Records::Closed);
+    let examined = state.examine(action, &Map::new(), Mode::Offer);
+    for param in action.open_params().filter(|param| matches!(param.fill, Fill::Among(_))) {
+        let list = state.listed(action, param, state.view().with_args(&examined.args, &examined.unfilled));
+        let Some(items) = list.items.as_ref().ok().filter(|items| items.len() <= LONGEST_ENUM) else { continue };
+        let name = &*param.field.name;
+        let nullable = (param.field.ty.is_optional() && !takes_several(param)).then_some(Json::Null);
+        let choices: Json = items.iter().map(Value::to_json).chain(nullable).collect();
+        match (items.is_empty(), takes_several(param)) {
+            // An empty enum is an error to some providers, and the parameter is optional or the action would not be offered.
+            (true, _) => drop(schema["properties"].as_object_mut().map(|properties| properties.remove(name))),
+            (false, true) => schema["properties"][name]["items"]["enum"] = choices,
+            (false, false) => schema["properties"][name]["enum"] = choices,
+        }
+    }
+    schema["properties"]["_reason"] = json!({ "type": "string", "description": "Why this call, in one sentence" });
+    schema["properties"]["_evidence"] = json!({ "type": "array", "items": { "type": "string" }, "description": "Names of the listed facts that it rests on, if any" });
+    schema
+}

@@ -1,0 +1,102 @@
+//! The engine's front: start a run, give it input, or fold it from its log.
+
+use std::sync::Arc;
+
+use belay_ir::FactRef;
+
+use crate::gate::input::Rulebook;
+use crate::log::{Event, Record, Status};
+use crate::report::Report;
+use crate::state::State;
+use crate::step::Step;
+use crate::{BadInput, Catalog, Context, Input, Output, Start};
+
+pub struct Run {
+    state: State,
+}
+
+/// A log that no run could have written.
+#[derive(Debug, thiserror::Error)]
+#[error("event {index} does not follow from those before it: {problem}")]
+pub struct Corrupt {
+    index: usize,
+    problem: String,
+}
+
+impl Run {
+    pub fn start(catalog: Arc<Catalog>, start: Start, context: Context) -> Result<(Self, Output), BadInput> {
+        let mut run = Self { state: State::new(catalog, context.now) };
+        let output = run.step(context, |step| step.start(start))?;
+        Ok((run, output))
+    }
+
+    /// After an error the run must be folded from its log again, since some of the inputs may have been applied.
+    pub fn handle(&mut self, inputs: Vec<Input>, context: Context) -> Result<Output, BadInput> {
+        self.step(context, |step| inputs.into_iter().try_for_each(|input| step.take(input)))
+    }
+
+    fn step(
+        &mut self,
+        context: Context,
+        first: impl FnOnce(&mut Step) -> Result<(), BadInput>,
+    ) -> Result<Output, BadInput> {
+        let catalog = self.state.catalog.clone();
+        let mut step = Step::new(&mut self.state, &catalog, context, Rulebook(Vec::new()))?;
+        first(&mut step)?;
+        step.advance();
+        step.into_output()
+    }
+
+    /// Resume and replay are both this. It checks each claim of success against the facts before it.
+    pub fn fold(catalog: Arc<Catalog>, records: &[Record]) -> Result<Self, Corrupt> {
+        let Some(Record { at, event: Event::Started { .. } }) = records.first() else {
+            return Err(Corrupt { index: 0, problem: "a log must begin with the start of its run".into() });
+        };
+        let mut state = State::new(catalog, *at);
+        for (index, Record { at, event }) in records.iter().enumerate() {
+            state
+                .apply(*at, event)
+                .and_then(|()| check_claim(&state, event))
+                .map_err(|problem| Corrupt { index, problem })?;
+        }
+        Ok(Self { state })
+    }
+
+    pub fn status(&self) -> Status {
+        self.state.status
+    }
+
+    pub fn report(&self) -> Report {
+        self.state.report()
+    }
+
+    /// A message of the user's that asks for something else, which a new run should take.
+    pub fn new_task(&self) -> Option<&str> {
+        self.state.ending.new_task.as_deref()
+    }
+
+    /// Each input and fact, with the call that gave it and the facts that it rests on.
+    pub fn evidence(&self) -> Vec<(FactRef, Option<String>, Vec<FactRef>)> {
+        let state = &self.state;
+        let rests_on = |entry: &crate::state::facts::Entry| {
+            entry.basis.facts().cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        };
+        state
+            .facts
+            .iter()
+            .map(|(fact, entry)| (fact.clone(), entry.source.call().map(|id| state.calls[id].title()), rests_on(entry)))
+            .collect()
+    }
+}
+
+fn check_claim(state: &State, event: &Event) -> Result<(), String> {
+    let Event::Achieved { output } = event else { return Ok(()) };
+    let standing = state.standing();
+    match &standing.output {
+        _ if !standing.is_met() => Err("the log says that the goal was met, but its facts do not meet it".into()),
+        Ok(derived) if derived != output => {
+            Err(format!("the log has the output {}, but its facts give {}", output.brief(), derived.brief()))
+        }
+        _ => Ok(()),
+    }
+}

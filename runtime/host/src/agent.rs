@@ -1,0 +1,137 @@
+//! An agent that is ready to run, and where its files and policies are.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use belay_engine::{Catalog, Policies, collect_policies};
+use belay_ir::sources::read_text;
+use belay_ir::{PolicySet, Program, text};
+use serde::{Deserialize, Serialize};
+
+use crate::{Disk, Error};
+
+/// One agent of a compiled program, with its policies loaded.
+#[derive(Clone)]
+pub struct Agent {
+    pub(crate) catalog: Arc<Catalog>,
+    /// One for each agent of the program.
+    pub(crate) policies: Arc<[Policies]>,
+    pub(crate) origin: Origin,
+}
+
+/// Stored with a run, so that it resumes from anywhere.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    pub folder: PathBuf,
+    pub policies: PolicySource,
+    /// The configuration that the run was started with.
+    pub config: Option<PathBuf>,
+    pub no_model: bool,
+}
+
+/// Where policies are read again when a run resumes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PolicySource {
+    /// They stay as they were compiled.
+    #[default]
+    Compiled,
+    /// What the agent's `policy` lines name.
+    Folder,
+    /// The file that `belay build` wrote, for as long as it exists.
+    Built(PathBuf),
+    /// These files or folders, in place of the main agent's own.
+    Instead(Vec<PathBuf>),
+}
+
+impl Agent {
+    /// The agent with this name or, given none, the program's only main one.
+    pub fn new(program: Program, name: Option<&str>) -> Result<Self, Error> {
+        Self::load(Arc::new(program), name, Origin { folder: absolute(Path::new(".")), ..Origin::default() })
+    }
+
+    /// Where `via file` and `via command` start. The default is the current folder.
+    pub fn in_folder(mut self, folder: impl AsRef<Path>) -> Self {
+        self.origin.folder = absolute(folder.as_ref());
+        self
+    }
+
+    /// Reads the policies again from the agent's folder each time that a run resumes.
+    pub fn with_live_policies(mut self) -> Self {
+        self.origin.policies = PolicySource::Folder;
+        self
+    }
+
+    /// Loads the policies from where `origin` says.
+    #[doc(hidden)]
+    pub fn load(program: Arc<Program>, name: Option<&str>, origin: Origin) -> Result<Self, Error> {
+        let catalog = Catalog::new(program.clone(), name).map_err(Error::Definition)?;
+        let rebuilt = match &origin.policies {
+            PolicySource::Built(path) if path.exists() => {
+                let json = read_text(&Disk, path).map_err(|error| Error::Definition(error.to_string()))?;
+                Some(
+                    Program::from_json(&json)
+                        .map_err(|error| Error::Definition(format!("{}: {error}", path.display())))?,
+                )
+            }
+            _ => None,
+        };
+        let load_one = |agent: &belay_ir::Agent| {
+            let set = match &origin.policies {
+                PolicySource::Instead(paths) if agent.name == catalog.agent().name => {
+                    gather(Path::new(""), paths.iter().map(|path| path.display().to_string()))?
+                }
+                PolicySource::Folder => gather(&origin.folder, agent.policy.roots.iter().cloned())?,
+                _ => rebuilt
+                    .iter()
+                    .flat_map(|program| &program.agents)
+                    .find(|other| other.name == agent.name)
+                    .unwrap_or(agent)
+                    .policy
+                    .clone(),
+            };
+            compile(&set, &origin.folder)
+        };
+        Ok(Self { policies: program.agents.iter().map(load_one).collect::<Result<_, _>>()?, catalog, origin })
+    }
+
+    #[doc(hidden)]
+    pub fn parts(&self) -> (&Arc<Catalog>, Option<&Policies>) {
+        let mut agents = self.catalog.program().agents.iter().zip(self.policies.iter());
+        (&self.catalog, agents.find(|(agent, _)| agent.name == self.catalog.agent().name).map(|(_, policies)| policies))
+    }
+}
+
+/// Whether every policy of a built program loads.
+pub fn validate(program: &Program) -> Result<(), Error> {
+    program.agents.iter().try_for_each(|agent| compile(&agent.policy, Path::new("")).map(drop))
+}
+
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(if path.as_os_str().is_empty() { Path::new(".") } else { path }).unwrap_or_else(|_| path.into())
+}
+
+fn gather(folder: &Path, roots: impl Iterator<Item = String>) -> Result<PolicySet, Error> {
+    let mut set = PolicySet::default();
+    for root in roots {
+        set.add(collect_policies(&Disk, folder, &root).map_err(|error| {
+            Error::Definition(format!("the policies cannot be loaded, so nothing may run: {error}"))
+        })?);
+    }
+    Ok(set)
+}
+
+fn compile(set: &PolicySet, folder: &Path) -> Result<Policies, Error> {
+    Policies::load(set).map_err(|errors| {
+        let line = |error: &belay_engine::PolicyError| {
+            let source = set.files.iter().find(|file| file.path == error.path).map_or("", |file| &file.text);
+            let (line, column) = text::line_column(source, error.at.start);
+            format!("{}:{line}:{column}: {} ({})", folder.join(&error.path).display(), error.message, error.help)
+        };
+        Error::Definition(format!(
+            "the policies cannot be loaded, so nothing may run:\n{}",
+            errors.iter().map(line).collect::<Vec<_>>().join("\n")
+        ))
+    })
+}

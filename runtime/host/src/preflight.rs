@@ -1,0 +1,106 @@
+//! What an agent needs from its configuration, checked before a run starts rather than halfway.
+
+use std::collections::BTreeSet;
+
+use belay_ir::{Action, Agent, Expr, Program, Purpose, Via, text};
+
+use crate::{Error, Runtime};
+
+impl Runtime {
+    pub(crate) fn preflight(&self, program: &Program, main: &Agent) -> Result<(), Error> {
+        let mut problems = BTreeSet::new();
+        for agent in reachable(program, main) {
+            problems.extend(agent.actions.iter().filter_map(|action| self.check_action(action).err()));
+            problems.extend(self.check_models(agent));
+        }
+        if problems.is_empty() { Ok(()) } else { Err(Error::Config(Vec::from_iter(problems).join("\n"))) }
+    }
+
+    fn check_action(&self, action: &Action) -> Result<(), String> {
+        let (file, (name, needs_url)) = match &action.via {
+            Via::Host if !self.functions.contains_key(&*action.name) => {
+                return Err(format!(
+                    "the action `{}` is `via host`, which needs a Rust program to register it with `Runtime::with_action`",
+                    action.name
+                ));
+            }
+            Via::Http { server, .. } => (self.config.file_name(), (server, true)),
+            Via::Mcp { server, .. } => (self.config.file_name(), (server, false)),
+            _ => return Ok(()),
+        };
+        let Some(server) = self.config.server(name) else {
+            let near = text::nearest(name, self.config.servers.keys().map(String::as_str))
+                .map(|near| format!(" (it has `{near}`)"));
+            return Err(format!(
+                "{file} has no server `{name}`{}; add [servers.{name}] with {}",
+                near.unwrap_or_default(),
+                if needs_url { "a `url`" } else { "a `command` or a `url`" }
+            ));
+        };
+        if needs_url && server.url.is_none() {
+            return Err(format!("{file}: the server `{name}` is used `via http`, so it needs a `url`"));
+        }
+        crate::net::server_headers(server)
+            .map(drop)
+            .map_err(|problem| format!("{file}: for the server `{name}`, {problem}"))
+    }
+
+    fn check_models(&self, agent: &Agent) -> Vec<String> {
+        let (models, file) = (&self.config.models, self.config.file_name());
+        let judges = agent.exprs().any(|expr| expr.contains(|part| matches!(part, Expr::Judge(..))));
+        let mut problems = Vec::new();
+        for (_, purpose) in Purpose::ALL {
+            let name = agent.profile(purpose);
+            let why = match purpose {
+                Purpose::Decide if agent.goal.is_none() => Some("is a conversation"),
+                Purpose::Judge if judges => Some("uses `judge`"),
+                // With other profiles there, one that the agent names and that is missing is a slip, not a wish for the solver.
+                _ => (name != Agent::DEFAULT_PROFILE && !models.is_empty()).then_some("names it"),
+            };
+            problems.extend(match models.get(name) {
+                Some(profile) => profile
+                    .key_env()
+                    .and_then(|key| key.read().err())
+                    .map(|problem| format!("{file}: for the model `{name}`, {problem}")),
+                None => why.map(|why| {
+                    format!(
+                        "`{}` needs the model profile `{name}`, since it {why}; add [models.{name}] to {file}",
+                        agent.name
+                    )
+                }),
+            });
+        }
+        problems
+    }
+
+    /// Why a `cost` limit that the agent declares cannot bind, if it cannot.
+    #[doc(hidden)]
+    pub fn unpriced(&self, agent: &Agent) -> Option<String> {
+        let is_unpriced = |name: &&str| self.config.models.get(*name).is_some_and(|profile| profile.price.is_none());
+        let name = Purpose::ALL
+            .into_iter()
+            .map(|(_, purpose)| agent.profile(purpose))
+            .find(is_unpriced)
+            .filter(|_| agent.limits.cost.is_some())?;
+        Some(format!("the model `{name}` has no `price`, so its calls do not count towards the `cost` limit"))
+    }
+}
+
+fn reachable<'a>(program: &'a Program, main: &'a Agent) -> Vec<&'a Agent> {
+    let mut found = vec![main];
+    let mut next = 0;
+    while let Some(agent) = found.get(next).copied() {
+        let is_called = |other: &&Agent| {
+            agent.actions.iter().any(|action| matches!(&action.via, Via::Agent(name) if *name == other.name))
+        };
+        let new: Vec<&Agent> = program
+            .agents
+            .iter()
+            .filter(is_called)
+            .filter(|other| !found.iter().any(|known| known.name == other.name))
+            .collect();
+        found.extend(new);
+        next += 1;
+    }
+    found
+}
