@@ -24,7 +24,7 @@ def act(tool: str, args: dict[str, str], holds: dict[str, dict[str, str]]) -> ob
     if hold["state"] not in ("held", state):
         sys.exit(f"{args['hold']} is already {hold['state']}")
     hold["state"] = state
-    return {"id": args["hold"].replace("H-", "S-"), "state": state}
+    return {"id": args["hold"].replace("H-", "S-")} if tool == "ship" else {"state": state}
 
 
 if __name__ == "__main__":

@@ -65,14 +65,15 @@ impl State {
                     continue;
                 };
                 let found = self.alternative(id, action, fact, entry, has_model);
-                if !action.is_closed() && !matches!(found, Some((CauseKind::Choice, _))) {
+                let others_tried = || self.catalog.providers(&fact.name).flat_map(|other| self.failures(&other.name));
+                let has_other = matches!(found, Some((CauseKind::Choice | CauseKind::Source, _)));
+                if !has_other
+                    && (!action.is_closed() || others_tried().any(|failure| failure.lasts == Lasts::Retracted))
+                {
                     // Its other values failed too, so whatever they failed for is part of this failure.
                     trail.exhausted.push(id);
-                    queue.extend(
-                        self.failures(&action.name)
-                            .flat_map(|failure| &failure.behind)
-                            .map(|(ground, _)| (ground.clone(), distance + 1)),
-                    );
+                    let behind = others_tried().flat_map(|failure| &failure.behind);
+                    queue.extend(behind.map(|(ground, _)| (ground.clone(), distance + 1)));
                 }
                 trail.suspects.extend(found.map(|(kind, endless)| Suspect {
                     cause: Cause {
@@ -100,8 +101,12 @@ impl State {
         };
         let reach = self.course.corrections.iter().filter(same).count();
         let furthest = trail.suspects.iter().map(|suspect| suspect.zone).max().unwrap_or(0);
-        let likelihood =
-            |s: &Suspect| (s.zone.saturating_sub(reach), s.endless && s.zone < reach.min(furthest), s.tier, s.distance);
+        // Once one decision is used up, a second look at each reading costs less than trying decisions in combination.
+        let tier =
+            |s: &Suspect| if s.cause.kind == CauseKind::Reading && !trail.exhausted.is_empty() { 0 } else { s.tier };
+        let likelihood = |s: &Suspect| {
+            (s.zone.saturating_sub(reach), s.endless && s.zone < reach.min(furthest), tier(s), s.distance)
+        };
         trail.suspects.sort_by_key(|suspect| (likelihood(suspect), Reverse(suspect.cause.call)));
         trail.tied = trail
             .suspects

@@ -34,8 +34,32 @@ impl Step<'_> {
             .generated
             .as_ref()
             .map_or_else(|| no_plan("no template applies".into()), |generated| self.generate(generated));
+        if let Event::Planned { note: Some(why), .. } = &event {
+            self.review_going_without(why)?;
+        }
         self.emit(event);
         Err(Flow::Again)
+    }
+
+    pub(crate) fn plans_need_review(&self) -> bool {
+        self.catalog.agent().generated.as_ref().is_some_and(|generated| generated.review)
+    }
+
+    /// The plain loop must not be a way round a person who refused every plan.
+    fn review_going_without(&mut self, why: &str) -> Result<(), Flow> {
+        let ask = Finding {
+            of: Some(Party::User),
+            ..Finding::new("review", format!("There is no plan ({why}). Go on without one?"))
+        };
+        match self.seek_approval(
+            &format!("no plan {}", self.state.turn),
+            self.plans_need_review().then_some(ask).as_slice(),
+            None,
+        ) {
+            Pass::Cleared => Ok(()),
+            Pass::Denied(..) => Err(self.interrupt("no plan was approved, nor was going on without one".into())),
+            Pass::Waiting => Err(Flow::Blocked),
+        }
     }
 
     pub(super) fn template_applies(&self, template: usize) -> Weighed {
@@ -140,14 +164,9 @@ impl Step<'_> {
             return Flow::Again;
         }
         let message = format!("Follow this plan?\n{}", crate::prompt::plan_lines(self.state, &plan));
-        let review = self
-            .catalog
-            .agent()
-            .generated
-            .iter()
-            .filter(|generated| generated.review)
-            .map(|_| Finding { of: Some(Party::User), ..Finding::new("review", &message) });
-        match self.seek_approval(&subject, &review.collect::<Vec<_>>(), None) {
+        let review =
+            self.plans_need_review().then(|| Finding { of: Some(Party::User), ..Finding::new("review", &message) });
+        match self.seek_approval(&subject, review.as_slice(), None) {
             Pass::Cleared => self.emit(Event::Planned { plan: Some(plan), note: None }),
             Pass::Denied(..) => {
                 self.emit(Event::PlanRejected { issues: vec!["the person who reviewed it said no".into()] })

@@ -85,8 +85,7 @@ impl Step<'_> {
         let Settled { why, changes, plan, retracted } = settled;
         self.remedy(&replanning.alarm, replanning.rung, Remedy::Replan { scope, by, why, changes, retracted });
         // A plan that a person had to approve is not changed behind their back.
-        let needs_review =
-            by == Picker::Model && self.catalog.agent().generated.as_ref().is_some_and(|generated| generated.review);
+        let needs_review = by == Picker::Model && self.plans_need_review();
         plan.into_iter().for_each(|plan| {
             self.emit(if needs_review {
                 Event::PlanDrafted { plan, verified: true }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use belay_ir::{Action, FactRef, Map, text};
 
-use crate::log::{CallId, Chooser, Event};
+use crate::log::{Alarm, CallId, Chooser, Event};
 use crate::look::examine::{Mode, chosen};
 use crate::look::view::Needs;
 use crate::state::State;
@@ -42,6 +42,13 @@ impl State {
             }
         }
         writes
+    }
+
+    /// A check that fails on a write which is about to be reviewed may well pass once that is redone.
+    pub(crate) fn rests_on_doubted_write(&self, alarm: &Alarm) -> bool {
+        let in_doubt = self.facts.downstream(self.course.doubted.iter().flat_map(|id| self.facts_from(*id)), true);
+        !super::fires_once(alarm.signal)
+            && alarm.facts.iter().any(|fact| in_doubt.iter().any(|other| other.overlaps(fact)))
     }
 
     /// Those that can be undone, the latest first, and those that cannot.

@@ -13,6 +13,8 @@ pub(crate) const GIVE_UP: &str = "give_up";
 
 /// A longer `in` list is checked at the call but not spelt out.
 const LONGEST_ENUM: usize = 500;
+/// The names are repeated for each tool, so more than this would cost more than they save.
+const MOST_CITABLE: usize = 24;
 
 pub(super) fn offered(state: &State) -> Vec<Tool> {
     let actions = state.round.offered.iter().filter_map(|name| state.catalog.action(name));
@@ -67,5 +69,13 @@ fn parameters(state: &State, action: &Action) -> Json {
     }
     schema["properties"]["_reason"] = json!({ "type": "string", "description": "Why this call, in one sentence" });
     schema["properties"]["_evidence"] = json!({ "type": "array", "items": { "type": "string" }, "description": "Names of the listed facts that it rests on, if any" });
+    // A small model makes names up unless its grammar stops it.
+    let usable = state.facts.iter().filter(|(_, entry)| entry.is_usable()).take(MOST_CITABLE + 1);
+    let citable: Vec<String> = usable.map(|(fact, _)| fact.to_string()).collect();
+    match citable.len() {
+        0 => schema["properties"]["_evidence"]["maxItems"] = 0.into(),
+        1..=MOST_CITABLE => schema["properties"]["_evidence"]["items"]["enum"] = citable.into(),
+        _ => {}
+    }
     schema
 }

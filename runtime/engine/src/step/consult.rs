@@ -148,6 +148,9 @@ impl Step<'_> {
                 reply: None,
             }),
             Task::Extract => self.leave_unsorted(why),
+            Task::Plan | Task::Verify if self.plans_need_review() => {
+                self.interrupt(format!("there is no plan to review: {why}"));
+            }
             Task::Plan | Task::Verify => self.emit(Event::Planned { plan: None, note: Some(why) }),
             Task::Triage | Task::Replan(_) => self.abandon_replan(why),
             Task::Diagnose { alarm, rung, causes } => drop(self.receive_diagnosis(alarm, *rung, causes, None)),

@@ -42,8 +42,9 @@ impl<'a> Step<'a> {
             Err(alarm) => alarm.map(|alarm| *alarm),
         };
         let alarms: Vec<Alarm> = self.alarms(refused_finish);
+        let settled: Vec<&Alarm> = alarms.iter().filter(|alarm| !self.state.rests_on_doubted_write(alarm)).collect();
         if !self.state.course.corrected
-            && let Some(flow) = alarms.iter().find_map(|alarm| self.correct(alarm))
+            && let Some(flow) = settled.into_iter().find_map(|alarm| self.correct(alarm))
         {
             return flow;
         }

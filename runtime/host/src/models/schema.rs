@@ -54,7 +54,9 @@ pub(super) fn strict(schema: &Json, plain: bool) -> Option<Json> {
             return None;
         }
         if plain {
-            ["minimum", "maximum", "exclusiveMaximum", "pattern"].iter().for_each(|keyword| demote(schema, keyword));
+            ["minimum", "maximum", "exclusiveMaximum", "pattern", "maxItems"]
+                .iter()
+                .for_each(|keyword| demote(schema, keyword));
         } else if let Some(properties) = schema["properties"].as_object() {
             schema["required"] = json!(properties.keys().collect::<Vec<_>>());
         }
