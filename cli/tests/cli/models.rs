@@ -1,0 +1,133 @@
+//! What each provider is sent, and how its replies and errors are read.
+
+use serde_json::json;
+
+use crate::project::Project;
+use crate::server::{Response, Server, model_picks, model_says, openai, sends};
+
+fn asking(server: &Server, provider: &str, more: &str) -> Project {
+    let project = Project::with_action("n: int(1..)", "effect read; via model");
+    project.write("belay.toml", server.as_model(provider) + more);
+    project
+}
+
+#[test]
+fn openai_gets_tools_and_hears_what_came_of_its_call() {
+    let model = Server::new([
+        model_picks("act", json!({ "n": 0 })),
+        model_picks("act", json!({ "n": 2, "_reason": "why not" })),
+    ]);
+    let project = asking(&model, "openai", "price = { input = 1000, output = 2000 }");
+    let report = project.json("run a.agent", 0);
+    assert_eq!(
+        (&report["output"]["got"], &report["usage"]["tokens"], &report["usage"]["cost"]),
+        (&json!({ "n": 2 }), &json!(220), &json!(0.24))
+    );
+    let requests = model.received();
+    assert!(
+        requests[0].head.starts_with("POST /v1/chat/completions") && requests[0].head.contains("Bearer sk-very-secret")
+    );
+    assert_eq!([0, 1].map(|at| requests[0].body["tools"][at]["function"]["name"].clone()), ["act", "give_up"]);
+    let observed =
+        requests[1].body["messages"].as_array().unwrap().iter().find(|message| message["role"] == "tool").unwrap();
+    assert!(
+        observed["tool_call_id"] == "call_1" && observed["content"].as_str().unwrap().contains("refused"),
+        "{observed}"
+    );
+    project.belay("show last").says("why not");
+}
+
+#[test]
+fn anthropic_speaks_its_own_protocol() {
+    let uses = |n| {
+        sends(
+            json!({ "content": [{ "type": "tool_use", "id": "toolu_1", "name": "act", "input": { "n": n } }], "stop_reason": "tool_use", "usage": { "input_tokens": 5, "cache_read_input_tokens": 90, "output_tokens": 5 } }),
+        )
+    };
+    let model =
+        Server::new([Response::Send(529, r#"{"error": {"type": "overloaded_error"}}"#.into()), uses(0), uses(2)]);
+    assert_eq!(asking(&model, "anthropic", "").json("run a.agent", 0)["usage"]["tokens"], 200);
+    let last = model.received().pop().unwrap();
+    assert!(
+        last.head.starts_with("POST /v1/messages")
+            && last.head.contains("x-api-key: sk-very-secret")
+            && last.head.contains("anthropic-version")
+    );
+    assert!(last.body["system"].is_string() && last.body["tools"][0]["input_schema"].is_object());
+    assert_eq!(last.body["messages"][2]["content"][0]["tool_use_id"], "toolu_1");
+}
+
+#[test]
+fn a_schema_choice_is_asked_for_in_the_form_that_the_provider_takes() {
+    for (provider, form) in
+        [("openai", "json_schema"), ("ollama", "json_schema"), ("deepseek", "json_object"), ("qwen", "json_object")]
+    {
+        let model =
+            Server::new([model_says(r#"<think>hm</think>{"choice": {"action": "act", "arguments": {"n": 3}}}"#)]);
+        assert_eq!(asking(&model, provider, "choice = \"schema\"").json("run a.agent", 0)["output"]["got"]["n"], 3);
+        let body = model.received().remove(0).body;
+        assert!(body["response_format"]["type"] == form && body["tools"].is_null(), "{body}");
+    }
+}
+
+#[test]
+fn deepseek_gets_its_reasoning_back() {
+    let call = json!([{ "id": "c", "function": { "name": "act", "arguments": "{}" } }]);
+    let model = Server::new([
+        openai(json!({ "reasoning_content": "想想", "tool_calls": call }), "tool_calls"),
+        model_picks("act", json!({ "n": 1 })),
+    ]);
+    asking(&model, "deepseek", "").json("run a.agent", 0);
+    assert_eq!(model.received()[1].body["messages"][2]["reasoning_content"], "想想");
+}
+
+#[test]
+fn a_chinese_action_name_travels_under_one_that_providers_accept() {
+    let model = Server::new([model_says("?")]);
+    let project = asking(&model, "qwen", "");
+    project.write("a.agent", project.read("a.agent").replace("action act", "action 决定")).json("run a.agent", 1);
+    let name = model.received()[0].body["tools"][0]["function"]["name"].as_str().unwrap().to_owned();
+    assert!(name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)), "{name}");
+    let model = Server::new([model_picks(&name, json!({ "n": 1 }))]);
+    project.write("belay.toml", model.as_model("qwen")).belay("run a.agent").exits(0).says("决定(n: 1)");
+}
+
+#[test]
+fn only_a_passing_error_is_retried() {
+    let error = |status, code: &str| {
+        Response::Send(status, json!({ "error": { "code": code, "message": "key sk-very-secret" } }).to_string())
+    };
+    for (provider, response, retried) in [
+        ("openai", error(429, "rate_limit_exceeded"), true),
+        ("openai", error(429, "insufficient_quota"), false),
+        ("qwen", error(429, "insufficient_quota"), true),
+        ("deepseek", error(402, "no_balance"), false),
+        ("deepseek", Response::Send(200, "\n\n".into()), true),
+        ("openai", error(401, "invalid_api_key"), false),
+        ("openai", Response::Send(200, "<html>".into()), false),
+    ] {
+        let model = Server::new([response, model_picks("act", json!({ "n": 1 }))]);
+        let project = asking(&model, provider, "");
+        project.json("run a.agent", i32::from(!retried));
+        assert!(!project.belay("show last --format json").out.contains("sk-very-secret"));
+    }
+}
+
+#[test]
+fn a_reply_that_was_cut_off_is_not_executed() {
+    let cut = || {
+        openai(
+            json!({ "tool_calls": [{ "id": "c", "function": { "name": "act", "arguments": "{\"n\": 1}" } }] }),
+            "length",
+        )
+    };
+    assert_eq!(asking(&Server::new([cut(), cut()]), "openai", "").json("run a.agent", 1)["usage"]["action_calls"], 0);
+}
+
+#[test]
+fn a_missing_key_is_reported_before_the_run_starts() {
+    let model = Server::new([]);
+    let project = asking(&model, "openai", "");
+    project.write("belay.toml", project.read("belay.toml").replace("TEST_KEY", "BELAY_UNSET_KEY"));
+    project.belay("run a.agent").exits(2).says("BELAY_UNSET_KEY is not set");
+}

@@ -1,0 +1,117 @@
+//! Each snapshot shows a source and what is said about it.
+
+use crate::{compile, compile_files};
+
+fn check(name: &str, files: &[(&str, &str)]) {
+    let compiled = compile_files(files);
+    assert!(compiled.program.is_none());
+    let sources: String = files.iter().map(|(path, text)| format!("── {path}\n{text}\n")).collect();
+    let said: String = compiled.diagnostics.iter().map(|diagnostic| diagnostic.render(false) + "\n").collect();
+    insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
+        insta::assert_snapshot!(name, format!("{sources}\n{said}"));
+    });
+}
+
+#[test]
+fn a_half_written_file_gets_each_of_its_errors_once() {
+    let source = r#"belay 1
+agent a {
+  input day string
+  fact n: int
+  goal "g" { big: n > }
+  action get(id: string) -> int {
+    effect reed
+    via http shop "/n"
+    provides n = reslt
+  }
+  limits { round 3 }
+"#;
+    check("syntax", &[("a.agent", source)]);
+}
+
+#[test]
+fn full_width_punctuation_is_named_at_its_column() {
+    check("full_width", &[("a.agent", "belay 1\nagent 顾问 {\n  fact 峰值：int\n  goal “够快” { 快: 峰植 < 10 }\n}")]);
+}
+
+#[test]
+fn another_products_file_gets_one_message() {
+    check("foreign", &[("a.agent", "system:\n  instructions: |\n    Be kind\nconfig:\n  name: x\n")]);
+}
+
+#[test]
+fn unknown_and_duplicate_names() {
+    let source = r#"belay 1
+type Order = { paid: number }
+agent a {
+  fact order: Ordr
+  fact total: Order
+  fact total: int
+  goal "g {totl}" { paid: total.payd > 0 and cont([1]) > 0 }
+  hard cap on refnd: args.amount > 0
+  action refund(amount: number) { effect write; via host; provides ordr = result; fallback by_hand }
+  on action_faild => retry
+}"#;
+    check("names", &[("a.agent", source)]);
+}
+
+#[test]
+fn types_that_do_not_fit() {
+    let source = r#"belay 1
+agent a {
+  fact cache: "redis" | "memcached"
+  fact p99: duration
+  fact page[url: string]: string
+  goal "g" {
+    fast: p99 < 10
+    chosen: cache == "reddis"
+    whole: count(page)
+  }
+  action get(n: int = "three") -> string { effect read; via host; provides p99 = result; provides page = result }
+}"#;
+    check("types", &[("a.agent", source)]);
+}
+
+#[test]
+fn cycles_and_a_goal_without_criteria() {
+    let source = r#"belay 1
+agent a {
+  fact n: int
+  let x = y + 1
+  let y = x + 1
+  goal "g" {}
+  action again() -> json { effect read; via agent a }
+  plan {
+    step one "1" { after two; until known(n) }
+    step two "2" { after one; until known(n) }
+  }
+}"#;
+    check("cycles", &[("a.agent", source)]);
+}
+
+#[test]
+fn faults_in_policies_and_imports_are_shown_in_their_own_files() {
+    check(
+        "other_files",
+        &[
+            (
+                "a.agent",
+                "belay 1\nimport \"lib/b.agent\"\nimport \"gone.agent\"\nagent a { policy \"rules\", \"missing\" }",
+            ),
+            ("lib/b.agent", "belay 1\ntype T = { a: strng }"),
+            ("rules/one.rego", "package belay.calls\ndeny contains \"x\" if true"),
+            ("rules/two.rego", "package belay.call\ndeny contains \"x\" if http.send({})"),
+            ("rules/three.rego", "package belay.call\ndeny[msg] { msg := \"x\" }"),
+        ],
+    );
+}
+
+#[test]
+fn a_place_is_counted_in_characters_whatever_the_line_ending() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let compiled = compile(&["\u{feff}belay 1", "agent 甲 {", "  goal \"目标\" { 好: 未知 }", "}"].join(ending));
+        let places: Vec<_> =
+            compiled.diagnostics.iter().map(|diagnostic| (diagnostic.code(), diagnostic.line_column())).collect();
+        assert_eq!(places, [("unknown-name", (3, 18))], "{ending:?}");
+    }
+}

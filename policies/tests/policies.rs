@@ -1,0 +1,170 @@
+//! The gate fails closed, and its shortcuts change no verdict.
+
+#![cfg(test)]
+
+use belay_ir::{PolicyFile, PolicySet, Value};
+use belay_policy::{Doc, Policies, Ruling, Stage, Verdict};
+use fastrand::Rng;
+use serde_json::{Value as Json, json};
+
+fn load(modules: &[String]) -> Result<Policies, String> {
+    let file = |(index, text): (usize, &String)| PolicyFile {
+        path: format!("{index}.rego"),
+        mount: Vec::new(),
+        text: text.clone(),
+    };
+    let set = PolicySet { roots: Vec::new(), files: modules.iter().enumerate().map(file).collect() };
+    Policies::load(&set).map_err(|errors| errors[0].message.clone())
+}
+
+fn doc(input: &Json) -> Doc {
+    (&Value::from_json(input)).into()
+}
+
+fn rules(verdict: &Verdict) -> Vec<&str> {
+    verdict.grounds().iter().map(|finding| finding.rule.as_str()).collect()
+}
+
+#[test]
+fn each_kind_of_rule_gives_its_verdict() {
+    let input = json!({ "action": { "name": "pay" }, "args": { "n": 5, "text": "x" }, "now_ns": 7 });
+    for (body, ruling, named) in [
+        ("", Ruling::Allow, &[][..]),
+        ("warn contains \"w\" if true", Ruling::Allow, &[]),
+        ("ask contains \"a\" if true", Ruling::Ask, &["a"]),
+        (
+            "ask contains \"a\" if true\ndeny contains {\"rule\": \"d\", \"message\": \"m\"} if true",
+            Ruling::Deny,
+            &["d"],
+        ),
+        ("allow if input.args.n == 5", Ruling::Allow, &[]),
+        ("allow if input.args.n == 6", Ruling::Deny, &["not_allowed"]),
+        ("allow if input.action.name == \"other\"", Ruling::Deny, &["not_allowed"]),
+        ("deny contains \"t\" if time.now_ns() == 7", Ruling::Deny, &["t"]),
+        // Whatever goes wrong is a denial.
+        ("allow := \"yes\"", Ruling::Deny, &["policy_error"]),
+        ("deny := true", Ruling::Deny, &["policy_error"]),
+        ("deny contains 5 if true", Ruling::Deny, &["policy_error"]),
+        ("ask contains {\"rule\": \"a\", \"of\": \"nobody\"} if true", Ruling::Deny, &["policy_error"]),
+        ("deny contains \"d\" if 1 / (input.args.n - 5) > 0", Ruling::Deny, &["policy_error"]),
+        ("deny contains \"d\" if to_number(input.args.text) > 0", Ruling::Deny, &["policy_error"]),
+        (
+            "r := numbers.range(1, 90000)\ndeny contains \"d\" if { some a in r; some b in r; a + b < 0 }",
+            Ruling::Deny,
+            &["policy_error"],
+        ),
+    ] {
+        let verdict = load(&[format!("package belay.call.sub\n{body}")]).unwrap().decide(Stage::Call, &doc(&input));
+        assert_eq!((verdict.ruling(), &rules(&verdict)[..]), (ruling, named), "{body}");
+    }
+}
+
+#[test]
+fn what_could_not_be_pure_or_would_never_be_asked_does_not_load() {
+    for (module, words) in [
+        ("package belay.call\ndeny contains \"d\" if http.send({})", "http.send"),
+        ("package belay.call\ndeny contains \"d\" if rand.intn(\"a\", 2) == 1", "rand.intn"),
+        ("package belay.call\ndeny contains \"d\" if no.such(1)", "no.such"),
+        ("package belay.cal\ndeny contains \"d\" if true", "cal"),
+    ] {
+        let error = load(&[module.into()]).err().unwrap();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+const ACTIONS: [&str; 4] = ["a", "b", "c", "d"];
+
+/// Guards that can be split on, beside look-alikes that cannot.
+fn random_policies(rng: &mut Rng, root: &str) -> Vec<String> {
+    let condition = |rng: &mut Rng| {
+        let (one, other) = (rng.choice(&ACTIONS[..3]).unwrap(), rng.choice(&ACTIONS[..3]).unwrap());
+        match rng.u8(..12) {
+            0..=2 => format!("input.action.name == \"{one}\""),
+            3 => format!("\"{one}\" == input.action.name"),
+            4 => format!("input.action.name in {{\"{one}\", \"{other}\"}}"),
+            5 => format!("not input.action.name == \"{one}\""),
+            6 => format!("input.action.name != \"{one}\""),
+            7 => format!("count([1 | input.action.name == \"{one}\"]) == 0"),
+            8 => format!("helper with input.action.name as \"{one}\""),
+            9 => rng.choice(["helper", "not helper", "level == 2"]).unwrap().into(),
+            _ => format!("input.args.n > {}", rng.u8(..4)),
+        }
+    };
+    let module = |package: &str| {
+        let mut text = format!(
+            "package {root}.{package}\nhelper if input.action.name == \"a\"\nlevel := 1 if input.action.name == \"b\" else := 2\n"
+        );
+        for index in 0..rng.usize(1..6) {
+            let body: Vec<String> = (0..rng.usize(1..3)).map(|_| condition(rng)).collect();
+            text += &format!(
+                "{} contains \"{package}{index}\" if {{ {} }}\n",
+                rng.choice(["deny", "deny", "ask", "warn"]).unwrap(),
+                body.join("; ")
+            );
+        }
+        text
+    };
+    ["call.one", "call.two"].map(module).into()
+}
+
+fn inputs() -> Vec<Json> {
+    ACTIONS
+        .iter()
+        .flat_map(|name| [0, 2, 4].map(|n| json!({ "action": { "name": name }, "args": { "n": n } })))
+        .collect()
+}
+
+#[test]
+fn splitting_rules_by_action_changes_no_verdict() {
+    let mut rulings = Vec::new();
+    for seed in 0..100 {
+        let modules = random_policies(&mut Rng::with_seed(seed), "belay");
+        let policies = load(&modules).unwrap();
+        for input in inputs() {
+            let verdict = policies.decide(Stage::Call, &doc(&input));
+            assert_eq!(
+                verdict,
+                policies.decide_plainly(Stage::Call, &doc(&input)),
+                "{input} under\n{}",
+                modules.concat()
+            );
+            assert!(!rules(&verdict).contains(&"policy_error"), "{verdict:?}");
+            rulings.push(verdict.ruling());
+        }
+    }
+    assert!([Ruling::Allow, Ruling::Ask, Ruling::Deny].iter().all(|ruling| rulings.contains(ruling)));
+}
+
+#[test]
+#[ignore = "needs opa"]
+fn opa_gives_the_same_verdicts() {
+    let folder = tempfile::tempdir().unwrap();
+    for seed in 0..100 {
+        for (index, module) in random_policies(&mut Rng::with_seed(seed), &format!("sets.s{seed}")).iter().enumerate() {
+            std::fs::write(folder.path().join(format!("{seed}-{index}.rego")), module).unwrap();
+        }
+    }
+    let query = format!("[said | some case in {}; said := data.sets with input as case]", json!(inputs()));
+    let opa = std::process::Command::new("opa")
+        .args(["eval", "--format", "raw", "--data"])
+        .arg(folder.path())
+        .arg(query)
+        .output()
+        .unwrap();
+    let said: Json = serde_json::from_slice(&opa.stdout).unwrap_or_else(|_| panic!("{opa:?}"));
+    for seed in 0..100 {
+        let policies = load(&random_policies(&mut Rng::with_seed(seed), "belay")).unwrap();
+        for (index, input) in inputs().iter().enumerate() {
+            let verdict = policies.decide(Stage::Call, &doc(input));
+            for (kind, findings) in [("deny", verdict.deny), ("ask", verdict.ask), ("warn", verdict.warn)] {
+                let packages = said[index][format!("s{seed}")]["call"].as_object().unwrap().values();
+                let theirs: Json = packages.filter_map(|package| package[kind].as_array()).flatten().cloned().collect();
+                assert_eq!(
+                    findings.iter().map(|finding| finding.rule.clone()).collect::<Json>(),
+                    theirs,
+                    "seed {seed}, {input}"
+                );
+            }
+        }
+    }
+}

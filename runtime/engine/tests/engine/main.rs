@@ -1,0 +1,16 @@
+//! The engine, driven by a simulated host with a scripted model and a clock of its own.
+
+#![cfg(test)]
+
+mod any_model;
+mod backtracking;
+mod expressions;
+mod facts;
+mod failures;
+mod gate;
+mod plans;
+mod planted;
+mod rounds;
+mod sub_agents;
+mod user;
+mod world;

@@ -1,0 +1,68 @@
+//! `via agent`.
+
+use belay_engine::Answer;
+use belay_engine::log::{Status, WaitKind};
+use serde_json::json;
+
+use crate::world::*;
+
+fn nested(limits: &str) -> World {
+    let mut world = World::new(&format!(
+        r#"agent outer {{
+          fact ticket: string
+          goal "g" {{ filed: known(ticket) }}
+          output {{ ticket: ticket }}
+          action delegate(topic: string = "rope") -> {{ id: string }} {{ effect write; via agent inner; provides ticket = result.id }}
+          limits {{ {limits} }}
+        }}
+        agent inner {{
+          input topic: string
+          fact count: int
+          fact id: string
+          goal "g" {{ filed: known(id) }}
+          output {{ id: id }}
+          action ask() -> int {{ effect read; via user "How much {{topic}}?"; provides count = result }}
+          action file(count: int = count) -> string {{ effect write; via host; provides id = result }}
+        }}"#
+    ));
+    world.gives("file", json!("T-1"));
+    world
+}
+
+#[test]
+fn a_sub_agents_question_reaches_the_user_and_its_output_is_the_result() {
+    let mut world = nested("rounds 9");
+    assert_eq!(world.start(&[]).waiting.unwrap().prompt, "How much rope?");
+    let report = world.answer("3");
+    assert_eq!((report.output, report.usage.rounds), (json!({ "ticket": "T-1" }), 3));
+}
+
+#[test]
+fn the_parents_policies_and_principal_bind_it() {
+    let mut world = nested("rounds 9");
+    world.principal = Some(json!({ "id": "ana" }));
+    world
+        .rego(&["package belay.call\nask contains \"much\" if { input.args.count > 2; input.principal.id == \"ana\" }"])
+        .start(&[]);
+    assert_eq!((world.answer("3").waiting.unwrap().kind, world.sent.len()), (WaitKind::Approval, 0));
+    assert_finished(&world.resume([Answer::Approve]));
+}
+
+#[test]
+fn the_parents_limits_bind_it() {
+    let mut world = nested("rounds 2");
+    world.start(&[]);
+    assert_ended(&world.answer("3"), Status::Failed, "limit of 2 rounds");
+    assert!(world.sent.is_empty());
+}
+
+#[test]
+fn a_crash_inside_it_repeats_no_write() {
+    let mut world = nested("rounds 9");
+    world.crash_at = Some("file");
+    world.start(&[]);
+    world.answer("3");
+    assert_eq!(world.resume([]).waiting.unwrap().kind, WaitKind::Outcome);
+    assert_eq!(world.resume([Answer::Done(Some("T-9".into()))]).output, json!({ "ticket": "T-9" }));
+    assert_eq!(world.sent.len(), 1);
+}
