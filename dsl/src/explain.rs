@@ -125,7 +125,7 @@ pub(crate) fn explain(rule: Rule, text: &str, start: usize) -> SyntaxError {
     let rest = text[at..].trim_start_matches([' ', '\t']);
     let found = first_word(rest);
     let at = start + text.len() - rest.len();
-    let shown = if found.trim().is_empty() { "the end of the line".into() } else { format!("`{found}`") };
+    let shown = if found.trim().is_empty() { "nothing".into() } else { format!("`{found}`") };
     let help = habit(rest, &expected).map_or_else(|| format!("it is written like this: {form}"), str::to_owned);
     SyntaxError::new(
         Span::new(at, at + found.trim().len()),

@@ -198,7 +198,7 @@ impl State {
                 .map(|constraint| (constraint.name.to_string(), constraint.requirement.to_string()))
                 .collect(),
             corrections: self.course.corrections.iter().map(|made| self.correction(made)).collect(),
-            standing: self.course.standing.iter().chain(&self.course.undo).map(|id| self.calls[*id].title()).collect(),
+            standing: self.writes_in_question().map(|id| self.calls[id].title()).collect(),
         }
     }
 

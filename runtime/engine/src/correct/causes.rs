@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
 
-use belay_ir::{Action, FactRef, Map, Name, Via};
+use belay_ir::{Action, Expr, FactRef, Map, Name, Via};
 
 use crate::log::{Alarm, CallId, Cause, CauseKind, Remedy};
 use crate::look::examine::{Mode, chosen};
@@ -43,6 +43,15 @@ pub(super) fn reads_the_world(action: &Action) -> bool {
     action.is_read() && !matches!(action.via, Via::Eval(_) | Via::Model | Via::User(_))
 }
 
+/// Whether an error's text has this name as a word. Chinese has no spaces to tell words by.
+fn names(message: &str, name: &str) -> bool {
+    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    !name.is_empty()
+        && message.match_indices(name).any(|(at, _)| {
+            !name.is_ascii() || !(message[..at].ends_with(is_word) || message[at + name.len()..].starts_with(is_word))
+        })
+}
+
 impl State {
     /// `has_model`: free arguments can be chosen again.
     pub(super) fn trace_back(&self, alarm: &Alarm, has_model: bool) -> Trail {
@@ -54,7 +63,10 @@ impl State {
                 continue;
             }
             for (fact, entry) in self.facts.within(&asked) {
-                queue.extend(entry.basis.facts().map(|ground| (ground.clone(), distance + 1)));
+                // What a write without an `undo` gave stays, whatever is changed behind it.
+                if !entry.written || entry.source.call().is_some_and(|id| self.has_undo(id)) {
+                    queue.extend(entry.basis.facts().map(|ground| (ground.clone(), distance + 1)));
+                }
                 let source = entry
                     .source
                     .call()
@@ -64,7 +76,11 @@ impl State {
                 else {
                     continue;
                 };
-                let found = self.alternative(id, action, fact, entry, has_model);
+                // Another key would stand beside this entry, not in its place. So choosing one helps only
+                // if the entry's being there is what failed.
+                let is_blamed = |key: &Name| alarm.call.is_none() || names(&alarm.message, key);
+                let same_key = fact.key.as_ref().is_some_and(|key| asked.key.is_some() || !is_blamed(key));
+                let found = self.alternative(id, action, (fact, entry), same_key, has_model);
                 let others_tried = || self.catalog.providers(&fact.name).flat_map(|other| self.failures(&other.name));
                 let has_other = matches!(found, Some((CauseKind::Choice | CauseKind::Source, _)));
                 if !has_other
@@ -83,7 +99,7 @@ impl State {
                         call: Some(id),
                         step: self.calls[id].proposal.step.clone(),
                     },
-                    zone: self.course.passed.values().filter(|passed| passed.calls > id).count(),
+                    zone: self.course.passed.keys().filter(|name| self.is_before(id, name)).count(),
                     tier: if kind == CauseKind::Reading { 3 } else { 1 },
                     distance,
                     endless,
@@ -120,8 +136,8 @@ impl State {
         &self,
         id: CallId,
         action: &Action,
-        fact: &FactRef,
-        entry: &Entry,
+        (fact, entry): (&FactRef, &Entry),
+        same_key: bool,
         has_model: bool,
     ) -> Option<(CauseKind, bool)> {
         if (!action.is_read() && action.undo.is_none()) || matches!(action.via, Via::User(_)) {
@@ -129,7 +145,18 @@ impl State {
         }
         if !action.is_closed() {
             let (choices, current) = (self.choices(action), chosen(action, &self.calls[id].args));
-            let is_other = |given: &Map| given.iter().any(|(name, value)| current.get(name) != Some(value));
+            let mut in_key = BTreeSet::new();
+            let keys =
+                action.provides.iter().filter(|each| same_key && each.fact == fact.name).flat_map(|each| &each.key);
+            keys.for_each(|key| {
+                key.walk(&mut |part| in_key.extend(if let Expr::Arg(name) = part { Some(name.clone()) } else { None }))
+            });
+            let is_other = |given: &Map| {
+                let mut differing = given.iter().filter(|(name, value)| current.get(name) != Some(value)).peekable();
+                differing.peek().is_some() && differing.all(|(name, _)| !in_key.contains(name))
+            };
+            let is_free =
+                |name: &Name| !in_key.contains(name) && choices.listed.iter().all(|(listed, _)| listed != name);
             let is_allowed = |given: &Map| {
                 self.foresee(action, &self.examine(action, given, Mode::Call).args, &mut BTreeSet::new()).is_empty()
             };
@@ -142,7 +169,7 @@ impl State {
                 return Some((CauseKind::Choice, false));
             }
             if has_model
-                && choices.has_free
+                && action.open_params().any(|param| is_free(&param.field.name))
                 && self.failures(&action.name).filter(|failure| failure.lasts == Lasts::Retracted).count()
                     < MAX_FREE_CHOICES
             {
@@ -179,10 +206,10 @@ impl State {
                 .action(&call.proposal.action)
                 .is_some_and(|action| action.param(name).is_some() && call.args.get(name).is_none())
         };
-        let is_named = |name: &str| {
-            error.message.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
-                || (!name.is_ascii() && error.message.contains(name))
-        };
+        let is_named = |fact: &FactRef| names(&error.message, fact.key.as_ref().unwrap_or(&fact.name));
+        let keyed = self.agent().facts.iter().filter(|(_, declared)| declared.key.is_some());
+        let entries =
+            keyed.flat_map(|(name, _)| self.catalog.providers(name)).flat_map(|action| self.keys_on_offer(action));
         let plain = self
             .agent()
             .facts
@@ -190,7 +217,9 @@ impl State {
             .filter(|(_, declared)| declared.key.is_none())
             .map(|(name, _)| FactRef::whole(name));
         let mut suspects = Vec::new();
-        for fact in plain.chain(call.grounds.lacked.iter().cloned()).collect::<BTreeSet<_>>() {
+        for fact in
+            plain.chain(entries.filter(is_named)).chain(call.grounds.lacked.iter().cloned()).collect::<BTreeSet<_>>()
+        {
             let provider = self
                 .catalog
                 .providers(&fact.name)
@@ -201,16 +230,15 @@ impl State {
                 continue;
             };
             let meant_to = steps().find(|step| step.using.contains(&provider.name) && comes_earlier(&step.name));
-            let tier =
-                match (is_named(&fact.name), call.grounds.lacked.contains(&fact) || omitted(&fact.name), meant_to) {
-                    (true, ..) | (_, true, _) => 0,
-                    (_, _, Some(_)) => 2,
-                    _ => continue,
-                };
+            let tier = match (is_named(&fact), call.grounds.lacked.contains(&fact) || omitted(&fact.name), meant_to) {
+                (true, ..) | (_, true, _) => 0,
+                (_, _, Some(_)) => 2,
+                _ => continue,
+            };
             let step = meant_to
                 .or_else(|| steps().rfind(|step| step.using.is_empty() && comes_earlier(&step.name)))
                 .map(|step| step.name.clone());
-            let distance = usize::from(!is_named(&fact.name));
+            let distance = usize::from(!is_named(&fact));
             suspects.push(Suspect {
                 cause: Cause { kind: CauseKind::Uncollected, fact, action: provider.name.clone(), call: None, step },
                 zone: 0,

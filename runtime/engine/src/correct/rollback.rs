@@ -13,9 +13,12 @@ use crate::step::{Flow, Step};
 
 impl Step<'_> {
     pub(super) fn rollback(&mut self, alarm: &Alarm, rung: usize, checkpoint: Option<&Name>) -> Option<Flow> {
-        let since = checkpoint.map_or(Some(0), |name| Some(self.state.course.passed.get(name)?.calls))?;
+        if checkpoint.is_some_and(|name| !self.state.course.passed.contains_key(name)) {
+            return None;
+        }
         let trail = self.trail(alarm);
-        let in_reach = |cause: &&Cause| cause.call.is_none_or(|call| call >= since);
+        let in_reach =
+            |cause: &&Cause| cause.call.zip(checkpoint).is_none_or(|(call, name)| !self.state.is_before(call, name));
         let mut causes = trail.suspects.iter().map(|suspect| &suspect.cause).filter(in_reach);
         let tied: Vec<Cause> =
             trail.suspects[..trail.tied].iter().map(|suspect| &suspect.cause).filter(in_reach).cloned().collect();
@@ -70,26 +73,31 @@ impl Step<'_> {
     /// `to` a checkpoint undoes every write since it, not only those that follow from the cause.
     pub(super) fn plan_rollback(&self, trail: &Trail, cause: &Cause, by: Picker, to: Option<&Name>) -> Rollback {
         let state = &*self.state;
-        let mut affected = state.facts.downstream(cause.call.into_iter().flat_map(|call| state.facts_from(call)), true);
+        let mut affected = state.facts.downstream(
+            cause.call.into_iter().flat_map(|call| state.facts_from(call)),
+            cause.kind == CauseKind::Reading,
+        );
         let mut writes = Vec::new();
         if let Some(call) = cause.call.filter(|_| cause.kind != CauseKind::Reading) {
-            let since = to.and_then(|name| state.course.passed.get(name)).map(|passed| passed.calls);
-            writes = state.writes_following(call, &mut affected, |id| since.is_some_and(|since| id >= since));
+            writes =
+                state.writes_following(call, &mut affected, |id| to.is_some_and(|name| !state.is_before(id, name)));
         }
         let (undo, standing) = state.split_by_undo(writes);
         let settled = state.facts.downstream(trail.exhausted.iter().flat_map(|call| state.facts_from(*call)), true);
         let rests_on_it = |fact: &FactRef| affected.iter().chain(&settled).any(|other| other.overlaps(fact));
-        let stays: BTreeSet<FactRef> = standing.iter().flat_map(|call| state.facts_from(*call)).collect();
+        // These are neither redone nor independent of the cause.
+        let stays = state.facts.downstream(standing.iter().flat_map(|call| state.facts_from(*call)), true);
         let names = |redone: bool| {
             let facts = state
                 .facts
                 .iter()
                 .filter(|(fact, entry)| entry.is_usable() && state.agent().facts.contains_key(&fact.name));
-            let those = facts.filter(|(fact, _)| (affected.contains(fact) && !stays.contains(fact)) == redone);
+            let those =
+                facts.filter(|(fact, _)| affected.contains(fact) == redone && (redone || !stays.contains(fact)));
             those.map(|(fact, _)| fact.name.clone()).collect::<BTreeSet<_>>().into_iter().collect()
         };
         let passed_before =
-            state.course.passed.iter().filter(|(_, passed)| cause.call.is_some_and(|call| passed.calls <= call));
+            state.course.passed.iter().filter(|(name, _)| cause.call.is_some_and(|call| !state.is_before(call, name)));
         Rollback {
             cause: cause.clone(),
             by,

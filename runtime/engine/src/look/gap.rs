@@ -107,13 +107,14 @@ impl State {
     /// What an action waits for.
     pub(crate) fn needs_of(&self, action: &Action) -> Needs {
         let mut needs = self.examine(action, &Map::new(), Mode::Offer).needs;
-        for item in self
-            .each_item(action)
-            .into_iter()
-            .flatten()
-            .filter(|item| !self.has_provided(action, item, &Needs::default()))
-        {
-            needs.add(&self.examine(action, &item, Mode::Offer).needs);
+        if let Some(mut items) = self.each_item(action) {
+            items.retain(|item| !self.has_provided(action, item, &Needs::default()));
+            // It is wanted though its list is used up, so the list must grow.
+            if items.is_empty() {
+                let maps = needs.read.iter().filter(|fact| fact.key.is_none() && self.agent().is_keyed(&fact.name));
+                needs.more.extend(maps.map(|fact| fact.name.clone()));
+            }
+            items.iter().for_each(|item| needs.add(&self.examine(action, item, Mode::Offer).needs));
         }
         self.checks_before(&action.name).for_each(|checked| needs.add(&checked.needs));
         let drops = self.agent().filters.iter().filter(|filter| !filter.only && filter.actions.contains(&action.name));

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use belay_ir::{Checkpoint, Due, FactRef, Name};
+use belay_ir::{Action, Checkpoint, Condition, Due, FactRef, Name};
 use belay_policy::Finding;
 
 use super::view::Needs;
-use crate::log::{StepSpec, Until};
+use crate::log::{CallId, StepSpec, Until};
 use crate::state::State;
 
 /// A checkpoint that is due and has not passed as things now stand.
@@ -104,6 +104,10 @@ impl State {
         })
     }
 
+    pub(crate) fn was_refuted_since(&self, checkpoint: &str) -> bool {
+        self.course.passed.get(checkpoint).is_some_and(|passed| passed.refutations != self.course.refutations)
+    }
+
     pub(crate) fn check<'a>(&self, checkpoint: &'a Checkpoint) -> Checked<'a> {
         let view = self.view();
         let mut checked = Checked { checkpoint, failed: Vec::new(), needs: Needs::default(), passes: true };
@@ -131,6 +135,28 @@ impl State {
             .iter()
             .filter(move |checkpoint| matches!(&checkpoint.due, Due::BeforeAction(name) if &**name == action));
         guards.map(|checkpoint| self.check(checkpoint))
+    }
+
+    /// The hard constraints on an action, and the checks of the checkpoints before it.
+    pub(crate) fn conditions_on<'a>(&'a self, action: &'a Action) -> impl Iterator<Item = &'a Condition> {
+        let guards =
+            |checkpoint: &&Checkpoint| matches!(&checkpoint.due, Due::BeforeAction(name) if *name == action.name);
+        let checks = self.agent().checkpoints.iter().filter(guards).flat_map(|checkpoint| &checkpoint.checks);
+        action.constraints.iter().chain(checks)
+    }
+
+    /// Whether a call lies before a checkpoint that has passed. The plan's order counts before the clock's,
+    /// since a step that is redone stays before its checkpoint.
+    pub(crate) fn is_before(&self, id: CallId, checkpoint: &str) -> bool {
+        let Some(passed) = self.course.passed.get(checkpoint) else { return false };
+        let due = self.agent().checkpoints.iter().find(|each| &*each.name == checkpoint).map(|each| &each.due);
+        let proposal = &self.calls[id].proposal;
+        match (due, &proposal.step) {
+            (Some(Due::AfterStep(last)), Some(step)) if self.steps_from([step]).contains(last) => true,
+            (Some(Due::AfterStep(last)), Some(step)) if self.steps_from([last]).contains(step) => false,
+            (Some(Due::BeforeAction(action)), _) if *action == proposal.action => false,
+            _ => id < passed.calls,
+        }
     }
 
     /// These steps and all that wait for them.

@@ -1,11 +1,12 @@
 //! Decides without a model: the best-ranked candidate, with the first untried value of each
 //! parameter that can be listed. Backtracking over failed paths makes that a complete search.
 
-use belay_ir::{Action, Fill, Map, Name, Value, Via};
+use belay_ir::{Action, FactRef, Fill, Map, Name, Provide, Value, Via};
 
 use super::examine::Mode;
 use super::lists::takes_several;
 use super::narrow::Narrowed;
+use super::view::Needs;
 use crate::state::State;
 
 /// The most combinations of arguments that are tried for one action.
@@ -58,18 +59,53 @@ impl State {
     }
 
     /// The calls to make next. Arguments that are left out are asked of the user.
-    pub(crate) fn solve<'a>(&self, narrowed: &Narrowed<'a>) -> Option<(&'a Action, Vec<Value>)> {
+    pub(crate) fn solve<'a>(&self, narrowed: &Narrowed<'a>, gap: &Needs) -> Option<(&'a Action, Vec<Value>)> {
         narrowed.candidates.iter().filter(|candidate| candidate.closes > 0).find_map(|candidate| {
             let action = candidate.action;
             let calls = match action.via {
                 _ if action.is_closed() => candidate.fresh.clone(),
                 // Its arguments word a question, and the user cannot be asked what to ask them.
-                Via::User(_) => Vec::new(),
+                Via::User(_) if self.choices(action).needs_free => Vec::new(),
+                Via::User(_) => self.for_missing_key(action, gap).map(Value::from).into_iter().collect(),
                 _ if !action.is_read() => vec![Map::new().into()],
-                _ => self.first_untried(action).map(Value::from).into_iter().collect(),
+                _ => {
+                    let choice = self.for_missing_key(action, gap).or_else(|| self.first_untried(action));
+                    choice.map(Value::from).into_iter().collect()
+                }
             };
             (!calls.is_empty()).then_some((action, calls))
         })
+    }
+
+    /// The entries of keyed facts that a call would provide, as far as its arguments tell.
+    fn keys_of(&self, action: &Action, given: &Map) -> Vec<FactRef> {
+        let examined = self.examine(action, given, Mode::Offer);
+        let view = self.view().with_args(&examined.args, &examined.unfilled);
+        let entry = |provide: &Provide| {
+            Some(FactRef { name: provide.fact.clone(), key: Some(view.evaluator().key(provide.key.as_ref()?).ok()?) })
+        };
+        action.provides.iter().filter_map(entry).collect()
+    }
+
+    /// Every entry that some listed choice, or some item of an `each`, would provide.
+    pub(crate) fn keys_on_offer(&self, action: &Action) -> Vec<FactRef> {
+        let calls = self.each_item(action).unwrap_or_else(|| self.choices(action).all().collect());
+        calls.iter().flat_map(|given| self.keys_of(action, given)).collect()
+    }
+
+    /// A choice for an entry that the gap names or, if it only wants more, for one that is not there yet.
+    fn for_missing_key(&self, action: &Action, gap: &Needs) -> Option<Map> {
+        if action.provides.iter().all(|provide| provide.key.is_none()) {
+            return None;
+        }
+        let choices = self.choices(action);
+        let first = |is_wanted: &dyn Fn(&FactRef) -> bool| {
+            choices
+                .all()
+                .find(|given| self.keys_of(action, given).iter().any(is_wanted) && self.is_untried(action, given))
+        };
+        first(&|entry| gap.facts.contains(entry))
+            .or_else(|| first(&|entry| gap.more.contains(&entry.name) && self.facts.value(entry).is_none()))
     }
 
     fn first_untried(&self, action: &Action) -> Option<Map> {

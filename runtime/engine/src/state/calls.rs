@@ -21,6 +21,8 @@ pub(crate) struct Call {
     pub(crate) grounds: Grounds,
     /// The snapshot of what it saw.
     pub(crate) basis: Basis,
+    /// What the constraints and checkpoints that let a write through saw.
+    pub(crate) guards: Seen,
     pub(crate) provided: Vec<FactRef>,
     pub(crate) undo: Option<Value>,
     /// The run's counts of writes and of turns when it ended.
@@ -49,6 +51,11 @@ pub(crate) enum Phase {
 }
 
 impl Call {
+    /// Each fact that it was made or allowed on, with the value that it had then.
+    pub(crate) fn saw(&self) -> impl Iterator<Item = &(FactRef, Option<Value>)> {
+        self.basis.values.iter().chain(self.basis.lists.iter().flat_map(|(_, seen)| seen)).chain(&self.guards)
+    }
+
     /// As a person would write it.
     pub(crate) fn title(&self) -> String {
         crate::report::call_title(&self.proposal.action, &self.args)
@@ -124,6 +131,7 @@ impl State {
             sent_at: self.now,
             grounds: Grounds::default(),
             basis: Basis::default(),
+            guards: Seen::new(),
             provided: Vec::new(),
             undo: None,
             writes: 0,
@@ -139,8 +147,13 @@ impl State {
     fn sent(&mut self, id: CallId, action: &Action, args: &Value, grounds: &Grounds) {
         let lists = grounds.lists.iter().map(|(param, facts)| (param.clone(), self.facts.see(facts))).collect();
         let (basis, now) = (Basis { values: self.facts.see(&grounds.values), lists }, self.now);
+        let guards = self.guards_of(action, args);
         let call = &mut self.calls[id];
-        (call.args, call.grounds, call.basis, call.sent_at) = (args.clone(), grounds.clone(), basis, now);
+        // A write that is sent again keeps its arguments, so it still rests on what it first saw.
+        if call.attempts == 0 || action.is_read() {
+            (call.basis, call.guards) = (basis, guards);
+        }
+        (call.args, call.grounds, call.sent_at) = (args.clone(), grounds.clone(), now);
         call.phase = match action.via {
             Via::User(_) => Phase::Asking,
             Via::Agent(_) => Phase::Delegated,
@@ -149,6 +162,13 @@ impl State {
         call.attempts += 1;
         self.spent.action_calls += u64::from(call.attempts == 1);
         self.tried_mut(&action.name).note_sent(action, now);
+    }
+
+    fn guards_of(&self, action: &Action, args: &Value) -> Seen {
+        let Some(args) = args.as_map().filter(|_| !action.is_read()) else { return Seen::new() };
+        let view = self.view().with_args(args, &[]);
+        let read: Vec<FactRef> = self.conditions_on(action).flat_map(|guard| view.eval(&guard.expr).1.read).collect();
+        self.facts.see(&read)
     }
 
     fn refused(&mut self, id: CallId, args: &Value, refusal: Refusal, findings: &[Finding], behind: &[FactRef]) {

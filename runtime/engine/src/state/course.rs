@@ -176,6 +176,7 @@ impl State {
                 _ => course.trial = None,
             },
             Event::WritesReviewed { undo, standing } => {
+                course.standing.retain(|id| !course.doubted.contains(id));
                 course.doubted.clear();
                 course.undo.extend(undo);
                 course.standing.extend(standing);
@@ -279,6 +280,7 @@ impl State {
     pub(super) fn undone(&mut self, id: CallId) {
         self.course.undo.retain(|queued| *queued != id);
         self.course.standing.remove(&id);
+        self.course.doubted.remove(&id);
         self.course.undo_failed = None;
         self.course.refutations += 1;
         self.calls[id].phase = Phase::Undone;
@@ -294,19 +296,46 @@ impl State {
     pub(super) fn refute(&mut self, facts: Vec<FactRef>) {
         let affected = self.facts.downstream(facts, true);
         let rests_on_them =
-            |id: &CallId| self.calls[*id].basis.facts().any(|ground| affected.iter().any(|fact| fact.overlaps(ground)));
-        let doubted: Vec<CallId> = self.writes_made().filter(rests_on_them).collect();
+            |id: &CallId| self.calls[*id].saw().any(|(ground, _)| affected.iter().any(|fact| fact.overlaps(ground)));
+        let is_under_way = |id: &CallId| {
+            let call = &self.calls[*id];
+            !matches!(call.proposal.by, Chooser::Undo(_))
+                && (call.phase == Phase::Delegated || (call.attempts > 0 && self.is_write(*id)))
+        };
+        let under_way = self.open.iter().copied().filter(is_under_way);
+        let doubted: Vec<CallId> = self.writes_made().chain(under_way).filter(rests_on_them).collect();
         self.course.doubted.extend(doubted);
         self.course.refutations += 1;
+    }
+
+    /// The user may have taken back the change that undos are queued for, so those not begun are reviewed again.
+    pub(super) fn review_undos_again(&mut self) {
+        let has_begun = self.open.iter().any(|id| matches!(self.calls[*id].proposal.by, Chooser::Undo(_)));
+        let course = &mut self.course;
+        if course.retracting.is_none() && !course.undo.is_empty() {
+            course.doubted.extend(course.undo.drain(usize::from(has_begun)..));
+            course.undo_failed = None;
+        }
+    }
+
+    fn is_write(&self, id: CallId) -> bool {
+        self.catalog.action(&self.calls[id].proposal.action).is_some_and(|action| !action.is_read())
+    }
+
+    /// Whether it, or a sub-agent at work for it, has made a write or may have.
+    pub(crate) fn has_written(&self) -> bool {
+        let may_have = |id: &CallId| match self.subs.get(id) {
+            Some(sub) => sub.has_written(),
+            None => self.calls[*id].attempts > 0 && self.is_write(*id),
+        };
+        self.writes_made().next().is_some() || self.open.iter().any(may_have)
     }
 
     /// The writes that took effect and were not undone, in order.
     pub(crate) fn writes_made(&self) -> impl DoubleEndedIterator<Item = CallId> {
         self.history.iter().copied().filter(|id| {
             let call = &self.calls[*id];
-            call.phase == Phase::Done
-                && !matches!(call.proposal.by, Chooser::Undo(_))
-                && self.catalog.action(&call.proposal.action).is_some_and(|a| !a.is_read())
+            call.phase == Phase::Done && !matches!(call.proposal.by, Chooser::Undo(_)) && self.is_write(*id)
         })
     }
 
@@ -318,6 +347,9 @@ impl State {
 
     /// What the end of a call means for the correction that made it.
     pub(super) fn call_closed(&mut self, id: CallId) {
+        if self.calls[id].phase != Phase::Done || !self.is_write(id) {
+            self.course.doubted.remove(&id);
+        }
         let (by, course, call) = (self.first_chooser(id), &mut self.course, &self.calls[id]);
         let problem = match &call.phase {
             Phase::Failed(error) => Some(error.to_string()),
@@ -328,6 +360,8 @@ impl State {
         };
         match by {
             Chooser::Retry(_) => course.corrected = false,
+            // It was dropped because the user changed something, and is proposed again if it is still due.
+            Chooser::Undo(_) if call.phase == Phase::NotMade(None) => {}
             Chooser::Undo(_) => {
                 course.undo_failed = problem.map(|problem| format!("{} failed: {problem}", call.title()))
             }

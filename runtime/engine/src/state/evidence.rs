@@ -106,7 +106,7 @@ impl State {
         }
     }
 
-    fn has_left_list(&self, id: CallId, param: &str) -> bool {
+    pub(crate) fn has_left_list(&self, id: CallId, param: &str) -> bool {
         let call = &self.calls[id];
         let declared =
             self.catalog.action(&call.proposal.action).and_then(|action| Some((action, action.param(param)?)));

@@ -78,6 +78,7 @@ impl State {
     }
 
     fn raise_for_user(&mut self, alarm: Alarm) {
+        self.review_undos_again();
         self.ending.output = None;
         self.course.corrected = false;
         self.course.question = None;

@@ -21,6 +21,19 @@ impl Step<'_> {
         if self.state.status != Status::Running {
             self.emit(Event::Resumed);
         }
+        let delegated = self.state.subs.keys().next().copied();
+        let is_for_sub = match &answer {
+            Answer::Correct(name, _) | Answer::Dispute(name) => self.catalog.fact_ref(name).is_err(),
+            Answer::Done(None) => wait.is_none(),
+            _ => false,
+        };
+        if let Some(call) = delegated.filter(|_| is_for_sub) {
+            return self.in_sub(call, |sub| sub.hear(answer));
+        }
+        // A person has finished the work of a sub-agent that stopped.
+        if let (Some(call), Answer::Done(result), None) = (delegated, &answer, &wait) {
+            return self.it_happened(call, result.clone());
+        }
         match (answer, wait) {
             (answer, Some(Wait { on: WaitsOn::Sub(call), .. })) if !is_change => self.in_sub(call, |sub| sub.hear(answer)),
             (Answer::Correct(name, typed), _) => self.correct_fact(&name, &typed, None).map_err(BadInput),
@@ -34,6 +47,10 @@ impl Step<'_> {
                 Ok(())
             }
             (Answer::Done(result), Some(Wait { on: WaitsOn::Outcome(call), .. })) => self.it_happened(call, result),
+            (Answer::NotDone, Some(Wait { on: WaitsOn::Outcome(call), .. })) if self.state.course.doubted.contains(&call) => {
+                self.drop_outdated(call);
+                Ok(())
+            }
             (Answer::NotDone, Some(Wait { on: WaitsOn::Outcome(call), .. })) => {
                 self.emit(Event::Retrying { call, error: CallError::new(ErrorKind::Failed, "a person says that it did not happen"), at: self.state.now });
                 Ok(())

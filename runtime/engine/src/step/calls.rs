@@ -11,6 +11,7 @@ use crate::look::observe::Unusable;
 use crate::look::target::target;
 use crate::look::view::why_unknown;
 use crate::model::Task;
+use crate::state::State;
 use crate::state::calls::Phase;
 use crate::state::paths::Lasts;
 
@@ -58,6 +59,12 @@ impl<'a> Step<'a> {
                 }
                 Phase::InFlight => self.busy = true,
                 Phase::Held(observed) => self.release(id, action, *observed),
+                Phase::Delegated
+                    if self.state.course.doubted.contains(&id)
+                        && !self.state.subs.get(&id).is_some_and(State::has_written) =>
+                {
+                    self.drop_outdated(id)
+                }
                 Phase::Delegated => self.drive_sub(id, action),
                 Phase::Asking | Phase::Unknown(_) => self.waits.extend(self.wait_of(id, action)),
                 _ => {}
@@ -113,6 +120,11 @@ impl<'a> Step<'a> {
         let behind: Vec<FactRef> = examined.needs.read.iter().chain(&examined.needs.facts).cloned().collect();
         let target = match target {
             Ok(target) => target,
+            // The first try may have got through, and a second can no longer tell.
+            Err(_) if self.state.course.doubted.contains(&id) => {
+                let error = CallError::new(ErrorKind::Unavailable, "it cannot be sent again on the corrected facts");
+                return self.emit(Event::OutcomeUnknown { call: id, error });
+            }
             Err((refusal, findings)) => return self.emit(Event::Refused { call: id, args, refusal, findings, behind }),
         };
         if !self.passes_checkpoints(id, action, &args) {
@@ -134,6 +146,10 @@ impl<'a> Step<'a> {
             Pass::Denied(refusal, findings) => self.emit(Event::Refused { call: id, args, refusal, findings, behind }),
             Pass::Waiting => {}
         }
+    }
+
+    pub(super) fn drop_outdated(&mut self, call: CallId) {
+        self.emit(Event::Dropped { call, why: "a fact that it rested on was corrected first".into() });
     }
 
     /// Later calls of a reply are not made once the goal holds, and none is made once time is up.
@@ -226,7 +242,8 @@ impl<'a> Step<'a> {
         for (name, passes, failed, needs) in checks {
             let behind: Vec<FactRef> = needs.read.iter().chain(&needs.facts).cloned().collect();
             match needs.unjudged.first() {
-                _ if passes && self.state.has_passed(&name) => continue,
+                // After a correction it passes anew, so that what was redone lies before it.
+                _ if passes && self.state.has_passed(&name) && !self.state.was_refuted_since(&name) => continue,
                 _ if passes => {
                     self.emit(Event::CheckpointPassed { name, read: behind });
                     continue;

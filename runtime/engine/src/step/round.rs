@@ -143,7 +143,7 @@ impl<'a> Step<'a> {
             _ if !forced.is_empty() => (Some(Chooser::Forced), forced),
             true if can_talk || !narrowed.candidates.is_empty() => (None, Vec::new()),
             true => return false,
-            false => match self.state.solve(narrowed) {
+            false => match self.state.solve(narrowed, &focus.gap) {
                 Some(found) => (Some(Chooser::Solver), vec![found]),
                 None => return false,
             },

@@ -98,7 +98,12 @@ impl Step<'_> {
                     sub.agent().name,
                     sub.ending.reason.as_deref().unwrap_or_default()
                 );
-                self.fail(call, action, CallError::new(ErrorKind::Failed, message), !writes.is_empty());
+                // Starting it again would repeat its writes, so the call stays open and a resume goes on inside it.
+                if sub.status == Status::Interrupted && sub.has_written() {
+                    self.interrupt(message);
+                } else {
+                    self.fail(call, action, CallError::new(ErrorKind::Failed, message), sub.has_written());
+                }
             }
         }
     }

@@ -3,7 +3,7 @@
 use belay_ir::{FactRef, Name, Purpose, Type, Value, text};
 
 use super::Step;
-use crate::log::{Chooser, Comparison, Event, Requirement, UserConstraint};
+use crate::log::{Comparison, Event, Requirement, UserConstraint};
 use crate::state::calls::Phase;
 use crate::{Catalog, Typed};
 
@@ -146,9 +146,13 @@ impl Step<'_> {
     /// Calls that were decided on the old state and not yet made are decided again.
     fn change(&mut self, event: Event) {
         for call in self.state.open.clone() {
-            let state = &self.state.calls[call];
-            if matches!(state.phase, Phase::Proposed | Phase::Asking) && !matches!(state.proposal.by, Chooser::Undo(_))
-            {
+            let is_unmade = match self.state.calls[call].phase {
+                Phase::Proposed | Phase::Asking => true,
+                // Such a write is due again only when it is certain that it did not happen.
+                Phase::Due(_) => self.action_of(call).is_some_and(|action| !action.is_repeatable()),
+                _ => false,
+            };
+            if is_unmade {
                 self.emit(Event::Dropped { call, why: "the user changed something first".into() });
             }
         }

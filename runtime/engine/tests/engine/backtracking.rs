@@ -111,38 +111,6 @@ fn an_undo_is_gated() {
     assert_eq!((report.standing.len(), world.args_of("cancel").len()), (2, 0));
 }
 
-fn payer(undo: &str) -> World {
-    let mut world = World::new(&format!(
-        r#"agent a {{
-          fact price: int {{ correctable }}
-          fact receipt: string
-          goal "g" {{ paid: known(receipt) }}
-          action pay(tens: int = ceil(price / 10)) -> string {{ effect write; via host; provides receipt = result; {undo} }}
-          action unpay(id: string) {{ effect write; via host }}
-        }}"#
-    ));
-    world.gives("pay", json!("R")).gives("unpay", json!(null)).start(&[("price", "15")]);
-    world
-}
-
-#[test]
-fn a_write_on_a_corrected_fact_is_redone_only_if_it_would_differ() {
-    let mut world = payer("undo unpay(id: result)");
-    assert_finished(&world.correct("price", "18"));
-    assert_eq!(world.actions(), ["pay"]);
-    assert_finished(&world.correct("price", "25"));
-    assert_eq!(world.actions(), ["pay", "unpay", "pay"]);
-}
-
-#[test]
-fn a_write_without_an_undo_is_reported_and_never_repeated() {
-    let mut world = payer("");
-    assert_eq!(
-        (world.correct("price", "25").standing, world.actions()),
-        (vec!["pay(tens: 2)".to_owned()], vec!["pay"])
-    );
-}
-
 fn two_readings() -> World {
     let mut world = World::new(
         r#"agent a {
@@ -205,4 +173,84 @@ fn each_further_failure_widens_by_one_checkpoint() {
     let restored: Vec<_> =
         report.corrections.iter().map(|correction| correction.restored.as_deref().unwrap()).collect();
     assert_eq!((restored[0], restored.last(), causes(&report).last()), ("located", Some(&"start"), Some(&"site")));
+}
+
+#[test]
+fn a_missing_entry_of_a_keyed_fact_is_collected_and_the_others_are_kept() {
+    let mut world = World::new(
+        r#"agent a {
+          fact field[key: string]: string
+          fact filed: string
+          goal "g" { filed: known(filed) }
+          action ask(key: "name" | "city" | "zip") -> string { effect read; via user "{args.key}?"; provides field[args.key] = result }
+          action file(fields: map<string> = field) -> string { effect write; requires known(field["name"]); via host; provides filed = result }
+          on action_failed => rollback then interrupt
+        }"#,
+    );
+    world.tool("file", |args| if args["fields"]["zip"].is_null() { error("缺少zip字段") } else { ok(json!("F")) });
+    assert_eq!(world.start(&[]).waiting.unwrap().prompt, "name?");
+    let report = world.answer("Ana");
+    assert_eq!((causes(&report), &*report.waiting.as_ref().unwrap().prompt), (vec!["field[zip]"], "zip?"));
+    assert_finished(&world.answer("100080"));
+    assert_eq!(world.args_of("file")[1], json!({ "fields": { "name": "Ana", "zip": "100080" } }));
+}
+
+#[test]
+fn the_solver_makes_the_missing_keyed_choice_and_leaves_the_made_one() {
+    let mut world = World::new(
+        r#"agent a {
+          input jobs: [string] = ["web", "db"]
+          fact host[job: string]: string
+          fact up[job: string]: bool
+          goal "g" { up: all(up[job] for job in jobs) }
+          action pick(job: string in jobs, host: "a" | "b") { effect read; via model; provides host[args.job] = args.host }
+          action start(job: string = each keys(host)) -> bool { effect write; via host; provides up[args.job] = result }
+        }"#,
+    );
+    let report = world.gives("start", json!(true)).start(&[]);
+    assert_finished(&report);
+    assert_eq!((report.corrections.len(), &report.facts["host"].value), (0, &json!({ "web": "a", "db": "a" })));
+}
+
+#[test]
+fn a_step_that_is_redone_stays_before_its_checkpoint() {
+    let mut world = World::new(
+        r#"agent a {
+          input site: string
+          fact lease: string
+          fact size: "s" | "l"
+          fact fits: bool
+          goal "g" { fits: fits }
+          action rent(site: string = site) -> string { effect write; via host; provides lease = result; undo leave(id: result) }
+          action leave(id: string) { effect write; via host }
+          action pick(size: "s" | "l") { effect read; via model; provides size = args.size }
+          action test() -> bool { effect read; via eval lease == "a" or size == "l"; provides fits = result }
+          plan {
+            step locate "Site" { using rent; until known(lease) }
+            step scale "Size" { after locate; using pick, test; until known(fits) }
+          }
+          checkpoint rented after locate { once: called(rent) == 1 }
+          on goal_missed => rollback to rented then interrupt
+        }"#,
+    );
+    world.tool("rent", |args| ok(args["site"].clone())).gives("leave", json!(null)).start(&[("site", "a")]);
+    assert_finished(&world.correct("site", "b"));
+    assert_eq!(world.actions(), ["rent", "leave", "rent"]);
+}
+
+#[test]
+fn a_choice_behind_a_write_without_an_undo_is_not_taken_back() {
+    let mut world = World::new(
+        r#"agent a {
+          fact city: "rome" | "oslo"
+          fact fare: int
+          goal "g" { cheap: fare < 100 }
+          action pick(city: "rome" | "oslo") { effect read; via model; provides city = args.city }
+          action fly(city: string = city) -> int { effect write; via host; provides fare = result }
+          on goal_missed => rollback then interrupt
+        }"#,
+    );
+    let report = world.gives("fly", json!(500)).start(&[]);
+    assert_ended(&report, Status::Interrupted, "cheap");
+    assert_eq!((causes(&report).len(), &report.facts["city"].value), (0, &json!("rome")));
 }

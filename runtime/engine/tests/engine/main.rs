@@ -14,3 +14,4 @@ mod rounds;
 mod sub_agents;
 mod user;
 mod world;
+mod writes;

@@ -9,10 +9,11 @@ use crate::world::*;
 fn nested(limits: &str) -> World {
     let mut world = World::new(&format!(
         r#"agent outer {{
+          input topic: string = "rope"
           fact ticket: string
           goal "g" {{ filed: known(ticket) }}
           output {{ ticket: ticket }}
-          action delegate(topic: string = "rope") -> {{ id: string }} {{ effect write; via agent inner; provides ticket = result.id }}
+          action delegate(topic: string = topic) -> {{ id: string }} {{ effect write; via agent inner; provides ticket = result.id }}
           limits {{ {limits} }}
         }}
         agent inner {{
@@ -65,4 +66,53 @@ fn a_crash_inside_it_repeats_no_write() {
     assert_eq!(world.resume([]).waiting.unwrap().kind, WaitKind::Outcome);
     assert_eq!(world.resume([Answer::Done(Some("T-9".into()))]).output, json!({ "ticket": "T-9" }));
     assert_eq!(world.sent.len(), 1);
+}
+
+#[test]
+fn a_correction_of_its_argument_starts_it_again() {
+    let mut world = nested("rounds 9");
+    world.start(&[]);
+    assert_eq!(world.correct("topic", "chalk").waiting.unwrap().prompt, "How much chalk?");
+}
+
+fn two_writes() -> World {
+    let mut world = World::new(
+        r#"agent outer {
+          input item: string = "rope"
+          fact label: string
+          goal "g" { sent: known(label) }
+          output { label: label }
+          action delegate(item: string = item) -> { label: string } { effect write; via agent inner; provides label = result.label }
+        }
+        agent inner {
+          input item: string
+          fact box: string
+          fact label: string
+          goal "g" { sent: known(label) }
+          output { label: label }
+          action pack(item: string = item) -> string { effect write; via host; provides box = result }
+          action post(box: string = box) -> string { effect write; via host; provides label = result }
+        }"#,
+    );
+    world.gives("pack", json!("B")).gives_in_turn("post", [error("closed"), ok(json!("L"))]);
+    assert_ended(&world.start(&[]), Status::Interrupted, "already made pack");
+    world
+}
+
+#[test]
+fn one_that_stopped_after_a_write_goes_on_where_it_was() {
+    let mut world = two_writes();
+    assert_eq!((world.resume([]).output, world.actions()), (json!({ "label": "L" }), vec!["pack", "post", "post"]));
+}
+
+#[test]
+fn a_person_may_give_the_result_of_one_that_stopped() {
+    let mut world = two_writes();
+    assert_eq!(world.resume([Answer::Done(Some(r#"{"label": "by hand"}"#.into()))]).output["label"], "by hand");
+    assert_eq!(world.actions(), ["pack", "post"]);
+}
+
+#[test]
+fn one_that_has_written_on_a_corrected_argument_is_reported_as_standing() {
+    assert_eq!(two_writes().correct("item", "chalk").standing, [r#"delegate(item: "rope")"#]);
 }

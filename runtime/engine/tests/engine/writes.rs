@@ -1,0 +1,123 @@
+//! What a user's correction does to writes that are made, under way or about to be undone.
+
+use belay_engine::Answer;
+use belay_engine::log::WaitKind;
+use serde_json::json;
+
+use crate::world::*;
+
+fn payer(effect: &str, more: &str) -> World {
+    let mut world = World::new(&format!(
+        r#"agent a {{
+          input budget: int = 100
+          fact price: int {{ correctable }}
+          fact receipt: string
+          goal "g" {{ paid: known(receipt) }}
+          action pay(tens: int = ceil(price / 10)) -> string {{ effect {effect}; via host; provides receipt = result }}
+          action unpay(id: string) {{ effect write; via host }}
+          {more}
+        }}"#
+    ));
+    world.gives("pay", json!("R")).gives("unpay", json!(null));
+    world
+}
+
+const UNDO: &str = "write; undo unpay(id: result)";
+const PRICE: [(&str, &str); 1] = [("price", "15")];
+
+fn paid(world: &World) -> Vec<i64> {
+    world.args_of("pay").iter().map(|args| args["tens"].as_i64().unwrap()).collect()
+}
+
+#[test]
+fn a_write_on_a_corrected_fact_is_redone_only_if_it_would_differ() {
+    let mut world = payer(UNDO, "");
+    world.start(&PRICE);
+    assert_finished(&world.correct("price", "18"));
+    assert_eq!(world.actions(), ["pay"]);
+    assert_finished(&world.correct("price", "25"));
+    assert_eq!(world.actions(), ["pay", "unpay", "pay"]);
+}
+
+#[test]
+fn a_write_without_an_undo_stands_until_the_correction_is_taken_back() {
+    let mut world = payer("write", "");
+    world.start(&PRICE);
+    assert_eq!(world.correct("price", "25").standing, ["pay(tens: 2)"]);
+    assert_eq!((world.correct("price", "15").standing.len(), world.actions()), (0, vec!["pay"]));
+}
+
+#[test]
+fn a_write_of_unknown_outcome_follows_a_correction_whichever_way_it_went() {
+    let outcomes =
+        [(Answer::NotDone, vec!["pay", "pay"]), (Answer::Done(Some("R".into())), vec!["pay", "unpay", "pay"])];
+    for (outcome, actions) in outcomes {
+        let mut world = payer(UNDO, "");
+        world.gives_in_turn("pay", [timeout(), ok(json!("R"))]).start(&PRICE);
+        assert_eq!(world.correct("price", "25").waiting.unwrap().kind, WaitKind::Outcome);
+        assert_finished(&world.resume([outcome]));
+        assert_eq!((world.actions(), paid(&world)), (actions, vec![2, 3]));
+    }
+}
+
+#[test]
+fn an_idempotent_write_that_a_crash_cut_short_is_settled_and_then_undone() {
+    let mut world = payer("write idempotent; undo unpay(id: result)", "");
+    world.crash_at = Some("pay");
+    world.start(&PRICE);
+    assert_finished(&world.correct("price", "25"));
+    assert_eq!((world.actions(), paid(&world)), (vec!["pay", "pay", "unpay", "pay"], vec![2, 2, 3]));
+}
+
+#[test]
+fn a_person_is_asked_when_a_correction_forbids_sending_it_again() {
+    let mut world = payer("write idempotent", r#"hard cap "c" on pay: args.tens * 10 <= budget"#);
+    world.crash_at = Some("pay");
+    world.start(&PRICE);
+    assert_eq!(world.correct("budget", "5").waiting.unwrap().kind, WaitKind::Outcome);
+    assert_eq!(world.resume([Answer::Done(Some("R".into()))]).standing, ["pay(tens: 2)"]);
+}
+
+#[test]
+fn an_undo_that_awaits_approval_is_dropped_when_the_correction_is_taken_back() {
+    let mut world = payer(UNDO, "");
+    world.rego(&["package belay.call\nask contains \"sure\" if input.action.name == \"unpay\""]).start(&PRICE);
+    assert_eq!(world.correct("price", "25").waiting.unwrap().kind, WaitKind::Approval);
+    assert_finished(&world.correct("price", "15"));
+    assert_eq!(world.actions(), ["pay"]);
+}
+
+#[test]
+fn a_write_is_reviewed_when_what_let_it_through_is_corrected() {
+    for guard in
+        [r#"hard cap "c" on pay: args.tens * 10 <= budget"#, "checkpoint c before pay { cap: price <= budget }"]
+    {
+        let mut world = payer("write", guard);
+        world.start(&PRICE);
+        assert!(world.correct("budget", "50").standing.is_empty());
+        assert_eq!(world.correct("budget", "5").standing, ["pay(tens: 2)"]);
+    }
+}
+
+#[test]
+fn an_item_that_leaves_its_list_has_its_write_undone_and_no_other() {
+    for list in ["items", "keys(cost)"] {
+        let mut world = World::new(&format!(
+            r#"agent a {{
+              input items: [string]
+              fact cost[item: string]: int
+              fact order[item: string]: string
+              goal "g" {{ all_ordered: all(known(cost[item]) and known(order[item]) for item in items) }}
+              action quote(item: string = each items) -> int {{ effect read; via host; provides cost[args.item] = result }}
+              action buy(item: string = each {list}, cost: int = cost[args.item]) -> string {{
+                effect write; via host; provides order[args.item] = result; undo cancel(id: result)
+              }}
+              action cancel(id: string) {{ effect write; via host }}
+            }}"#
+        ));
+        world.gives("quote", json!(5)).tool("buy", |args| ok(args["item"].clone())).gives("cancel", json!(null));
+        world.start(&[("items", r#"["rope", "chalk"]"#)]);
+        assert_finished(&world.correct("items", r#"["rope"]"#));
+        assert_eq!((world.args_of("cancel"), world.args_of("buy").len()), (vec![json!({ "id": "chalk" })], 2));
+    }
+}
