@@ -67,15 +67,39 @@ fn parameters(state: &State, action: &Action) -> Json {
             (false, false) => schema["properties"][name]["enum"] = choices,
         }
     }
+    leave_out_what_was_tried(state, action, &mut schema);
     schema["properties"]["_reason"] = json!({ "type": "string", "description": "Why this call, in one sentence" });
     schema["properties"]["_evidence"] = json!({ "type": "array", "items": { "type": "string" }, "description": "Names of the listed facts that it rests on, if any" });
-    // A small model makes names up unless its grammar stops it.
+    // A small model makes names up, or repeats one without end, unless its grammar stops it.
     let usable = state.facts.iter().filter(|(_, entry)| entry.is_usable()).take(MOST_CITABLE + 1);
     let citable: Vec<String> = usable.map(|(fact, _)| fact.to_string()).collect();
-    match citable.len() {
-        0 => schema["properties"]["_evidence"]["maxItems"] = 0.into(),
-        1..=MOST_CITABLE => schema["properties"]["_evidence"]["items"]["enum"] = citable.into(),
-        _ => {}
+    schema["properties"]["_evidence"]["maxItems"] = citable.len().into();
+    if (1..=MOST_CITABLE).contains(&citable.len()) {
+        schema["properties"]["_evidence"]["items"]["enum"] = citable.into();
     }
     schema
+}
+
+/// Where one choice is the whole call, those that failed or whose facts are known are not offered again.
+fn leave_out_what_was_tried(state: &State, action: &Action, schema: &mut Json) {
+    let ([only], true) = (&action.open_params().collect::<Vec<_>>()[..], state.tried.contains_key(&action.name)) else {
+        return;
+    };
+    let name = &only.field.name;
+    let Some(Json::Array(choices)) = schema["properties"].get_mut(&**name).and_then(|param| param.get_mut("enum"))
+    else {
+        return;
+    };
+    let is_left = |choice: &&Json| {
+        let given = Map::from([(name.clone(), Value::from_json(choice))]);
+        let args = state.examine(action, &given, Mode::Offer).args.into();
+        let is_known = action.is_read()
+            && state.is_spent(&action.name, &args)
+            && action.provides.iter().any(|provide| provide.key.is_some());
+        state.failed(&action.name, &args).is_none() && !is_known
+    };
+    let left: Vec<Json> = choices.iter().filter(is_left).cloned().collect();
+    if !left.is_empty() {
+        *choices = left;
+    }
 }

@@ -228,3 +228,12 @@ fn a_hidden_fact_never_reaches_a_prompt() {
     );
     assert!(world.prompt(0).contains("page") && !world.prompt(0).contains("SECRET"));
 }
+
+#[test]
+fn a_choice_that_failed_is_not_offered_again() {
+    let mut world = cache_advisor(&["redis_sentinel"]);
+    world.model(["memcached", "redis_sentinel"].map(|cache| picks("choose", json!({ "cache": cache }))));
+    assert_finished(&world.start(&[SERVICE[0], SERVICE[1], ("sale_qps", "150000")]));
+    let offers = |call: usize, cache: &str| format!("{:?}", world.asked[call].request().wants).contains(cache);
+    assert_eq!([offers(0, "memcached"), offers(1, "memcached"), offers(1, "redis_single")], [true, false, true]);
+}
