@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use belay_compiler::internal::Stage;
 use belay_ir::time::Time;
 use belay_runtime::{Answer, Request, Typed};
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -56,6 +57,13 @@ impl Format {
 pub(crate) enum Command {
     /// Compile agents with their policies, and report every problem
     Check(Check),
+    /// Say what a diagnostic code or a ready-made policy means, or list them
+    Explain {
+        /// A code such as `ungated-write`, or a policy such as `std:approvals`
+        code: Option<String>,
+    },
+    /// Write the JSON Schema of the gate's input, for `opa check --schema` and editors
+    Schema(Schema),
     /// Write an agent's IR, with its policies, as one JSON file
     Build(Build),
     /// Run an agent to its goal
@@ -90,6 +98,25 @@ pub(crate) struct Check {
     /// Exit 1 on warnings too
     #[arg(long)]
     pub(crate) deny_warnings: bool,
+    /// Make the fixes that cannot change what was meant
+    #[arg(long)]
+    pub(crate) fix: bool,
+    /// Make those too that are a guess, such as the nearest name
+    #[arg(long)]
+    pub(crate) unsafe_fixes: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Schema {
+    /// The agents that share the policies: files, or folders to search
+    #[arg(default_value = ".", value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Only this stage [default: what any stage has]
+    #[arg(long, value_parser = stage)]
+    pub(crate) stage: Option<Stage>,
+    /// Write STAGE.json for each stage, and input.json for all together [default: stdout]
+    #[arg(short, long, value_name = "DIR")]
+    pub(crate) output: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -232,6 +259,12 @@ fn pair(written: &str) -> Result<(String, String), &'static str> {
         _ if written.contains('＝') => Err("`＝` is full-width; write it with `=`"),
         _ => Err("write it as NAME=VALUE"),
     }
+}
+
+fn stage(written: &str) -> Result<Stage, String> {
+    let name = written.trim_start_matches("belay.");
+    let found = Stage::ALL.into_iter().find(|stage| stage.name() == name);
+    found.ok_or_else(|| belay_ir::text::suggest(name, Stage::ALL.map(Stage::name)).unwrap_or_default())
 }
 
 fn json(written: &str) -> Result<serde_json::Value, String> {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use belay_compiler::Severity;
-use belay_ir::sources::read_text;
-use belay_runtime::internal::{Origin, PolicySource};
+use belay_compiler::internal::{Level, Levels, Workspace};
+use belay_ir::sources::{is_agent_file, read_text};
+use belay_runtime::internal::{LintLevel, Origin, PolicySource, lints};
 use belay_runtime::{Config, Disk, Program, Store};
 
 use crate::args::Shared;
@@ -13,8 +14,10 @@ use crate::{Failure, Outcome, terminal};
 
 /// The text of a file that `belay build` may have written. No source starts with a brace.
 pub(crate) fn built_text(file: &Path) -> Option<String> {
-    let is_source = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("agent"));
-    (!is_source).then(|| read_text(&Disk, file).ok()).flatten().filter(|text| text.trim_start().starts_with('{'))
+    (!is_agent_file(file))
+        .then(|| read_text(&Disk, file).ok())
+        .flatten()
+        .filter(|text| text.trim_start().starts_with('{'))
 }
 
 pub(crate) fn read_built(file: &Path, text: &str) -> Outcome<Program> {
@@ -22,27 +25,42 @@ pub(crate) fn read_built(file: &Path, text: &str) -> Outcome<Program> {
 }
 
 /// Compiles a source file or reads a built one, and says where its files and live policies are.
-pub(crate) fn program(file: &Path) -> Outcome<(Arc<Program>, Origin)> {
+pub(crate) fn program(file: &Path, shared: &Shared) -> Outcome<(Arc<Program>, Origin)> {
     if file.is_dir() {
         return Err(Failure(format!("{} is a folder; name an .agent file in it", file.display())));
     }
     file.metadata().map_err(|error| belay_ir::sources::Unreadable::io(file, &error))?;
     let (program, policies) = match built_text(file) {
         Some(text) => (read_built(file, &text)?, PolicySource::Built(absolute(file)?)),
-        None => (compile(file)?, PolicySource::Folder),
+        None => (compile(file, shared)?, PolicySource::Folder),
     };
     let folder = absolute(file)?.parent().map(Path::to_owned).unwrap_or_default();
     Ok((Arc::new(program), Origin { folder, policies, ..Origin::default() }))
 }
 
 /// Warnings are left to `belay check`.
-fn compile(file: &Path) -> Outcome<Program> {
-    let compiled = belay_compiler::compile(file, &Disk);
+fn compile(file: &Path, shared: &Shared) -> Outcome<Program> {
+    let compiled = Workspace::new(&Disk, []).compile(file, &levels(file, shared)?);
     compiled.program.ok_or_else(|| {
         let errors = compiled.diagnostics.iter().filter(|diagnostic| diagnostic.severity() == Severity::Error);
         errors.clone().for_each(|error| terminal::log(&(error.render(true) + "\n")));
         Failure(format!("{} has {}", file.display(), terminal::count(errors.count(), "error")))
     })
+}
+
+/// The `[lints]` that apply to an agent's file.
+pub(crate) fn levels(file: &Path, shared: &Shared) -> Outcome<Levels> {
+    let folder = absolute(file)?.parent().map(Path::to_owned).unwrap_or_default();
+    let mut levels = Levels::default();
+    for lint in lints(&config(shared, &Origin { folder, ..Origin::default() })?) {
+        let level = match lint.level {
+            LintLevel::Allow => Level::Allow,
+            LintLevel::Warn => Level::Warn,
+            LintLevel::Deny => Level::Deny,
+        };
+        levels.set(&lint.name, level).map_err(|problem| Failure(format!("{}: {problem}", lint.place)))?;
+    }
+    Ok(levels)
 }
 
 pub(crate) fn absolute(path: &Path) -> Outcome<PathBuf> {

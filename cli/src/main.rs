@@ -3,10 +3,13 @@
 mod args;
 mod audit;
 mod check;
+mod explain;
+mod export;
 mod inspect;
 mod load;
 mod prompt;
 mod run;
+mod save;
 mod story;
 mod terminal;
 
@@ -61,7 +64,9 @@ fn dispatch(Cli { command, shared }: Cli) -> Outcome {
     }
     match command {
         Command::Check(check) => check::check(&check, &shared),
-        Command::Build(build) => check::build(&build),
+        Command::Explain { code } => explain::explain(code.as_deref(), &shared),
+        Command::Schema(schema) => export::schema(&schema),
+        Command::Build(build) => export::build(&build, &shared),
         Command::Run(start) => run::start(&start, &shared),
         Command::Resume(resume) => run::resume(&resume, &shared),
         Command::Runs { limit } => inspect::runs(limit, &shared),

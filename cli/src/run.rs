@@ -12,7 +12,7 @@ use crate::terminal::{self, WARY, paint};
 use crate::{Exit, Failure, Outcome, load, prompt};
 
 pub(crate) fn start(start: &Start, shared: &Shared) -> Outcome {
-    let (program, origin) = load::program(&start.subject.file)?;
+    let (program, origin) = load::program(&start.subject.file, shared)?;
     let config = load::config(shared, &origin)?;
     let origin = Origin {
         folder: start.root.as_deref().map_or(Ok(origin.folder.clone()), load::absolute)?,

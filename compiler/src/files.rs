@@ -7,7 +7,7 @@ use belay_dsl::{Help, Span, ast};
 use belay_ir::sources::{Sources, Unreadable, join, read_text};
 use belay_ir::text;
 
-use crate::diagnostic::{Code, Source};
+use crate::diagnostic::{Code, Diagnostic, Fix, Source};
 use crate::report::{At, Report};
 
 const MAX_IMPORT_DEPTH: usize = 32;
@@ -66,7 +66,7 @@ pub(crate) fn report_unreadable(report: &Report, code: Code, unreadable: &Unread
         code,
         Span::new(above, above),
         format!("cannot read the file: {}", unreadable.cause),
-        unreadable.fix,
+        &unreadable.fix,
     );
 }
 
@@ -118,7 +118,9 @@ fn parse(at: At) -> ast::File {
             Help::Text(help) => help,
             Help::OneOf(words) => text::suggest(&at.quote(error.span), words).unwrap_or_default(),
         };
-        at.error(if error.over_limit { Code::LimitExceeded } else { Code::Syntax }, error.span, error.message, help);
+        let code = if error.over_limit { Code::LimitExceeded } else { Code::Syntax };
+        let fix = error.replacement.map(|(text, span)| Fix { span, text, is_safe: true });
+        at.report.push(Diagnostic { fix, ..Diagnostic::new(code, at.note(error.span, error.message), help) });
     }
     at.report.excuse(&syntax.broken);
     for agent in &syntax.agents {

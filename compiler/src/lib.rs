@@ -5,20 +5,27 @@
 
 mod action;
 mod agent;
+mod allow;
+mod analysis;
 mod diagnostic;
 mod expr;
 mod files;
 mod limits;
+mod lints;
 mod literal;
+mod manual;
 mod order;
 mod plan;
 mod policy;
 mod relate;
 mod render;
 mod report;
+mod sharers;
 mod subagents;
 mod trigger;
 mod types;
+mod unit;
+mod workspace;
 
 use std::path::Path;
 
@@ -26,8 +33,16 @@ pub use belay_ir::Program;
 pub use belay_ir::sources::Sources;
 pub use diagnostic::{Diagnostic, Severity};
 
-use files::Files;
-use report::Report;
+/// For the `belay` command. Not a stable interface.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::allow::{Level, Levels};
+    pub use crate::diagnostic::{Fix, Note};
+    pub use crate::lints::{About, Example, all_codes};
+    pub use crate::manual::{explain, lints_page, policies_page, topics};
+    pub use crate::workspace::Workspace;
+    pub use belay_policy::Stage;
+}
 
 /// The outcome of a compile.
 #[non_exhaustive]
@@ -40,16 +55,5 @@ pub struct Compiled {
 
 /// Compiles the file at `path`, with all that it imports and the policies that it names.
 pub fn compile(path: &Path, sources: &dyn Sources) -> Compiled {
-    let report = Report::default();
-    let files = Files::load(path, sources, &report);
-    let types = types::Types::resolve(&files, &report);
-    let world = agent::World::new(&files, &types, sources, &report);
-    let lowered: Vec<agent::Lowered> =
-        world.agents().map(|(file, syntax)| agent::lower(&world, file, syntax)).collect();
-    agent::check_unused_actions(&world, &lowered);
-    subagents::check(&lowered, files.complete);
-    let diagnostics = report.finish();
-    let failed = diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error);
-    let program = (!failed).then(|| Program::new(lowered.into_iter().map(|lowered| lowered.agent).collect()));
-    Compiled { program, diagnostics }
+    workspace::Workspace::new(sources, []).compile(path, &allow::Levels::default())
 }

@@ -1,20 +1,22 @@
 //! Collects diagnostics.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use belay_dsl::{Span, ast};
 use belay_ir::text;
 
-use crate::diagnostic::{Code, Diagnostic, Source};
+use crate::Severity;
+use crate::diagnostic::{Code, Diagnostic, Note, Source};
 
 /// Past this many, a file needs mending before more would help, and suggestions grow costly.
-const MAX_DIAGNOSTICS: usize = 500;
+pub(crate) const MAX_ERRORS: usize = 500;
 
 #[derive(Default)]
 pub(crate) struct Report {
     diagnostics: RefCell<Vec<Diagnostic>>,
+    errors: Cell<usize>,
     /// Names whose declarations did not parse. That they are unknown is already reported.
     excused: RefCell<BTreeSet<String>>,
 }
@@ -35,29 +37,56 @@ impl Report {
         self.excused.borrow_mut().extend(broken.iter().map(|item| item.name.clone()));
     }
 
+    /// The number of errors so far.
     pub(crate) fn count(&self) -> usize {
-        self.diagnostics.borrow().len()
+        self.errors.get()
     }
 
     fn is_full(&self) -> bool {
-        self.count() >= MAX_DIAGNOSTICS
+        self.count() >= MAX_ERRORS
     }
 
-    /// A shared action is checked once for each agent that uses it, so repeats are dropped.
+    pub(crate) fn has(&self, wanted: impl Fn(&Diagnostic) -> bool) -> bool {
+        self.diagnostics.borrow().iter().any(wanted)
+    }
+
+    pub(crate) fn push(&self, diagnostic: Diagnostic) {
+        if !self.is_full() {
+            self.errors.set(self.count() + usize::from(diagnostic.severity == Severity::Error));
+            self.diagnostics.borrow_mut().push(diagnostic);
+        }
+    }
+
     pub(crate) fn finish(&self) -> Vec<Diagnostic> {
-        let all = self.diagnostics.take().into_iter();
-        let ordered: BTreeMap<_, _> =
-            all.map(|d| ((d.source.name.clone(), d.span, d.code, d.message.clone()), d)).collect();
-        ordered.into_values().collect()
+        self.diagnostics.take()
     }
 }
 
 impl At<'_> {
+    pub(crate) fn note(self, span: Span, message: impl Into<String>) -> Note {
+        Note { source: self.source.clone(), span, message: message.into() }
+    }
+
+    /// Reports at the code's own severity.
     pub(crate) fn error(self, code: Code, span: Span, message: impl Into<String>, help: impl Into<String>) {
-        if !self.report.is_full() {
-            let diagnostic =
-                Diagnostic { code, source: self.source.clone(), span, message: message.into(), help: help.into() };
-            self.report.diagnostics.borrow_mut().push(diagnostic);
+        self.report.push(Diagnostic::new(code, self.note(span, message), help));
+    }
+
+    /// What to delete with an item: its `;`, or its line and its `///` comment if it stands alone.
+    pub(crate) fn removal(self, item: Span) -> Span {
+        let (source, text) = (self.source, &self.source.text);
+        let (first, last) = (source.line_at(item.start), source.line_at(item.end));
+        let (before, after) =
+            (text[first.start..item.start].trim_end(), text[item.end..last.end].trim_start_matches([' ', '\t']));
+        if before.is_empty() && after.trim_start_matches(';').trim().is_empty() {
+            let docs =
+                text[..first.start].split_inclusive('\n').rev().take_while(|line| line.trim_start().starts_with("///"));
+            return Span::new(first.start - docs.map(str::len).sum::<usize>(), last.end);
+        }
+        match after.strip_prefix(';') {
+            Some(rest) => Span::new(item.start, last.end - rest.trim_start_matches(' ').len()),
+            None if before.ends_with(';') => Span::new(first.start + before.len() - 1, item.end),
+            None => item,
         }
     }
 
@@ -76,12 +105,20 @@ impl At<'_> {
         if self.report.is_full() || self.report.excused.borrow().contains(&name.text) {
             return;
         }
-        let help = match declare {
-            "" => text::suggest(&name.text, known).unwrap_or_else(|| "there is none to choose from; remove it".into()),
-            _ => text::nearest(&name.text, known)
-                .map_or_else(|| declare.into(), |near| format!("did you mean `{near}`?")),
+        let known: Vec<&str> = known.into_iter().collect();
+        let near = text::nearest(&name.text, known.iter().copied());
+        let help = match (near, declare) {
+            (Some(near), _) => format!("did you mean `{near}`?"),
+            (None, "") => {
+                text::suggest(&name.text, known).unwrap_or_else(|| "there is none to choose from; remove it".into())
+            }
+            (None, _) => declare.into(),
         };
-        self.error(Code::UnknownName, name.span, format!("there is no {kind} `{}`", name.text), help);
+        let main = self.note(name.span, format!("there is no {kind} `{}`", name.text));
+        // A tag's place holds its `#`, and some names need backticks.
+        let is_plain =
+            |near: &&str| self.quote(name.span) == name.text && near.chars().all(|c| c.is_alphanumeric() || c == '_');
+        self.report.push(Diagnostic::new(Code::UnknownName, main, help).meaning(near.filter(is_plain)));
     }
 
     pub(crate) fn duplicate(self, kind: &str, name: &ast::Name) {

@@ -24,6 +24,8 @@ pub struct File {
     pub types: Vec<TypeDef>,
     pub actions: Vec<Action>,
     pub agents: Vec<Agent>,
+    /// Each from its `//` to the end of its line.
+    pub comments: Vec<Span>,
     pub broken: Vec<Broken>,
 }
 
@@ -70,6 +72,7 @@ pub struct Input {
 
 #[derive(Debug)]
 pub struct Fact {
+    pub span: Span,
     pub field: Field,
     pub key: Option<Type>,
     pub expires: Option<Literal>,

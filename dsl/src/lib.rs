@@ -45,6 +45,8 @@ pub struct SyntaxError {
     pub help: Help,
     /// The text is too large or too deep, rather than malformed.
     pub over_limit: bool,
+    /// The text that belongs at a span, where there is no doubt of it.
+    pub replacement: Option<(String, Span)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +58,7 @@ pub enum Help {
 
 impl SyntaxError {
     fn new(span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { span, message: message.into(), help: Help::Text(help.into()), over_limit: false }
+        Self { span, message: message.into(), help: Help::Text(help.into()), over_limit: false, replacement: None }
     }
 
     fn limit(span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {

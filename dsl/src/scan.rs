@@ -9,6 +9,7 @@ pub(crate) struct Scanned {
     pub(crate) text: String,
     /// `///` comments, by the offset of what they document.
     pub(crate) docs: BTreeMap<usize, String>,
+    pub(crate) comments: Vec<Span>,
     pub(crate) errors: Vec<SyntaxError>,
 }
 
@@ -38,7 +39,12 @@ pub(crate) fn scan(source: &str) -> Result<Scanned, SyntaxError> {
         let message = format!("the file is larger than the source size limit of {} MiB", MAX_SOURCE >> 20);
         return Err(SyntaxError::limit(Span::default(), message, "split it into files and `import` them"));
     }
-    let out = Scanned { text: String::with_capacity(source.len()), docs: BTreeMap::new(), errors: Vec::new() };
+    let out = Scanned {
+        text: String::with_capacity(source.len()),
+        docs: BTreeMap::new(),
+        comments: Vec::new(),
+        errors: Vec::new(),
+    };
     let mut scanner = Scanner { source, out, stack: Vec::new(), doc: Vec::new(), last: '\n' };
     while let Some(c) = scanner.rest().chars().next() {
         let at = scanner.out.text.len();
@@ -80,16 +86,31 @@ impl<'a> Scanner<'a> {
             }
             '"' if open == Open::LongString && !rest.starts_with("\"\"\"") => self.keep(1),
             '"' => {
-                self.stack.pop();
+                if self.stack.pop() == Some(Open::CurlyString) {
+                    self.offer_straight_quotes(1);
+                }
                 self.keep(if open == Open::LongString { 3 } else { 1 });
             }
             '”' | '“' | '＂' | '」' if open == Open::CurlyString => {
                 self.stack.pop();
+                self.offer_straight_quotes(c.len_utf8());
                 self.out.text.push('"');
                 self.blank(c.len_utf8() - 1);
             }
             '\n' if open != Open::LongString => drop(self.stack.pop()),
             _ => self.keep(c.len_utf8()),
+        }
+    }
+
+    /// At the closing quote of a string that opened with a curly one. Both are mended at once.
+    fn offer_straight_quotes(&mut self, closing: usize) {
+        let (source, end) = (self.source, self.out.text.len());
+        let is_opening = |error: &&mut SyntaxError| {
+            source[error.span.start..].chars().next().and_then(ascii_twin).is_some_and(|(twin, _)| twin == '"')
+        };
+        if let Some(error) = self.out.errors.iter_mut().rfind(is_opening).filter(|error| error.replacement.is_none()) {
+            error.replacement =
+                Some((format!("\"{}\"", &source[error.span.end..end]), Span::new(error.span.start, end + closing)));
         }
     }
 
@@ -99,6 +120,7 @@ impl<'a> Scanner<'a> {
         if rest.starts_with("//") && !self.stack.contains(&Open::Hole) {
             let doc = line().strip_prefix("///").filter(|text| !text.starts_with('/') && self.last == '\n');
             self.doc.extend(doc.map(str::trim));
+            self.out.comments.push(Span::new(self.out.text.len(), self.out.text.len() + line().len()));
             return self.blank(line().len());
         }
         let c = self.mend(written);
@@ -158,14 +180,22 @@ impl<'a> Scanner<'a> {
     /// Reports a look-alike character and gives its ASCII twin, after padding for the lost bytes.
     fn mend(&mut self, written: char) -> char {
         let Some((twin, kind)) = ascii_twin(written) else { return written };
-        let at = self.out.text.len();
+        let span = Span::new(self.out.text.len(), self.out.text.len() + written.len_utf8());
         let message = format!("`{written}` (U+{:04X}) is {kind}", u32::from(written));
         let help = match twin {
             ' ' => "replace it with an ordinary space".into(),
             '"' => "write strings between straight quotes: \"…\"".into(),
             _ => format!("replace it with the ASCII `{twin}`"),
         };
-        self.out.errors.push(SyntaxError::new(Span::new(at, at + written.len_utf8()), message, help));
+        // A full-width comma or colon holds its own space.
+        let gap =
+            if matches!(twin, ',' | ':' | ';') && !self.rest()[written.len_utf8()..].starts_with(char::is_whitespace) {
+                " "
+            } else {
+                ""
+            };
+        let replacement = (twin != '\'' && twin != '"').then(|| (format!("{twin}{gap}"), span));
+        self.out.errors.push(SyntaxError { replacement, ..SyntaxError::new(span, message, help) });
         self.blank(written.len_utf8() - 1);
         twin
     }

@@ -164,6 +164,15 @@ impl Param {
     }
 }
 
+impl Effect {
+    pub const ALL: [(&str, Self); 3] =
+        [("read", Self::Read), ("write", Self::Write), ("irreversible", Self::Irreversible)];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL.iter().find(|(_, effect)| *effect == self).map_or("", |(name, _)| name)
+    }
+}
+
 impl Via {
     pub fn exprs(&self) -> Vec<&Expr> {
         match self {

@@ -1,5 +1,6 @@
 //! Plans, checkpoints and the corrections that triggers choose.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -30,6 +31,18 @@ pub struct Step {
     pub after: Vec<Name>,
     /// It carries the step's description.
     pub until: Condition,
+}
+
+impl Plan {
+    /// The steps that one waits for, directly or not.
+    pub fn before<'a>(&'a self, step: &'a Step) -> BTreeSet<&'a Name> {
+        let by_name: BTreeMap<&Name, &Step> = self.steps.iter().map(|step| (&step.name, step)).collect();
+        let (mut found, mut pending) = (BTreeSet::new(), vec![step]);
+        while let Some(step) = pending.pop() {
+            pending.extend(step.after.iter().filter(|name| found.insert(*name)).filter_map(|name| by_name.get(name)));
+        }
+        found
+    }
 }
 
 /// How a model may write the plan.

@@ -12,14 +12,22 @@ pub trait Sources {
 
     /// The names in a folder, or `None` if the path is a file.
     fn list(&self, path: &Path) -> io::Result<Option<Vec<String>>>;
+
+    /// The same for every path that leads to one file.
+    fn identify(&self, path: &Path) -> PathBuf {
+        join("", &path.to_string_lossy()).into()
+    }
 }
 
 impl Sources for BTreeMap<PathBuf, String> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.get(path).map(|text| text.clone().into_bytes()).ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.get(&self.identify(path))
+            .map(|text| text.clone().into_bytes())
+            .ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 
     fn list(&self, path: &Path) -> io::Result<Option<Vec<String>>> {
+        let path = &self.identify(path);
         let inside = self
             .keys()
             .filter_map(|file| Some(file.strip_prefix(path).ok()?.iter().next()?.to_string_lossy().into_owned()));
@@ -35,7 +43,7 @@ impl Sources for BTreeMap<PathBuf, String> {
 pub struct Unreadable {
     pub path: PathBuf,
     pub cause: String,
-    pub fix: &'static str,
+    pub fix: String,
     /// Where the text is broken, if the file itself could be read.
     pub line: Option<usize>,
 }
@@ -46,7 +54,7 @@ impl Unreadable {
             io::ErrorKind::NotFound => ("it does not exist".into(), "check the path"),
             _ => (error.to_string(), "check the path and its permissions"),
         };
-        Self { path: path.into(), cause, fix, line: None }
+        Self { path: path.into(), cause, fix: fix.into(), line: None }
     }
 }
 
@@ -56,7 +64,7 @@ pub fn read_text(sources: &dyn Sources, path: &Path) -> Result<String, Unreadabl
     text::decode(&bytes).map_err(|error| Unreadable {
         path: path.into(),
         cause: error.to_string(),
-        fix: text::NotText::FIX,
+        fix: text::NotText::FIX.into(),
         line: Some(error.line),
     })
 }
@@ -74,4 +82,13 @@ pub fn join(folder: &str, path: &str) -> String {
         }
     }
     format!("{}{}", if whole.starts_with('/') { "/" } else { "" }, names.join("/"))
+}
+
+pub fn is_agent_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("agent"))
+}
+
+/// Whether a search for `.agent` files goes into a file or folder. Hidden ones and other tools' output are left out.
+pub fn is_searched(name: &str) -> bool {
+    !name.starts_with('.') && !matches!(name, "target" | "node_modules")
 }

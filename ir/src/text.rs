@@ -14,12 +14,37 @@ impl NotText {
 
 /// Reads UTF-8 with or without a BOM, or UTF-16 with one. Every line ending becomes `\n`.
 pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => utf8(rest)?,
-    };
+    let (_, text) = as_saved(bytes)?;
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+}
+
+/// The byte order mark, and the text with its own line endings.
+fn as_saved(bytes: &[u8]) -> Result<(&[u8], String), NotText> {
+    Ok(match bytes {
+        [0xFF, 0xFE, rest @ ..] => (&bytes[..2], utf16(rest, u16::from_le_bytes)?),
+        [0xFE, 0xFF, rest @ ..] => (&bytes[..2], utf16(rest, u16::from_be_bytes)?),
+        [0xEF, 0xBB, 0xBF, rest @ ..] => (&bytes[..3], utf8(rest)?),
+        _ => (&[], utf8(bytes)?),
+    })
+}
+
+/// Replaces ranges of the [decoded](decode) text, which are in order and apart. The encoding and every other byte stay.
+pub fn edit(bytes: &[u8], edits: &[(std::ops::Range<usize>, &str)]) -> Result<Vec<u8>, NotText> {
+    let (mark, saved) = as_saved(bytes)?;
+    let pairs: Vec<usize> = saved.match_indices("\r\n").enumerate().map(|(earlier, (at, _))| at - earlier).collect();
+    let place = |offset: usize| saved.floor_char_boundary(offset + pairs.partition_point(|pair| *pair < offset));
+    let (mut text, mut kept) = (String::new(), 0);
+    for (range, replacement) in edits {
+        text.extend([&saved[kept..place(range.start).max(kept)], replacement]);
+        kept = place(range.end).max(kept);
+    }
+    text += &saved[kept..];
+    let encoded = match mark {
+        [0xFF, 0xFE] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xFE, 0xFF] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into_bytes(),
+    };
+    Ok([mark, &encoded].concat())
 }
 
 fn utf8(bytes: &[u8]) -> Result<String, NotText> {

@@ -10,11 +10,14 @@ const MAX_FOLDER_DEPTH: usize = 16;
 
 /// The Rego and data files at `root`, a file or a folder under `folder`, in a fixed order.
 pub fn collect(sources: &dyn Sources, folder: &Path, root: &str) -> Result<Vec<PolicyFile>, Unreadable> {
+    if crate::is_ready_made(root) {
+        return crate::ready_made::files(root);
+    }
     let mut files = Vec::new();
     walk(sources, folder, root, None, &mut files)?;
     if files.is_empty() {
         // A folder that was emptied by mistake must not read as "no rules".
-        let fix = "name a `.rego` file, or a folder that holds some";
+        let fix = "name a `.rego` file, or a folder that holds some".into();
         return Err(Unreadable { path: folder.join(root), cause: "it holds no policy".into(), fix, line: None });
     }
     Ok(files)
@@ -42,7 +45,7 @@ fn walk(
     let here: Vec<String> = above.map(|above| above.iter().cloned().chain([name.into()]).collect()).unwrap_or_default();
     if here.len() > MAX_FOLDER_DEPTH {
         let cause = format!("folders nest deeper than the limit of {MAX_FOLDER_DEPTH}");
-        return Err(Unreadable { path: full, cause, fix: "look for a symbolic link that loops", line: None });
+        return Err(Unreadable { path: full, cause, fix: "look for a symbolic link that loops".into(), line: None });
     }
     names.sort();
     names

@@ -1,13 +1,17 @@
-//! The Rego gate: loads policies, splits their rules by action, and evaluates them with the
-//! regorus interpreter.
+//! The Rego gate: loads policies, types them against an agent, splits their rules by action, and
+//! evaluates them with the regorus interpreter.
 //!
 //! A decision is a pure function of its input and the policies' revision. Whatever goes wrong is
 //! a denial. This crate reads no files, and serves the other Belay crates only.
 
 mod builtins;
+mod check;
 mod collect;
 mod doc;
+mod input;
 mod load;
+mod ready_made;
+mod schema;
 mod slice;
 mod split;
 mod tree;
@@ -17,9 +21,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use belay_ir::PolicySet;
+pub use check::{Declared, Remark, Rules, Spot, Typing};
 pub use collect::collect;
 pub use doc::Doc;
 pub use load::{Fault, PolicyError};
+pub use ready_made::{is_ready_made, ready_made, root_of};
+pub use schema::input_schema;
 use serde::{Deserialize, Serialize};
 use slice::Slice;
 pub use verdict::{Finding, Party, Ruling, Verdict};

@@ -9,7 +9,7 @@ use regorus::unstable::BUILTINS;
 use regorus::{Engine, Value};
 
 use crate::slice::{Entry, MAX_FILE_BYTES, Slice, new_engine};
-use crate::tree::Module;
+use crate::tree::{Module, fixed_path};
 use crate::{Policies, Stage, builtins, split};
 
 #[derive(Clone, Debug)]
@@ -22,26 +22,40 @@ pub struct PolicyError {
     pub help: String,
 }
 
+impl PolicyError {
+    pub(crate) fn new(fault: Fault, path: &str, at: Range<usize>, message: String, help: impl Into<String>) -> Self {
+        Self { fault, path: path.into(), at, message, help: help.into() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
     Syntax,
     TooLarge,
     UnknownStage,
     UnknownFunction,
+    UnknownField,
+    UnknownAction,
+    Mismatch,
+    Recursion,
+    MayLapse,
 }
 
-pub(crate) fn load(set: &PolicySet) -> Result<Policies, Vec<PolicyError>> {
+/// As much of a set of policies as could be read.
+pub(crate) struct Loaded {
+    pub(crate) modules: Vec<Module>,
+    pub(crate) data: Value,
+    /// Absent if there are errors.
+    pub(crate) whole: Option<Slice>,
+    pub(crate) errors: Vec<PolicyError>,
+}
+
+pub(crate) fn read(set: &PolicySet) -> Loaded {
     let (mut engine, mut modules, mut errors) = (new_engine(), Vec::new(), Vec::new());
     for file in &set.files {
         let added = if file.text.len() > MAX_FILE_BYTES {
             let message = format!("the file is larger than the policy size limit of {} MiB", MAX_FILE_BYTES >> 20);
-            Err(PolicyError {
-                fault: Fault::TooLarge,
-                path: file.path.clone(),
-                at: 0..0,
-                message,
-                help: "split it into several files".into(),
-            })
+            Err(PolicyError::new(Fault::TooLarge, &file.path, 0..0, message, "split it into several files"))
         } else if file.path.ends_with(".rego") {
             add_module(&mut engine, file).map(|module| modules.extend(module))
         } else {
@@ -49,27 +63,32 @@ pub(crate) fn load(set: &PolicySet) -> Result<Policies, Vec<PolicyError>> {
         };
         errors.extend(added.err());
     }
-    errors.extend(modules.iter().filter_map(unknown_stage));
+    // A function may be defined in the file that did not parse.
     if errors.is_empty() {
         errors = unknown_functions(&modules);
     }
-    if !errors.is_empty() {
-        return Err(errors);
-    }
+    errors.extend(modules.iter().filter_map(unknown_stage));
     let data = engine.get_data();
     engine.clear_data();
-    let entries: BTreeSet<Entry> =
-        modules.iter().flat_map(|module| module.rules.iter().filter_map(|rule| Entry::of(module, rule))).collect();
+    let entries = modules.iter().flat_map(|module| module.rules.iter().filter_map(|rule| Entry::of(module, rule)));
+    let prepared = errors.is_empty().then(|| Slice::prepare(engine, &data, entries.collect()));
+    let whole = prepared.and_then(|whole| whole.map_err(|error| errors.push(located(&error, &set.files))).ok());
+    Loaded { modules, data, whole, errors }
+}
+
+pub(crate) fn load(set: &PolicySet) -> Result<Policies, Vec<PolicyError>> {
+    let Loaded { modules, data, whole, errors } = read(set);
+    let whole = whole.ok_or(errors)?;
     let sources: Vec<_> = set.files.iter().map(|file| (&file.mount, belay_ir::digest(&file.text))).collect();
     Ok(Policies {
         revision: belay_ir::digest(serde_json::json!(sources).to_string())[..12].into(),
-        stages: entries.iter().map(|entry| entry.stage).collect(),
+        stages: whole.stages(),
         reads: modules
             .iter()
             .map(|module| module.reads.clone())
             .collect::<Option<Vec<_>>>()
             .map(|parts| parts.into_iter().flatten().collect()),
-        whole: Slice::prepare(engine, &data, entries).map_err(|error| vec![located(&error, &set.files)])?,
+        whole,
         guarded: split::guarded_actions(&modules).into_iter().map(|action| (action, OnceLock::new())).collect(),
         unguarded: OnceLock::new(),
         modules,
@@ -106,16 +125,18 @@ fn unknown_stage(module: &Module) -> Option<PolicyError> {
     let [root, rest @ ..] = module.package.as_slice() else { return None };
     let stage = rest.first().map_or("", String::as_str);
     let stages = Stage::ALL.map(Stage::name);
-    if root != "belay" || stages.contains(&stage) || stage.ends_with("_test") {
-        return None;
-    }
-    Some(PolicyError {
-        fault: Fault::UnknownStage,
-        path: module.path.clone(),
-        at: module.package_at.clone(),
-        message: format!("`{}` is not a stage, so its rules would never be asked", module.package.join(".")),
-        help: format!("{} (libraries go outside `belay`)", text::suggest(stage, stages).unwrap_or_default()),
-    })
+    let decides = module.rules.iter().any(|rule| rule.head.first().is_some_and(|name| name == "deny" || name == "ask"));
+    let help = match root.as_str() {
+        "belay" if stages.contains(&stage) || stage.ends_with("_test") => return None,
+        "belay" => format!("{} (libraries go outside `belay`)", text::suggest(stage, stages).unwrap_or_default()),
+        _ if stages.contains(&stage) && text::nearest(root, ["belay"]).is_some() => {
+            format!("did you mean `belay.{stage}`?")
+        }
+        _ if decides && rest.is_empty() && stages.contains(&root.as_str()) => format!("did you mean `belay.{root}`?"),
+        _ => return None,
+    };
+    let message = format!("`{}` is not a stage, so its rules would never be asked", module.package.join("."));
+    Some(PolicyError::new(Fault::UnknownStage, &module.path, module.package_at.clone(), message, help))
 }
 
 /// regorus finds these only when a decision reaches them.
@@ -130,7 +151,12 @@ fn unknown_functions(modules: &[Module]) -> Vec<PolicyError> {
         for (path, at) in &module.calls {
             let name = path.join(".");
             let own = defined.contains(&name) || defined.contains(&full(&module.package, path));
-            let imported = path.first().is_some_and(|root| module.aliases.contains(root));
+            let imported = path.split_first().is_some_and(|(root, rest)| {
+                module
+                    .imports
+                    .get(root)
+                    .is_some_and(|to| defined.contains(&[&fixed_path(to).0, rest].concat().join(".")))
+            });
             let (message, help) = match builtins::FORBIDDEN.iter().find(|(forbidden, ..)| *forbidden == name) {
                 _ if own || imported => continue,
                 Some((_, _, reason)) => {
@@ -142,7 +168,8 @@ fn unknown_functions(modules: &[Module]) -> Vec<PolicyError> {
                         .keys()
                         .copied()
                         .chain(functions.clone().filter_map(|(_, rule)| rule.head.last().map(String::as_str)));
-                    let near = text::nearest(&name, known).map(|near| format!("did you mean `{near}`?"));
+                    let near = text::nearest(&name, known.clone()).or_else(|| text::nearest(path.last()?, known));
+                    let near = near.map(|near| format!("did you mean `{near}`?"));
                     (
                         format!("there is no function `{name}`"),
                         near.unwrap_or_else(|| {
@@ -151,13 +178,7 @@ fn unknown_functions(modules: &[Module]) -> Vec<PolicyError> {
                     )
                 }
             };
-            errors.push(PolicyError {
-                fault: Fault::UnknownFunction,
-                path: module.path.clone(),
-                at: at.clone(),
-                message,
-                help,
-            });
+            errors.push(PolicyError::new(Fault::UnknownFunction, &module.path, at.clone(), message, help));
         }
     }
     errors

@@ -78,6 +78,19 @@ impl Slice {
         Ok(Self { engine, entries })
     }
 
+    pub(crate) fn stages(&self) -> BTreeSet<Stage> {
+        self.entries.iter().map(|entry| entry.stage).collect()
+    }
+
+    /// The strings in a set that needs no input.
+    pub(crate) fn strings(&self, path: &str) -> Result<Vec<String>, String> {
+        let results = self.engine.clone().eval_query(format!("[item | some item in {path}]"), false);
+        let results = results.map_err(|error| crate::load::one_line(&error))?.result;
+        let items =
+            results.iter().flat_map(|result| &result.expressions).filter_map(|found| found.value.as_array().ok());
+        Ok(items.flatten().filter_map(|item| Some(item.as_string().ok()?.to_string())).collect())
+    }
+
     pub(crate) fn decide(&self, stage: Stage, input: &Doc) -> Verdict {
         let mut entries = self.entries.iter().filter(|entry| entry.stage == stage).peekable();
         let mut verdict = Verdict::default();

@@ -1,6 +1,6 @@
-//! What Belay reads from the regorus syntax tree. No other module touches its expressions.
+//! What loading and splitting read from the regorus syntax tree.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use regorus::unstable::{self as ast, AssignOp, BoolOp, Expr, Literal, LiteralStmt, Query, Rule, RuleHead};
@@ -10,8 +10,8 @@ pub(crate) struct Module {
     pub(crate) text: String,
     pub(crate) package: Vec<String>,
     pub(crate) package_at: Range<usize>,
-    /// The names that imports bring into scope.
-    pub(crate) aliases: Vec<String>,
+    /// What each name that an import brings into scope stands for.
+    pub(crate) imports: BTreeMap<String, ast::Ref<Expr>>,
     pub(crate) rules: Vec<RuleInfo>,
     /// The top-level parts of `input` that are read. `None` if it is used whole or by a computed key.
     pub(crate) reads: Option<BTreeSet<String>>,
@@ -21,6 +21,7 @@ pub(crate) struct Module {
 }
 
 pub(crate) struct RuleInfo {
+    pub(crate) syntax: ast::Ref<Rule>,
     /// The fixed names at the start of its head.
     pub(crate) head: Vec<String>,
     /// From its start to the next rule's. Spans that end in a string stop short, so starts are used.
@@ -35,6 +36,7 @@ impl Module {
         let starts = module.policy.iter().map(|rule| rule.span().start as usize);
         let ends = starts.clone().skip(1).chain([text.len()]);
         let rules = module.policy.iter().zip(starts.zip(ends)).map(|(rule, (start, end))| RuleInfo {
+            syntax: rule.clone(),
             head: fixed_path(head(rule)).0,
             text: start..end,
             is_function: matches!(&**rule, Rule::Spec { head: RuleHead::Func { .. }, .. }),
@@ -48,7 +50,7 @@ impl Module {
             text: text.into(),
             package: fixed_path(&module.package.refr).0,
             package_at: module.package.span.start as usize..module.package.refr.span().end as usize,
-            aliases: module.imports.iter().filter_map(alias).collect(),
+            imports: module.imports.iter().filter_map(|import| Some((alias(import)?, import.refr.clone()))).collect(),
             rules: rules.collect(),
             reads: Some(BTreeSet::new()),
             uses_with: false,
@@ -151,7 +153,7 @@ impl Module {
     }
 }
 
-fn head(rule: &Rule) -> &Expr {
+pub(crate) fn head(rule: &Rule) -> &Expr {
     match rule {
         Rule::Default { refr, .. } => refr,
         Rule::Spec {
@@ -167,7 +169,7 @@ fn string(expr: &Expr) -> Option<String> {
 }
 
 /// The fixed names that a reference starts with, and whether they are all of it.
-fn fixed_path(expr: &Expr) -> (Vec<String>, bool) {
+pub(crate) fn fixed_path(expr: &Expr) -> (Vec<String>, bool) {
     let (parent, step) = match expr {
         Expr::Var { span, .. } => return (vec![span.text().into()], true),
         Expr::RefDot { refr, field, .. } => (refr, Some(field.0.text().to_owned())),

@@ -168,3 +168,28 @@ fn opa_gives_the_same_verdicts() {
         }
     }
 }
+
+/// `.ci/run` has OPA run the same tests.
+#[test]
+fn the_ready_made_policies_pass_their_tests_in_this_evaluator() {
+    let mut engine = regorus::Engine::new();
+    engine.set_strict_builtin_errors(true);
+    let (mut pending, mut tests) = (vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("std")], Vec::new());
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        let text = std::fs::read_to_string(&path).unwrap();
+        let package = engine.add_policy(path.display().to_string(), text.clone()).unwrap();
+        tests.extend(
+            text.lines()
+                .filter(|line| line.starts_with("test_"))
+                .map(|line| format!("{package}.{}", line.split(' ').next().unwrap())),
+        );
+    }
+    let outcome =
+        |test: &String| (test.clone(), engine.clone().eval_rule(test.clone()).map_err(|error| error.to_string()));
+    let failed: Vec<_> = tests.iter().map(outcome).filter(|(_, value)| *value != Ok(true.into())).collect();
+    assert!(tests.len() >= 3 * belay_policy::ready_made().len() && failed.is_empty(), "{failed:#?}");
+}

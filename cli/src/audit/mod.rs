@@ -21,7 +21,7 @@ use crate::args::{Audit, Format, Shared};
 use crate::{Exit, Failure, Outcome, load, terminal};
 
 pub(crate) fn audit(audit: &Audit, shared: &Shared) -> Outcome {
-    let (program, origin) = load::program(&audit.subject.file)?;
+    let (program, origin) = load::program(&audit.subject.file, shared)?;
     let under = |paths: &[PathBuf]| {
         let policies = if paths.is_empty() { PolicySource::Compiled } else { PolicySource::Instead(paths.into()) };
         Agent::load(

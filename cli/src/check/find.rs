@@ -3,14 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use belay_ir::sources::Unreadable;
+use belay_ir::sources::{Unreadable, is_agent_file, is_searched};
 
 use crate::{Failure, Outcome};
 
-/// Other tools' output, which is searched only when it is named.
-const SKIPPED: [&str; 2] = ["target", "node_modules"];
-
-pub(super) fn agent_files(paths: &[PathBuf]) -> Outcome<BTreeSet<PathBuf>> {
+pub(crate) fn agent_files(paths: &[PathBuf]) -> Outcome<BTreeSet<PathBuf>> {
     let mut files = BTreeSet::new();
     for path in paths {
         let mut found = Vec::new();
@@ -37,11 +34,11 @@ fn search(folder: &Path, visited: &mut BTreeSet<PathBuf>, found: &mut Vec<PathBu
     let entries: BTreeSet<PathBuf> = entries.map_err(unreadable)?;
     for path in entries {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if name.starts_with('.') || SKIPPED.contains(&&*name) {
+        if !is_searched(&name) {
             continue;
         } else if path.is_dir() {
             search(&path, visited, found)?;
-        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("agent")) {
+        } else if is_agent_file(&path) {
             found.push(path);
         }
     }

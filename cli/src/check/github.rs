@@ -1,5 +1,6 @@
 //! Diagnostics as GitHub workflow commands.
 
+use belay_compiler::internal::Note;
 use belay_compiler::{Diagnostic, Severity};
 use belay_ir::text;
 
@@ -7,7 +8,9 @@ pub(super) fn annotation(diagnostic: &Diagnostic) -> String {
     let level = if diagnostic.severity() == Severity::Error { "error" } else { "warning" };
     let (line, column) = diagnostic.line_column();
     let file = data(diagnostic.file()).replace(':', "%3A").replace(',', "%2C");
-    let message = data(&format!("{}\n{}", diagnostic.message(), diagnostic.help()));
+    let note = |note: &Note| format!("\n{}:{}: {}", note.file(), note.line_column().0, note.message());
+    let notes: String = diagnostic.notes().iter().map(note).collect();
+    let message = data(&format!("{}\n{}{notes}", diagnostic.message(), diagnostic.help()));
     format!("::{level} file={file},line={line},col={column},title={}::{message}\n", diagnostic.code())
 }
 

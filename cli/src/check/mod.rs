@@ -1,31 +1,40 @@
-//! `belay check` and `belay build`.
+//! `belay check`.
 
 mod find;
+mod fix;
 mod github;
 mod sarif;
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::PathBuf;
 
+use belay_compiler::internal::{Levels, Workspace};
 use belay_compiler::{Diagnostic, Severity};
 use belay_runtime::Disk;
+pub(crate) use find::agent_files;
 
-use crate::args::{Build, Check, Format, Shared};
+use crate::args::{Check, Format, Shared};
 use crate::terminal::{self, BAD, GOOD, WARY, count, paint};
-use crate::{Exit, Failure, Outcome, load};
+use crate::{Exit, Outcome, load};
+
+/// One fix may bring another fault to light.
+const MAX_PASSES: usize = 10;
 
 pub(crate) fn check(check: &Check, shared: &Shared) -> Outcome {
-    let files = find::agent_files(&check.paths)?;
-    let mut diagnostics: Vec<Diagnostic> = Vec::new();
+    let files = agent_files(&check.paths)?;
+    let mut sources = Vec::new();
     for file in &files {
         match load::built_text(file) {
             Some(text) => belay_runtime::internal::validate(&load::read_built(file, &text)?)?,
-            None => diagnostics.extend(belay_compiler::compile(file, &Disk).diagnostics),
+            None => sources.push((file.clone(), load::levels(file, shared)?)),
         }
     }
-    // A file that several others import is reported once.
-    let mut seen = BTreeSet::new();
-    diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
+    let (mut diagnostics, mut fixed) = (diagnose(&sources), 0);
+    for _ in (0..MAX_PASSES).filter(|_| check.fix || check.unsafe_fixes) {
+        match fix::apply(&diagnostics, check.unsafe_fixes)? {
+            0 => break,
+            made => (diagnostics, fixed) = (diagnose(&sources), fixed + made),
+        }
+    }
     terminal::out(&match shared.format {
         Format::Human => diagnostics.iter().map(|diagnostic| diagnostic.render(true) + "\n").collect(),
         Format::Json => terminal::json(&std::collections::BTreeMap::from([("diagnostics", &diagnostics)]))?,
@@ -41,34 +50,27 @@ pub(crate) fn check(check: &Check, shared: &Shared) -> Outcome {
             (_, 0) => paint(BAD, count(errors, "error")),
             _ => paint(BAD, format!("{} and {}", count(errors, "error"), count(warnings, "warning"))),
         };
-        terminal::log(&format!("Checked {}: {found}\n", count(files.len(), "file")));
+        terminal::log(&format!(
+            "Checked {}: {found}{}\n",
+            count(files.len(), "file"),
+            about_fixes(fixed, &diagnostics)
+        ));
     }
     Ok(if errors > 0 || (check.deny_warnings && warnings > 0) { Exit::Short } else { Exit::Success })
 }
 
-pub(crate) fn build(build: &Build) -> Outcome {
-    let (program, _) = load::program(&build.file)?;
-    let json = program.to_json() + "\n";
-    match build.output.as_deref().filter(|path| *path != Path::new("-")) {
-        None => terminal::out(&json)?,
-        Some(path) if path.extension().is_some_and(|extension| extension == "agent" || extension == "rego") => {
-            return Err(Failure(format!("{} names a source file; write the IR to a .json file", path.display())));
-        }
-        Some(path) => {
-            replace(path, &json).map_err(|error| Failure(format!("cannot write {}: {error}", path.display())))?
-        }
-    }
-    Ok(Exit::Success)
+fn diagnose(files: &[(PathBuf, Levels)]) -> Vec<Diagnostic> {
+    let mut workspace = Workspace::new(&Disk, files.iter().map(|(file, _)| file.clone()));
+    files.iter().for_each(|(file, levels)| workspace.check(file, levels));
+    workspace.finish()
 }
 
-/// Runs read their policies from this file again, so they must never find half of one.
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
-        return std::fs::write(path, text);
-    }
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    let draft = path.with_added_extension(format!("{}.tmp", std::process::id()));
-    std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, path)).inspect_err(|_| {
-        std::fs::remove_file(&draft).ok();
-    })
+fn about_fixes(made: usize, left: &[Diagnostic]) -> String {
+    let fixable = |safe| left.iter().filter(|each| each.fix().is_some_and(|fix| fix.is_safe == safe)).count();
+    let parts = [
+        (made, "fixed"),
+        (fixable(true), "can be fixed with --fix"),
+        (fixable(false), "can be guessed at with --unsafe-fixes"),
+    ];
+    parts.iter().filter(|(number, _)| *number > 0).map(|(number, words)| format!("; {number} {words}")).collect()
 }

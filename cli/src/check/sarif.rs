@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use belay_compiler::Diagnostic;
+use belay_compiler::internal::{About, Note, all_codes, explain};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value as Json, json};
 
@@ -17,7 +18,7 @@ pub(super) fn log(diagnostics: &[Diagnostic]) -> Json {
             "tool": { "driver": {
                 "name": "belay",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": codes.iter().map(|code| json!({ "id": code })).collect::<Json>(),
+                "rules": all_codes().filter(|about| codes.contains(about.name)).map(rule).collect::<Json>(),
             } },
             "columnKind": "unicodeCodePoints",
             "results": diagnostics.iter().map(result).collect::<Json>(),
@@ -25,16 +26,36 @@ pub(super) fn log(diagnostics: &[Diagnostic]) -> Json {
     })
 }
 
+fn rule(about: &About) -> Json {
+    json!({
+        "id": about.name,
+        "shortDescription": { "text": about.summary },
+        "help": { "text": about.why, "markdown": explain(about.name).unwrap_or_default() },
+        "defaultConfiguration": { "level": about.severity },
+    })
+}
+
 fn result(diagnostic: &Diagnostic) -> Json {
-    let (line, column) = diagnostic.line_column();
+    let related = |(id, note): (usize, &Note)| json!({ "id": id, "physicalLocation": location(note), "message": { "text": plain(note.message()) } });
     json!({
         "ruleId": diagnostic.code(),
         "level": diagnostic.severity(),
-        "message": { "text": format!("{}: {}", diagnostic.message(), diagnostic.help()) },
-        "locations": [{ "physicalLocation": {
-            "artifactLocation": { "uri": uri(diagnostic.file()) },
-            "region": { "startLine": line, "startColumn": column },
-        } }],
+        "message": { "text": plain(&format!("{}: {}", diagnostic.message(), diagnostic.help())) },
+        "locations": [{ "physicalLocation": location(diagnostic.place()) }],
+        "relatedLocations": diagnostic.notes().iter().enumerate().map(related).collect::<Json>(),
+    })
+}
+
+/// SARIF reads `[text](target)` in a message as a link.
+fn plain(text: &str) -> String {
+    if text.contains("](") { text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") } else { text.into() }
+}
+
+fn location(place: &Note) -> Json {
+    let ((line, column), (end_line, end_column)) = (place.line_column(), place.end_line_column());
+    json!({
+        "artifactLocation": { "uri": uri(place.file()) },
+        "region": { "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column },
     })
 }
 

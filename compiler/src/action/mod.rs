@@ -180,11 +180,7 @@ fn sample(checker: &Checker, action: &Action, situation: &ast::Text, args: Optio
 }
 
 fn effect(at: At, effect: &ast::Name, modifier: Option<&ast::Name>) -> (Effect, bool) {
-    let effect = at.one_of(
-        "effect",
-        effect,
-        &[("read", Effect::Read), ("write", Effect::Write), ("irreversible", Effect::Irreversible)],
-    );
+    let effect = at.one_of("effect", effect, &Effect::ALL);
     let idempotent =
         modifier.and_then(|modifier| at.one_of("kind of write", modifier, &[("idempotent", modifier.span)]));
     if let (Some(Effect::Read), Some(span)) = (effect, idempotent) {

@@ -19,6 +19,9 @@ use crate::subagents::SubCall;
 use crate::{action, limits, plan, policy, trigger};
 
 pub(crate) struct Lowered<'a> {
+    pub(crate) at: At<'a>,
+    pub(crate) syntax: &'a ast::Agent,
+    pub(crate) roster: Roster<'a>,
     pub(crate) agent: Agent,
     pub(crate) output: Type,
     pub(crate) sub_calls: Vec<SubCall<'a>>,
@@ -47,7 +50,7 @@ pub(crate) fn lower<'a>(world: &World<'a>, file: &'a File, syntax: &'a ast::Agen
     plan::lower(&mut checker, syntax, &roster, &mut agent);
     agent.triggers = syntax.triggers.iter().filter_map(|written| trigger::lower(&checker, syntax, written)).collect();
     agent.limits = limits::lower(at, &syntax.limits);
-    Lowered { sub_calls: SubCall::all_of(&roster), agent, output }
+    Lowered { sub_calls: SubCall::all_of(&roster), at, syntax, roster, agent, output }
 }
 
 /// A shared action that no agent takes is still checked, as far as it can be without facts.

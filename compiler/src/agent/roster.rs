@@ -6,6 +6,7 @@ use belay_dsl::ast::{self, Selector};
 use belay_ir::{Field, Name};
 
 use super::World;
+use crate::diagnostic::{Code, Note};
 use crate::expr::Checker;
 use crate::files::File;
 use crate::report::At;
@@ -15,6 +16,17 @@ pub(crate) struct Member<'a> {
     pub(crate) at: At<'a>,
     pub(crate) syntax: &'a ast::Action,
     pub(crate) params: Vec<Field>,
+}
+
+impl Member<'_> {
+    /// At its name.
+    pub(crate) fn note(&self, message: impl Into<String>) -> Note {
+        self.at.note(self.syntax.name.span, message)
+    }
+
+    pub(crate) fn report(&self, code: Code, message: String, help: impl Into<String>) {
+        self.at.error(code, self.syntax.name.span, message, help);
+    }
 }
 
 pub(crate) struct Roster<'a> {

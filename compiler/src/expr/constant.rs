@@ -41,7 +41,8 @@ impl Checker<'_> {
     }
 }
 
-struct NoRun;
+/// What a constant sees.
+pub(crate) struct NoRun;
 
 impl Scope for NoRun {
     fn fact(&self, _: &FactRef) -> Option<Value> {

@@ -5,11 +5,7 @@ use crate::{compile, compile_files};
 fn check(name: &str, files: &[(&str, &str)]) {
     let compiled = compile_files(files);
     assert!(compiled.program.is_none());
-    let sources: String = files.iter().map(|(path, text)| format!("── {path}\n{text}\n")).collect();
-    let said: String = compiled.diagnostics.iter().map(|diagnostic| diagnostic.render(false) + "\n").collect();
-    insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
-        insta::assert_snapshot!(name, format!("{sources}\n{said}"));
-    });
+    crate::snapshot(name, files, &compiled);
 }
 
 #[test]

@@ -1,25 +1,17 @@
 //! The built form.
 
 use belay_compiler::Program;
-use serde_json::Value as Json;
 
 use crate::{CACHE, EXAMPLES, compile, compile_files};
-
-const SCHEMA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/ir.schema.json");
 
 fn built(source: &str) -> String {
     compile(source).program.unwrap().to_json()
 }
 
 #[test]
-#[expect(clippy::disallowed_methods, reason = "the test reads the file, not the compiler")]
 fn the_published_schema_is_current_and_admits_the_examples() {
-    if std::env::var_os("BELAY_BLESS").is_some() {
-        std::fs::write(SCHEMA, format!("{:#}\n", Program::schema())).unwrap();
-    }
-    let published: Json = serde_json::from_str(&std::fs::read_to_string(SCHEMA).unwrap()).unwrap();
-    assert!(published == Program::schema(), "docs/ir.schema.json is stale; run the tests with BELAY_BLESS=1");
-    let validator = jsonschema::validator_for(&published).unwrap();
+    crate::assert_current("ir.schema.json", &format!("{:#}\n", Program::schema()));
+    let validator = jsonschema::validator_for(&Program::schema()).unwrap();
     for source in EXAMPLES {
         validator.validate(&serde_json::from_str(&built(source)).unwrap()).unwrap();
     }

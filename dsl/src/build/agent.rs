@@ -79,6 +79,7 @@ impl Builder {
     fn fact(&mut self, pair: &Pair) -> Option<Fact> {
         self.broken_in(pair, Rule::bad_fact_part);
         Some(Fact {
+            span: super::span(pair),
             field: self.field(pair)?,
             key: child(pair, Rule::fact_key).and_then(|key| self.type_in(&key)),
             expires: child(pair, Rule::expires).and_then(|expires| literal_in(&expires, Rule::duration)),

@@ -46,7 +46,7 @@ pub(crate) fn file(scanned: Scanned) -> (File, Vec<SyntaxError>) {
         builder.errors.push(SyntaxError::limit(Span::default(), "the file nests too deeply to read", help));
         File::default()
     });
-    (file, builder.errors)
+    (File { comments: scanned.comments, ..file }, builder.errors)
 }
 
 impl Builder {

@@ -19,7 +19,10 @@ pub struct Config {
     pub(crate) models: BTreeMap<String, Profile>,
     pub(crate) servers: BTreeMap<String, Spanned<Server>>,
     auth: Auth,
-    lints: BTreeMap<String, Level>,
+    #[serde(rename = "lints")]
+    written_lints: BTreeMap<Spanned<String>, LintLevel>,
+    #[serde(skip)]
+    lints: Vec<Lint>,
     /// The file's own path. Server commands start in its folder.
     #[serde(skip)]
     pub(crate) path: Option<PathBuf>,
@@ -89,10 +92,20 @@ struct Token {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Level {
+pub enum LintLevel {
     Allow,
+    #[serde(alias = "warning")]
     Warn,
+    #[serde(alias = "error")]
     Deny,
+}
+
+/// One line of `[lints]`. Only the compiler knows the names, so its place is kept for an error.
+#[derive(Clone, Debug)]
+pub struct Lint {
+    pub name: String,
+    pub level: LintLevel,
+    pub place: String,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -162,14 +175,21 @@ impl Config {
     }
 
     fn parse(written: &str, file: &str) -> Result<Self, Error> {
-        let refuse = |at: usize, problem: String| {
+        let place = |at: usize| {
             let (line, column) = text::line_column(written, at);
-            Error::Config(format!("{file}:{line}:{column}: {problem}"))
+            format!("{file}:{line}:{column}")
         };
-        let config: Self = toml::from_str(written).map_err(|error| {
+        let refuse = |at: usize, problem: String| Error::Config(format!("{}: {problem}", place(at)));
+        let mut config: Self = toml::from_str(written).map_err(|error| {
             let at = error.span().map_or(0, |span| span.start);
             refuse(at, reword(error.message(), written.get(at..).and_then(|rest| rest.chars().next())))
         })?;
+        let lint = |(name, level): (Spanned<String>, LintLevel)| Lint {
+            place: place(name.span().start),
+            name: name.into_inner(),
+            level,
+        };
+        config.lints = std::mem::take(&mut config.written_lints).into_iter().map(lint).collect();
         match config
             .servers
             .iter()
@@ -208,6 +228,10 @@ pub fn config_path(config: &Config) -> Option<PathBuf> {
     config.path.clone()
 }
 
+pub fn lints(config: &Config) -> &[Lint] {
+    &config.lints
+}
+
 impl std::str::FromStr for Config {
     type Err = Error;
 
@@ -231,6 +255,9 @@ fn reword(message: &str, found: Option<char>) -> String {
             )
         }
         _ => match found.filter(|c| !c.is_ascii() && !c.is_alphanumeric()) {
+            Some(blank) if blank.is_whitespace() => {
+                format!("U+{:04X} is not an ordinary space; replace it with one", u32::from(blank))
+            }
             Some(wide) => format!("`{wide}` is curly or full-width punctuation; replace it with its ASCII form"),
             None => message.trim().replace('\n', "; "),
         },

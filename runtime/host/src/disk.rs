@@ -1,7 +1,7 @@
 //! The file system, for the compiler and the policy loader.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use belay_ir::sources::Sources;
 
@@ -25,6 +25,10 @@ impl Sources for Disk {
             .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
             .collect::<io::Result<_>>()
             .map(Some)
+    }
+
+    fn identify(&self, path: &Path) -> PathBuf {
+        path.canonicalize().unwrap_or_else(|_| path.into())
     }
 }
 

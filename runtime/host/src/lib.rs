@@ -42,7 +42,7 @@ pub use store::Store;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::agent::{Origin, PolicySource, validate};
-    pub use crate::config::config_path;
+    pub use crate::config::{Lint, LintLevel, config_path, lints};
     pub use crate::drive::now;
     pub use crate::store::Stored;
 }

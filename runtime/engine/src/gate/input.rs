@@ -66,14 +66,9 @@ impl Rulebook<'_> {
 }
 
 pub(crate) fn action_doc(action: &Action) -> Doc {
-    let effect = match action.effect {
-        belay_ir::Effect::Read => "read",
-        belay_ir::Effect::Write => "write",
-        belay_ir::Effect::Irreversible => "irreversible",
-    };
     Doc::object([
         ("name", (&*action.name).into()),
-        ("effect", effect.into()),
+        ("effect", action.effect.name().into()),
         ("tags", Doc::list(action.tags.iter().map(|tag| (&**tag).into()))),
     ])
 }

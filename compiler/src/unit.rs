@@ -1,0 +1,54 @@
+//! One root file, compiled as far as it can be without knowing who shares its policies.
+
+use std::path::Path;
+
+use belay_ir::sources::Sources;
+use belay_ir::{Agent, Type};
+
+use crate::allow::Allowed;
+use crate::diagnostic::{Code, Diagnostic, Note};
+use crate::files::Files;
+use crate::policy::Typed;
+use crate::report::Report;
+use crate::{agent, lints, policy, subagents, types};
+
+pub(crate) struct Unit {
+    /// Each with the type of its output.
+    pub(crate) agents: Vec<(Agent, Type)>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    pub(crate) typed: Typed,
+    pub(crate) allowed: Allowed,
+    /// An `.agent` file has an error, so a declaration may be out of sight.
+    pub(crate) is_partial: bool,
+    /// The name of the root file's first agent, if none of the agents takes a policy.
+    pub(crate) without_policy: Option<Note>,
+}
+
+impl Unit {
+    pub(crate) fn compile(path: &Path, sources: &dyn Sources) -> Self {
+        let report = Report::default();
+        let files = Files::load(path, sources, &report);
+        let types = types::Types::resolve(&files, &report);
+        let world = agent::World::new(&files, &types, sources, &report);
+        let lowered: Vec<agent::Lowered> =
+            world.agents().map(|(file, syntax)| agent::lower(&world, file, syntax)).collect();
+        agent::check_unused_actions(&world, &lowered);
+        subagents::check(&lowered, files.complete);
+        let is_partial = report.has(|diagnostic| diagnostic.code != Code::PolicySyntax);
+
+        let mut allowed = Allowed::default();
+        files.all.iter().for_each(|file| allowed.read(world.at(file), file.syntax.comments.iter().copied()));
+        let (typed, gates) = policy::check(&world, &lowered, &mut allowed);
+        // What a broken definition seems to lack would only repeat its error.
+        if !is_partial {
+            lowered.iter().zip(&gates).for_each(|(agent, gate)| lints::check(agent, gate));
+        }
+        let takes_none = !is_partial && lowered.iter().all(|each| each.agent.policy.roots.is_empty());
+        let without_policy = lowered
+            .iter()
+            .find(|each| takes_none && !each.agent.imported)
+            .map(|each| each.at.note(each.syntax.name.span, ""));
+        let agents = lowered.into_iter().map(|lowered| (lowered.agent, lowered.output)).collect();
+        Self { agents, diagnostics: report.finish(), typed, allowed, is_partial, without_policy }
+    }
+}

@@ -1,0 +1,76 @@
+//! The settings of the ready-made policies, which are data. Each policy says itself what is wrong with
+//! its own, and which actions and arguments they name.
+
+use super::actions::Actions;
+use super::{Checker, Declared, Remark, Spot};
+use crate::{Fault, PolicyError};
+
+impl Checker<'_> {
+    pub(super) fn check_settings(&mut self) {
+        let rules = self.rules;
+        let Some(whole) = &rules.loaded.whole else { return };
+        for (index, module) in
+            rules.loaded.modules.iter().enumerate().filter(|(_, module)| crate::is_ready_made(&module.path))
+        {
+            let has = |name: &str| module.rules.iter().any(|rule| rule.head == [name]);
+            let read = |name: &str| match has(name) {
+                true => whole.strings(&format!("data.{}.{name}", module.package.join("."))),
+                false => Ok(Vec::new()),
+            };
+            // The compiler shows a remark on a root at the `policy` line that names it.
+            let root = module.path.split('/').next().unwrap_or_default();
+            let problems =
+                read("problems").unwrap_or_else(|error| vec![format!("its settings cannot be read: {error}")]);
+            for problem in &problems {
+                let help = format!(
+                    "set `std.{}` in a `data.json` of the agent's policies; `belay explain {root}` shows how",
+                    root.trim_start_matches("std:")
+                );
+                let error = PolicyError::new(
+                    Fault::Mismatch,
+                    root,
+                    0..0,
+                    format!("`{root}` would deny everything: {problem}"),
+                    help,
+                );
+                self.found.remarks.push(Remark { error, meant: None, declared: None });
+            }
+            let mut gated = Vec::new();
+            for rule in ["selectors", "exceptions", "mentions", "arguments", "amounts"] {
+                for name in read(rule).ok().filter(|_| problems.is_empty()).unwrap_or_default() {
+                    let picked = self.check_setting((index, root), &name, !matches!(rule, "arguments" | "amounts"));
+                    gated.extend(picked.map(|actions| (rule, actions)));
+                }
+            }
+            let those = |rules: &[&str]| {
+                Actions::union(gated.iter().filter(|each| rules.contains(&each.0)).map(|each| &each.1))
+            };
+            self.gate(vec![those(&["selectors", "arguments"]).without(&those(&["exceptions"]))]);
+        }
+    }
+
+    /// Gives the actions that the name picks.
+    fn check_setting(&mut self, (module, root): (usize, &str), name: &str, is_selector: bool) -> Option<Actions> {
+        let known = if is_selector { &self.actions.selected } else { &self.actions.with_param };
+        let effects = belay_ir::Effect::ALL.map(|(effect, _)| format!("effect:{effect}"));
+        // The same setting is the same spot only for agents that share the data file.
+        let place = super::Place { module, start: 0, end: 0 };
+        let (fault, message) = match is_selector {
+            true => (Fault::UnknownAction, format!("`{root}` is set for `{name}`, which selects no action")),
+            false => (Fault::UnknownField, format!("`{root}` is set for the argument `{name}`, which no action has")),
+        };
+        let choices = known.keys().chain(effects.iter().filter(|_| is_selector)).map(String::as_str);
+        let found = known.get(name).cloned();
+        let mut remark =
+            self.unknown((fault, place), name, choices.filter(|_| found.is_none()), (message, "remove it"));
+        (remark.error.path, remark.declared) = (root.into(), Some(Declared::Agent));
+        let remark = self.in_data(name, remark);
+        let spot = Spot { path: remark.error.path.as_str().into(), at: remark.error.at.start, part: name.into() };
+        if found.is_some() || name == "*" || effects.iter().any(|effect| effect == name) {
+            self.found.resolved.insert(spot);
+        } else {
+            self.found.doubts.insert(spot, remark);
+        }
+        found
+    }
+}

@@ -1,0 +1,43 @@
+# Irreversible actions wait for approval.
+#
+# It needs no settings. `for` replaces the actions that wait, `except` takes some out, and `of` is
+# `approver` or `user`.
+#
+#     {"std": {"approvals": {"for": ["effect:irreversible", "#billing"], "except": ["send_receipt"], "of": "user"}}}
+package belay.call.std.approvals
+
+import data.belay_std as std
+
+default given := {}
+
+given := data.std.approvals
+
+settings := object.union({"for": ["effect:irreversible"], "except": [], "of": "approver"}, given) if is_object(given)
+
+problems contains "its settings must be a table" if not is_object(given)
+
+problems contains problem if some problem in std.unknown_keys(given, ["for", "except", "of"])
+
+problems contains sprintf("`%s` must be a list of selectors", [key]) if {
+	is_object(given)
+	some key in ["for", "except"]
+	not std.has_strings(settings, key)
+}
+
+problems contains "`of` must be \"approver\" or \"user\"" if {
+	party := settings.of
+	not party in {"approver", "user"}
+}
+
+selectors contains selector if some selector in std.listed(settings.for)
+
+exceptions contains selector if some selector in std.listed(settings.except)
+
+deny contains finding if some finding in std.misconfigured("approvals", problems)
+
+ask contains {"rule": "approval_required", "message": message, "of": settings.of} if {
+	count(problems) == 0
+	std.selected(settings.for)
+	not std.selected(settings.except)
+	message := sprintf("%s needs approval", [input.action.name])
+}
