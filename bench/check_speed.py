@@ -81,7 +81,10 @@ def main() -> None:
             folder = Path(scratch)
             write(folder, size)
             ours = measure(folder, "belay", "check", "--deny-warnings", "--quiet")
-            theirs = measure(folder, "opa", "check", "--strict", "policies")
+            # OPA's memory grows much faster than the rules, and the larger set can fill a machine.
+            theirs = (
+                measure(folder, "opa", "check", "--strict", "policies") if size == 1_000 else "–"
+            )
             print(f"| {size:,} | {ours} | {theirs} |", flush=True)
 
 

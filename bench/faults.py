@@ -118,7 +118,8 @@ def in_rego(source: Source, agent: str) -> Iterator[Fault]:
 
 def faults(example: Path, rng: random.Random) -> Iterator[Fault]:
     agent = next(example.glob("*.agent"))
-    text = agent.read_text(encoding="utf-8")
+    # Tests would add easy faults, and would give others away.
+    text = agent.read_text(encoding="utf-8").split("\ntest ")[0]
     yield from in_agent(Source(agent, text, rng))
     for file in sorted(example.glob("policies/*.rego")):
         if not file.stem.endswith("_test"):

@@ -45,18 +45,54 @@ pub(crate) enum Format {
     Github,
     /// SARIF 2.1.0, for `check`
     Sarif,
+    /// JUnit XML, for `test`
+    Junit,
+    /// For `graph`, which writes it by default
+    Mermaid,
+    /// Graphviz, for `graph`
+    Dot,
+    /// A picture, for `graph`
+    Svg,
 }
 
 impl Format {
-    pub(crate) fn is_for_ci(self) -> bool {
-        matches!(self, Self::Github | Self::Sarif)
+    /// The only command that has it, unless all do.
+    pub(crate) fn owner(self) -> Option<&'static str> {
+        match self {
+            Self::Human | Self::Json => None,
+            Self::Github | Self::Sarif => Some("check"),
+            Self::Junit => Some("test"),
+            Self::Mermaid | Self::Dot | Self::Svg => Some("graph"),
+        }
+    }
+}
+
+impl Command {
+    pub(crate) fn with_own_formats(&self) -> Option<&'static str> {
+        match self {
+            Self::Check(_) => Some("check"),
+            Self::Test(_) => Some("test"),
+            Self::Graph(_) => Some("graph"),
+            _ => None,
+        }
     }
 }
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Start a project with a small agent, its policy and its tests
+    Init {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
+    /// Write action declarations for the tools of an MCP server, a tools file or an OpenAPI document
+    Import(Import),
     /// Compile agents with their policies, and report every problem
     Check(Check),
+    /// Run the tests in .agent files, and the `test_` rules of their policies
+    Test(Test),
+    /// Put .agent files in the one style
+    Fmt(Fmt),
     /// Say what a diagnostic code or a ready-made policy means, or list them
     Explain {
         /// A code such as `ungated-write`, or a policy such as `std:approvals`
@@ -88,6 +124,70 @@ pub(crate) enum Command {
     },
     /// Gate conversations that any framework recorded
     Audit(Audit),
+    /// Draw an agent's plans, and its facts with the actions between them
+    Graph(Graph),
+    /// Serve an editor over stdio, with the Language Server Protocol
+    Lsp {
+        /// Some editors pass this; stdio is the only way
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Write the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(crate) struct Import {
+    /// A JSON or YAML file, a server in belay.toml, or the URL of an MCP server
+    pub(crate) source: String,
+    /// The command that starts an MCP server, for which SOURCE is then the name
+    #[arg(last = true)]
+    pub(crate) command: Vec<String>,
+    /// The server's name in `via`, and the actions' tag [default: that of SOURCE]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) server: Option<String>,
+    /// How listed tools are called [default: mcp for MCP's, host for OpenAI's]
+    #[arg(long)]
+    pub(crate) via: Option<Carrier>,
+    /// Only these tools
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub(crate) only: Vec<String>,
+    /// Where to write them [default: stdout]
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: Option<PathBuf>,
+    /// Replace OUT if it exists
+    #[arg(long)]
+    pub(crate) force: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Carrier {
+    Mcp,
+    /// A POST to the tool's name
+    Http,
+    Host,
+}
+
+#[derive(Args)]
+pub(crate) struct Graph {
+    /// An .agent file, a folder with one, or what `belay build` wrote
+    #[arg(default_value = ".")]
+    pub(crate) file: PathBuf,
+    /// Which agent, if the file has several
+    #[arg(long, value_name = "NAME")]
+    pub(crate) agent: Option<String>,
+    /// Only one of the two
+    #[arg(long)]
+    pub(crate) view: Option<View>,
+    /// Where to write it; a name that ends in .svg or .dot sets the format [default: stdout]
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum View {
+    Plan,
+    Facts,
 }
 
 #[derive(Args)]
@@ -104,6 +204,38 @@ pub(crate) struct Check {
     /// Make those too that are a guess, such as the nearest name
     #[arg(long)]
     pub(crate) unsafe_fixes: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Test {
+    /// Files, or folders to search for .agent files
+    #[arg(default_value = ".", value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Only the tests with these words in their name; may repeat
+    #[arg(long, short = 'k', value_name = "WORDS")]
+    pub(crate) filter: Vec<String>,
+    /// List the actions, constraints, triggers and Rego rules that no test reached
+    #[arg(long)]
+    pub(crate) coverage: bool,
+    /// Write JUnit XML to this file too
+    #[arg(long, value_name = "FILE")]
+    pub(crate) junit: Option<PathBuf>,
+    /// How many runs each `against any model` tries [default: what the test says, or 10000]
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
+    pub(crate) runs: Option<u64>,
+    /// Another seed tries other runs
+    #[arg(long, default_value_t = 0)]
+    pub(crate) seed: u64,
+}
+
+#[derive(Args)]
+pub(crate) struct Fmt {
+    /// Files, or folders to search for .agent files; `-` is stdin to stdout
+    #[arg(default_value = ".", value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Change nothing, and exit 1 if a file would change
+    #[arg(long)]
+    pub(crate) check: bool,
 }
 
 #[derive(Args)]
@@ -131,7 +263,7 @@ pub(crate) struct Build {
 /// Which agent, and what it starts with.
 #[derive(Args)]
 pub(crate) struct Subject {
-    /// An .agent file, or what `belay build` wrote
+    /// An .agent file, a folder with one, or what `belay build` wrote
     pub(crate) file: PathBuf,
     /// Which agent, if the file has several
     #[arg(long, value_name = "NAME")]

@@ -26,21 +26,31 @@ pub(crate) fn read_built(file: &Path, text: &str) -> Outcome<Program> {
 
 /// Compiles a source file or reads a built one, and says where its files and live policies are.
 pub(crate) fn program(file: &Path, shared: &Shared) -> Outcome<(Arc<Program>, Origin)> {
-    if file.is_dir() {
-        return Err(Failure(format!("{} is a folder; name an .agent file in it", file.display())));
+    let file = &one_file(file)?;
+    let program = program_in(&mut Workspace::new(&Disk, []), file, shared)?;
+    let policies = if built_text(file).is_some() { PolicySource::Built(absolute(file)?) } else { PolicySource::Folder };
+    Ok((Arc::new(program), Origin { folder: folder_of(file)?, policies, ..Origin::default() }))
+}
+
+/// A folder stands for its only `.agent` file.
+fn one_file(path: &Path) -> Outcome<PathBuf> {
+    let files = Vec::from_iter(crate::check::agent_files(&[path.into()])?);
+    match files.as_slice() {
+        [only] => Ok(only.clone()),
+        several => Err(Failure(format!(
+            "{} has several .agent files; name one of {}",
+            path.display(),
+            belay_ir::text::list(several.iter().map(|file| file.display()), 6)
+        ))),
     }
-    file.metadata().map_err(|error| belay_ir::sources::Unreadable::io(file, &error))?;
-    let (program, policies) = match built_text(file) {
-        Some(text) => (read_built(file, &text)?, PolicySource::Built(absolute(file)?)),
-        None => (compile(file, shared)?, PolicySource::Folder),
-    };
-    let folder = absolute(file)?.parent().map(Path::to_owned).unwrap_or_default();
-    Ok((Arc::new(program), Origin { folder, policies, ..Origin::default() }))
 }
 
 /// Warnings are left to `belay check`.
-fn compile(file: &Path, shared: &Shared) -> Outcome<Program> {
-    let compiled = Workspace::new(&Disk, []).compile(file, &levels(file, shared)?);
+pub(crate) fn program_in(workspace: &mut Workspace, file: &Path, shared: &Shared) -> Outcome<Program> {
+    if let Some(text) = built_text(file) {
+        return read_built(file, &text);
+    }
+    let compiled = workspace.compile(file, &levels(file, shared)?);
     compiled.program.ok_or_else(|| {
         let errors = compiled.diagnostics.iter().filter(|diagnostic| diagnostic.severity() == Severity::Error);
         errors.clone().for_each(|error| terminal::log(&(error.render(true) + "\n")));
@@ -48,9 +58,13 @@ fn compile(file: &Path, shared: &Shared) -> Outcome<Program> {
     })
 }
 
+pub(crate) fn folder_of(file: &Path) -> Outcome<PathBuf> {
+    Ok(absolute(file)?.parent().map(Path::to_owned).unwrap_or_default())
+}
+
 /// The `[lints]` that apply to an agent's file.
 pub(crate) fn levels(file: &Path, shared: &Shared) -> Outcome<Levels> {
-    let folder = absolute(file)?.parent().map(Path::to_owned).unwrap_or_default();
+    let folder = folder_of(file)?;
     let mut levels = Levels::default();
     for lint in lints(&config(shared, &Origin { folder, ..Origin::default() })?) {
         let level = match lint.level {

@@ -5,18 +5,24 @@ mod audit;
 mod check;
 mod explain;
 mod export;
+mod fmt;
+mod graph;
+mod import;
+mod init;
 mod inspect;
 mod load;
+mod lsp;
 mod prompt;
 mod run;
 mod save;
 mod story;
 mod terminal;
+mod test;
 
 use std::process::ExitCode;
 
 use args::{Cli, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// The parsers and evaluators recurse to their nesting limits, which a debug build cannot do in the usual 8 MiB.
 const STACK: usize = 256 << 20;
@@ -59,10 +65,21 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(Cli { command, shared }: Cli) -> Outcome {
-    if shared.format.is_for_ci() && !matches!(command, Command::Check(_)) {
-        return Err(Failure("only `belay check` has that format; use --format human or --format json".into()));
+    if let Some(owner) = shared.format.owner().filter(|owner| Some(*owner) != command.with_own_formats()) {
+        return Err(Failure(format!("only `belay {owner}` has that format; use --format human or --format json")));
     }
     match command {
+        Command::Test(test) => test::test(&test, &shared),
+        Command::Init { folder } => init::init(&folder, &shared),
+        Command::Import(import) => import::import(&import, &shared),
+        Command::Graph(graph) => graph::graph(&graph, &shared),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "belay", &mut script);
+            terminal::out(&String::from_utf8_lossy(&script)).map(|()| Exit::Success)
+        }
+        Command::Lsp { .. } => lsp::serve(&shared),
+        Command::Fmt(fmt) => fmt::fmt(&fmt, &shared),
         Command::Check(check) => check::check(&check, &shared),
         Command::Explain { code } => explain::explain(code.as_deref(), &shared),
         Command::Schema(schema) => export::schema(&schema),

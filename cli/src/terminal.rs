@@ -84,3 +84,9 @@ pub(crate) fn error(problem: &str) {
 pub(crate) fn warn(problem: &str) {
     log(&format!("{}: {}\n", paint(WARY.bold(), "warning"), paint(PLAIN, problem)));
 }
+
+/// Text for an XML element or attribute.
+pub(crate) fn xml(words: &str) -> String {
+    let safe = text::printable(words).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    safe.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}

@@ -66,6 +66,8 @@ impl Allowed {
     pub(crate) fn read(&mut self, at: At, comments: impl IntoIterator<Item = Span>) {
         for comment in comments {
             let text = &at.source.text[comment.start..comment.end];
+            // A description may be a tool's own words, which must not turn a check off.
+            let text = if text.starts_with("///") { "" } else { text };
             let Some(rest) = text
                 .trim_start_matches(['/', '#', ' ', '\t'])
                 .strip_prefix("belay")

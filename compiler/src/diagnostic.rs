@@ -64,6 +64,27 @@ impl Note {
         self.source.line_column(self.span.start)
     }
 
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    pub fn source_text(&self) -> &str {
+        &self.source.text
+    }
+
+    /// The line and the UTF-16 column of its start and of its end, from 0.
+    pub fn utf16_ends(&self) -> [(usize, usize); 2] {
+        let source = &self.source;
+        [self.span.start, self.span.end.max(self.span.start)].map(|offset| source.text.floor_char_boundary(offset)).map(
+            |offset| {
+                (
+                    source.line_column(offset).0 - 1,
+                    source.text[source.line_at(offset).start..offset].encode_utf16().count(),
+                )
+            },
+        )
+    }
+
     /// Those of the first character after the place.
     pub fn end_line_column(&self) -> (usize, usize) {
         self.source.line_column(self.span.end.clamp(self.span.start, self.source.text.len().max(self.span.start)))
@@ -152,12 +173,6 @@ impl Diagnostic {
     #[doc(hidden)]
     pub fn fix(&self) -> Option<&Fix> {
         self.fix.as_ref()
-    }
-
-    /// The text that its fix applies to.
-    #[doc(hidden)]
-    pub fn source_text(&self) -> &str {
-        &self.main.source.text
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use belay_dsl::{Help, Span, ast};
+use belay_dsl::{Help, Span, SyntaxError, ast};
 use belay_ir::sources::{Sources, Unreadable, join, read_text};
 use belay_ir::text;
 
@@ -113,6 +113,16 @@ impl Loader<'_> {
 
 fn parse(at: At) -> ast::File {
     let (syntax, errors) = belay_dsl::parse(&at.source.text);
+    report_syntax(at, errors);
+    at.report.excuse(&syntax.broken);
+    for agent in &syntax.agents {
+        at.report.excuse(&agent.broken);
+        agent.plans.iter().for_each(|plan| at.report.excuse(&plan.broken));
+    }
+    syntax
+}
+
+fn report_syntax(at: At, errors: Vec<SyntaxError>) {
     for error in errors {
         let help = match error.help {
             Help::Text(help) => help,
@@ -122,10 +132,13 @@ fn parse(at: At) -> ast::File {
         let fix = error.replacement.map(|(text, span)| Fix { span, text, is_safe: true });
         at.report.push(Diagnostic { fix, ..Diagnostic::new(code, at.note(error.span, error.message), help) });
     }
-    at.report.excuse(&syntax.broken);
-    for agent in &syntax.agents {
-        at.report.excuse(&agent.broken);
-        agent.plans.iter().for_each(|plan| at.report.excuse(&plan.broken));
-    }
-    syntax
+}
+
+/// The source in the one style, or why it does not parse.
+pub fn format(name: &str, text: &str) -> Result<String, Vec<Diagnostic>> {
+    belay_dsl::format(text).map_err(|errors| {
+        let report = Report::default();
+        report_syntax(report.at(&Source::new(name.into(), text.into())), errors);
+        report.finish()
+    })
 }

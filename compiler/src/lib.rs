@@ -10,6 +10,7 @@ mod analysis;
 mod diagnostic;
 mod expr;
 mod files;
+mod index;
 mod limits;
 mod lints;
 mod literal;
@@ -22,6 +23,7 @@ mod render;
 mod report;
 mod sharers;
 mod subagents;
+mod test;
 mod trigger;
 mod types;
 mod unit;
@@ -38,8 +40,12 @@ pub use diagnostic::{Diagnostic, Severity};
 pub mod internal {
     pub use crate::allow::{Level, Levels};
     pub use crate::diagnostic::{Fix, Note};
+    pub use crate::expr::FUNCTIONS;
+    pub use crate::files::format;
+    pub use crate::index::{Index, Kind, Symbol};
     pub use crate::lints::{About, Example, all_codes};
     pub use crate::manual::{explain, lints_page, policies_page, topics};
+    pub use crate::test::Placed;
     pub use crate::workspace::Workspace;
     pub use belay_policy::Stage;
 }

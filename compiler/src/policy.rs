@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use belay_dsl::{Span, ast};
 use belay_ir::sources::join;
-use belay_ir::{Name, PolicySet, Via};
+use belay_ir::{Name, PolicySet};
 use belay_policy::{Declared, Fault, PolicyError, Remark, Rules, Spot, is_ready_made};
 
 use crate::agent::{Lowered, World};
@@ -43,6 +43,8 @@ pub(crate) struct Gate {
     pub(crate) denied: BTreeMap<Name, Note>,
     /// Every word of the rules and their data. A fact whose name is not among them is not read.
     pub(crate) words: HashSet<String>,
+    /// Where the rules name a part of the agent.
+    pub(crate) mentions: Vec<(Note, Declared)>,
 }
 
 pub(crate) fn gather<'a>(world: &World<'a>, file: &'a File, roots: &[ast::Text]) -> PolicySet {
@@ -76,7 +78,7 @@ pub(crate) fn check(world: &World, agents: &[Lowered], allowed: &mut Allowed) ->
         for source in own().filter(|source| source.name.ends_with(".rego") && source.text.contains("allow")) {
             allowed.read(world.report.at(source), rego_comments(&source.text));
         }
-        for bound in under(agents, position) {
+        for bound in crate::subagents::under(agents, position) {
             let (agent, gate) = (&agents[bound], &mut gates[bound]);
             let typing = rules.check(&agent.agent, &agent.output);
             let worded = |remark: &Remark| {
@@ -89,6 +91,9 @@ pub(crate) fn check(world: &World, agents: &[Lowered], allowed: &mut Allowed) ->
                 .extend(typing.doubts.iter().map(|(spot, remark)| (places.shared(spot.clone()), worded(remark))));
             typed.resolved.extend(typing.resolved.into_iter().map(|spot| places.shared(spot)));
             gate.gated.extend(typing.gated);
+            gate.mentions.extend(
+                typing.mentions.into_iter().map(|(path, at, declared)| (places.note(&path, &at, ""), declared)),
+            );
             let denial = |(action, (path, at)): (Name, (Arc<str>, _))| {
                 (action, places.note(&path, &at, "this rule denies every call"))
             };
@@ -98,21 +103,6 @@ pub(crate) fn check(world: &World, agents: &[Lowered], allowed: &mut Allowed) ->
         }
     }
     (typed, gates)
-}
-
-/// An agent and the sub-agents below it, which its policies bind too.
-fn under(agents: &[Lowered], top: usize) -> BTreeSet<usize> {
-    let (mut found, mut pending) = (BTreeSet::from([top]), vec![top]);
-    while let Some(caller) = pending.pop() {
-        let names = agents[caller]
-            .agent
-            .actions
-            .iter()
-            .filter_map(|action| if let Via::Agent(name) = &action.via { Some(name) } else { None });
-        let called = names.filter_map(|name| agents.iter().position(|other| other.agent.name == *name));
-        pending.extend(called.filter(|position| found.insert(*position)));
-    }
-    found
 }
 
 /// The policy files of one agent.

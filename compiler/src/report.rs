@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use belay_dsl::{Span, ast};
-use belay_ir::text;
+use belay_ir::{Type, text};
 
 use crate::Severity;
 use crate::diagnostic::{Code, Diagnostic, Note, Source};
@@ -17,6 +17,8 @@ pub(crate) const MAX_ERRORS: usize = 500;
 pub(crate) struct Report {
     diagnostics: RefCell<Vec<Diagnostic>>,
     errors: Cell<usize>,
+    /// The type of each expression, if an editor wants them.
+    types: Option<RefCell<Vec<(Note, Type)>>>,
     /// Names whose declarations did not parse. That they are unknown is already reported.
     excused: RefCell<BTreeSet<String>>,
 }
@@ -29,6 +31,14 @@ pub(crate) struct At<'a> {
 }
 
 impl Report {
+    pub(crate) fn with_types() -> Self {
+        Self { types: Some(RefCell::default()), ..Self::default() }
+    }
+
+    pub(crate) fn take_types(&self) -> Vec<(Note, Type)> {
+        self.types.as_ref().map(RefCell::take).unwrap_or_default()
+    }
+
     pub(crate) fn at<'a>(&'a self, source: &'a Arc<Source>) -> At<'a> {
         At { report: self, source }
     }
@@ -67,21 +77,38 @@ impl At<'_> {
         Note { source: self.source.clone(), span, message: message.into() }
     }
 
+    pub(crate) fn typed(self, span: Span, ty: &Type) {
+        self.report.types.iter().for_each(|types| types.borrow_mut().push((self.note(span, ""), ty.clone())));
+    }
+
     /// Reports at the code's own severity.
     pub(crate) fn error(self, code: Code, span: Span, message: impl Into<String>, help: impl Into<String>) {
         self.report.push(Diagnostic::new(code, self.note(span, message), help));
     }
 
-    /// What to delete with an item: its `;`, or its line and its `///` comment if it stands alone.
+    /// What to delete with an item: its `;` and its `///` comment, and its line if it stands alone.
     pub(crate) fn removal(self, item: Span) -> Span {
         let (source, text) = (self.source, &self.source.text);
         let (first, last) = (source.line_at(item.start), source.line_at(item.end));
         let (before, after) =
             (text[first.start..item.start].trim_end(), text[item.end..last.end].trim_start_matches([' ', '\t']));
-        if before.is_empty() && after.trim_start_matches(';').trim().is_empty() {
-            let docs =
-                text[..first.start].split_inclusive('\n').rev().take_while(|line| line.trim_start().starts_with("///"));
-            return Span::new(first.start - docs.map(str::len).sum::<usize>(), last.end);
+        if before.is_empty() {
+            let docs = text[..first.start]
+                .split_inclusive('\n')
+                .rev()
+                .take_while(|line| line.trim().is_empty() || line.trim_start().starts_with("//"));
+            let lengths: Vec<(usize, bool)> =
+                docs.map(|line| (line.len(), line.trim_start().starts_with("///"))).collect();
+            let above = lengths
+                .iter()
+                .rposition(|(_, is_doc)| *is_doc)
+                .map_or(0, |top| lengths[..=top].iter().map(|(length, _)| length).sum());
+            let rest = after.trim_start_matches([';', ' ', '\t']);
+            let indent = text[first.start - above..].len() - text[first.start - above..].trim_start().len();
+            return match rest.trim().is_empty() {
+                true => Span::new(first.start - above, last.end),
+                false => Span::new(first.start - above + indent, last.end - rest.len()),
+            };
         }
         match after.strip_prefix(';') {
             Some(rest) => Span::new(item.start, last.end - rest.trim_start_matches(' ').len()),
@@ -151,6 +178,11 @@ impl At<'_> {
             self.unknown(kind, name, table.iter().map(|(word, _)| *word), "");
         }
         found
+    }
+
+    /// An expression, a filter or a line of a test as the IR holds it, which is the same however it is laid out.
+    pub(crate) fn canonical(self, span: Span) -> String {
+        belay_dsl::one_line(self.source.text.get(span.start..span.end).unwrap_or_default())
     }
 
     /// Source text on one line.

@@ -1,7 +1,9 @@
 //! Checks each `via agent` against the agent that it names.
 
+use std::collections::BTreeSet;
+
 use belay_dsl::ast;
-use belay_ir::Action;
+use belay_ir::{Action, Via};
 
 use crate::agent::{Lowered, Roster};
 use crate::diagnostic::Code;
@@ -120,4 +122,19 @@ fn check_call(call: &SubCall, action: &Action, callee: &Lowered) {
             "declare `effect write` or `effect irreversible`",
         );
     }
+}
+
+/// An agent and the sub-agents below it.
+pub(crate) fn under(agents: &[Lowered], top: usize) -> BTreeSet<usize> {
+    let (mut found, mut pending) = (BTreeSet::from([top]), vec![top]);
+    while let Some(caller) = pending.pop() {
+        let names = agents[caller]
+            .agent
+            .actions
+            .iter()
+            .filter_map(|action| if let Via::Agent(name) = &action.via { Some(name) } else { None });
+        let called = names.filter_map(|name| agents.iter().position(|other| other.agent.name == *name));
+        pending.extend(called.filter(|position| found.insert(*position)));
+    }
+    found
 }

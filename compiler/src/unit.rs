@@ -3,18 +3,22 @@
 use std::path::Path;
 
 use belay_ir::sources::Sources;
-use belay_ir::{Agent, Type};
+use belay_ir::{Agent, Test, Type};
 
+use crate::agent::{Lowered, World};
 use crate::allow::Allowed;
 use crate::diagnostic::{Code, Diagnostic, Note};
 use crate::files::Files;
-use crate::policy::Typed;
+use crate::index::Index;
+use crate::policy::{Gate, Typed};
 use crate::report::Report;
+use crate::test::Placed;
 use crate::{agent, lints, policy, subagents, types};
 
 pub(crate) struct Unit {
     /// Each with the type of its output.
     pub(crate) agents: Vec<(Agent, Type)>,
+    pub(crate) tests: Vec<(Test, Placed)>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) typed: Typed,
     pub(crate) allowed: Allowed,
@@ -26,7 +30,20 @@ pub(crate) struct Unit {
 
 impl Unit {
     pub(crate) fn compile(path: &Path, sources: &dyn Sources) -> Self {
-        let report = Report::default();
+        Self::with(path, sources, Report::default(), |_, _, _| ()).0
+    }
+
+    pub(crate) fn index(path: &Path, sources: &dyn Sources) -> Index {
+        Self::with(path, sources, Report::with_types(), Index::build).1
+    }
+
+    /// `look` sees the trees before they go.
+    fn with<T>(
+        path: &Path,
+        sources: &dyn Sources,
+        report: Report,
+        look: fn(&World, &[Lowered], &[Gate]) -> T,
+    ) -> (Self, T) {
         let files = Files::load(path, sources, &report);
         let types = types::Types::resolve(&files, &report);
         let world = agent::World::new(&files, &types, sources, &report);
@@ -35,6 +52,7 @@ impl Unit {
         agent::check_unused_actions(&world, &lowered);
         subagents::check(&lowered, files.complete);
         let is_partial = report.has(|diagnostic| diagnostic.code != Code::PolicySyntax);
+        let tests = crate::test::lower_all(&world, &lowered);
 
         let mut allowed = Allowed::default();
         files.all.iter().for_each(|file| allowed.read(world.at(file), file.syntax.comments.iter().copied()));
@@ -43,12 +61,13 @@ impl Unit {
         if !is_partial {
             lowered.iter().zip(&gates).for_each(|(agent, gate)| lints::check(agent, gate));
         }
+        let seen = look(&world, &lowered, &gates);
         let takes_none = !is_partial && lowered.iter().all(|each| each.agent.policy.roots.is_empty());
         let without_policy = lowered
             .iter()
             .find(|each| takes_none && !each.agent.imported)
             .map(|each| each.at.note(each.syntax.name.span, ""));
         let agents = lowered.into_iter().map(|lowered| (lowered.agent, lowered.output)).collect();
-        Self { agents, diagnostics: report.finish(), typed, allowed, is_partial, without_policy }
+        (Self { agents, tests, diagnostics: report.finish(), typed, allowed, is_partial, without_policy }, seen)
     }
 }

@@ -39,9 +39,27 @@ impl<'a> Workspace<'a> {
         let blocks = |diagnostic: &Diagnostic| {
             diagnostic.severity == Severity::Error && diagnostic.code.about().severity == Severity::Error
         };
-        let agents =
-            || self.units.get(path).into_iter().flat_map(|unit| &unit.agents).map(|(agent, _)| agent.clone()).collect();
-        Compiled { program: (!diagnostics.iter().any(blocks)).then(|| Program::new(agents())), diagnostics }
+        let unit = self.unit(path);
+        let (agents, tests) =
+            (unit.agents.iter().map(|(agent, _)| agent.clone()), unit.tests.iter().map(|(test, _)| test.clone()));
+        Compiled {
+            program: (!diagnostics.iter().any(blocks)).then(|| Program::new(agents.collect(), tests.collect())),
+            diagnostics,
+        }
+    }
+
+    pub fn index(path: &Path, sources: &dyn Sources) -> crate::index::Index {
+        Unit::index(path, sources)
+    }
+
+    /// The files whose agents take a policy file.
+    pub fn takers_of(&mut self, policy: &Path) -> Vec<PathBuf> {
+        self.sharers.of(policy, &BTreeSet::from([&*self.sources.identify(policy)]))
+    }
+
+    /// Where each of a file's tests is.
+    pub fn places_of_tests(&mut self, path: &Path) -> Vec<crate::test::Placed> {
+        self.unit(path).tests.iter().map(|(_, placed)| placed.clone()).collect()
     }
 
     /// Adds a file's diagnostics to those of [`finish`](Self::finish).

@@ -24,6 +24,7 @@ pub struct File {
     pub types: Vec<TypeDef>,
     pub actions: Vec<Action>,
     pub agents: Vec<Agent>,
+    pub tests: Vec<Test>,
     /// Each from its `//` to the end of its line.
     pub comments: Vec<Span>,
     pub broken: Vec<Broken>,
@@ -258,6 +259,65 @@ pub enum Correction {
 }
 
 #[derive(Debug)]
+pub struct Test {
+    pub name: Text,
+    pub agent: Option<Name>,
+    pub lines: Vec<(Span, Move)>,
+    pub has_errors: bool,
+}
+
+#[derive(Debug)]
+pub enum Move {
+    Given(Vec<(Target, Expr)>),
+    As(Expr),
+    At(Expr),
+    /// A failure is its kind, and perhaps its message.
+    Stub {
+        action: Name,
+        args: Vec<(Name, Expr)>,
+        gives: Result<Expr, Vec<Text>>,
+        once: bool,
+    },
+    Answer {
+        to: Option<Name>,
+        value: Expr,
+        once: bool,
+    },
+    /// With no purpose, a judge's score.
+    Consulted {
+        purpose: Option<Name>,
+        value: Expr,
+        once: bool,
+    },
+    Picks(Vec<(Name, Vec<(Name, Expr)>)>),
+    Says(Text),
+    UserSays(Text),
+    Corrects(Target, Expr),
+    Disputes(Target),
+    Requires(Text),
+    Wait(Literal),
+    Approves(bool),
+    Outcome {
+        happened: bool,
+        result: Option<Expr>,
+    },
+    Expect(Expectation),
+    AnyModel(Option<Literal>),
+    Always {
+        on: Option<Name>,
+        holds: Expr,
+    },
+}
+
+#[derive(Debug)]
+pub enum Expectation {
+    Denied { action: Name, rule: Option<Name> },
+    Offered { actions: Vec<Name>, wanted: bool },
+    Status { status: Name, wanted: bool, kind: Option<Name>, words: Option<Text> },
+    Holds(Expr),
+}
+
+#[derive(Debug)]
 pub struct Type {
     pub kind: TypeKind,
     pub span: Span,
@@ -299,6 +359,16 @@ pub type Regex = Name;
 pub struct Text {
     pub parts: Vec<Part>,
     pub span: Span,
+}
+
+impl Text {
+    /// Without its interpolations.
+    pub fn literal(&self) -> String {
+        self.parts
+            .iter()
+            .filter_map(|part| if let Part::Literal(text) = part { Some(text.as_str()) } else { None })
+            .collect()
+    }
 }
 
 #[derive(Debug)]

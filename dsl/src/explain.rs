@@ -17,6 +17,23 @@ const ITEMS: Forms = &[
     ("type", TYPE),
     ("action", ACTION),
     ("agent", "agent name { … }"),
+    ("test", "test \"What it shows\" for agent_name { … }"),
+];
+const TEST_LINES: Forms = &[
+    ("given", "given budget = 900, service = \"orders\""),
+    ("as", "as { id: \"ana\", roles: [\"manager\"] }"),
+    ("at", "at \"2030-01-01T09:00:00+08:00\""),
+    ("stub", "stub get_order => { paid: 40 }, or stub get_order fails \"timeout\""),
+    ("answer", "answer ask_peak => 1000"),
+    ("model", "model picks refund(amount: 40)"),
+    ("user", "user says \"…\", or user corrects budget = 500"),
+    ("wait", "wait 2h"),
+    ("approve", "approve"),
+    ("reject", "reject"),
+    ("outcome", "outcome done, or outcome not done"),
+    ("expect", "expect finished, expect denied refund by cap, or expect called(refund) == 1"),
+    ("against", "against any model"),
+    ("always", "always called(refund) <= 1"),
 ];
 const MEMBERS: Forms = &[
     ("instructions", "instructions \"…\""),
@@ -72,7 +89,6 @@ const STEP_PARTS: Forms =
 
 /// Words of the language that this release does not carry out. They are refused, not ignored.
 const UNAVAILABLE: &[(Rule, &str)] = &[
-    (Rule::bad_item, "test"),
     (Rule::bad_member, "memory"),
     (Rule::bad_filter, "min_success"),
     (Rule::bad_filter, "recall"),
@@ -90,7 +106,24 @@ fn block(rule: Rule) -> (Rule, &'static str, Forms) {
         Rule::bad_plan_part => (Rule::lone_plan_part, "in a plan", PLAN_PARTS),
         Rule::bad_step_part => (Rule::lone_step_part, "in a step", STEP_PARTS),
         Rule::bad_check_part => (Rule::lone_check_part, "in a checkpoint", CHECK_PARTS),
+        Rule::bad_test_line => (Rule::lone_test_line, "in a test", TEST_LINES),
         _ => (Rule::lone_item, "at the top of a file", ITEMS),
+    }
+}
+
+/// The keywords that can start a line in the block of this keyword, each with a use of it.
+pub fn forms_in(keyword: &str) -> Forms {
+    match keyword {
+        "" => ITEMS,
+        "agent" => MEMBERS,
+        "action" => CLAUSES,
+        "fact" => FACT_PARTS,
+        "filter" => FILTERS,
+        "plan" => PLAN_PARTS,
+        "step" => STEP_PARTS,
+        "checkpoint" => &CHECK_PARTS[..1],
+        "test" => TEST_LINES,
+        _ => &[],
     }
 }
 
@@ -201,7 +234,16 @@ fn describe(rule: Rule, starts_expression: bool) -> Option<String> {
             "an expression"
         }
         R::expr | R::plain | R::not | R::constant | R::input_default => "an expression",
-        R::name | R::target | R::entry | R::field | R::param | R::criterion | R::limit | R::setting => "a name",
+        R::name
+        | R::call
+        | R::assignment
+        | R::target
+        | R::entry
+        | R::field
+        | R::param
+        | R::criterion
+        | R::limit
+        | R::setting => "a name",
         R::selection => "an action or a #tag",
         R::tag => "a #tag",
         R::ty => "a type",

@@ -1,4 +1,4 @@
-//! The syntax of `.agent` files: a pest grammar and a tree with spans.
+//! The syntax of `.agent` files: a pest grammar, a tree with spans, and the formatter.
 //!
 //! Parsing always gives a tree and a list of errors. This crate resolves no names and does no
 //! I/O. It serves the Belay compiler and has no stable interface of its own.
@@ -6,7 +6,11 @@
 pub mod ast;
 mod build;
 mod explain;
+mod format;
 mod scan;
+
+pub use explain::forms_in;
+pub use format::{format, one_line};
 
 /// The largest source file, in bytes.
 pub const MAX_SOURCE: usize = 4 << 20;

@@ -156,7 +156,7 @@ impl Pattern {
     }
 
     /// The pattern with `\d` spelt out, which every validator and grammar compiler reads alike.
-    pub(crate) fn portable(&self) -> &str {
+    pub fn portable(&self) -> &str {
         self.0.1.as_str()
     }
 

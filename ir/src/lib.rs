@@ -16,12 +16,14 @@ mod prerequisite;
 mod program;
 mod schema;
 pub mod sources;
+mod test;
 pub mod text;
 pub mod time;
 mod typed_text;
 mod types;
 mod validate;
 mod value;
+pub mod written;
 
 pub use action::{Action, Effect, Fill, Method, Param, Provide, Rate, Sample, Undo, Via};
 pub use agent::{Agent, Condition, Fact, Filter, Goal, Input, Limits, Purpose};
@@ -33,6 +35,7 @@ pub use prerequisite::{Prerequisite, Wanted};
 pub use program::{IR_VERSION, LoadError, PolicyFile, PolicySet, Program};
 pub use rust_decimal::Decimal;
 pub use schema::Records;
+pub use test::{Expectation, Gives, Line, Move, Test};
 pub use types::{Field, Range, Type};
 pub use value::{Map, Value};
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, is_default, text, validate};
+use crate::{Agent, Test, is_default, text, validate};
 
 /// The version of the IR format that this release writes.
 pub const IR_VERSION: u32 = 1;
@@ -20,6 +20,9 @@ pub struct Program {
     belay_ir: u32,
     #[doc(hidden)]
     pub agents: Vec<Agent>,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tests: Vec<Test>,
 }
 
 /// The Rego of one agent.
@@ -67,8 +70,8 @@ pub enum LoadError {
 
 impl Program {
     #[doc(hidden)]
-    pub fn new(agents: Vec<Agent>) -> Self {
-        Self { belay_ir: IR_VERSION, agents }
+    pub fn new(agents: Vec<Agent>, tests: Vec<Test>) -> Self {
+        Self { belay_ir: IR_VERSION, agents, tests }
     }
 
     /// Reads and validates what `belay build` wrote.

@@ -38,13 +38,24 @@ pub fn edit(bytes: &[u8], edits: &[(std::ops::Range<usize>, &str)]) -> Result<Ve
         text.extend([&saved[kept..place(range.start).max(kept)], replacement]);
         kept = place(range.end).max(kept);
     }
-    text += &saved[kept..];
+    Ok(encode(mark, text + &saved[kept..]))
+}
+
+/// New text in the encoding of `saved`, and with the line ending of its first line.
+pub fn encode_like(saved: &[u8], text: &str) -> Result<Vec<u8>, NotText> {
+    let (mark, old) = as_saved(saved)?;
+    let ending =
+        old.find(['\r', '\n']).map_or("\n", |at| if old[at..].starts_with("\r\n") { "\r\n" } else { &old[at..=at] });
+    Ok(encode(mark, text.replace('\n', ending)))
+}
+
+fn encode(mark: &[u8], text: String) -> Vec<u8> {
     let encoded = match mark {
         [0xFF, 0xFE] => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         [0xFE, 0xFF] => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         _ => text.into_bytes(),
     };
-    Ok([mark, &encoded].concat())
+    [mark, &encoded].concat()
 }
 
 fn utf8(bytes: &[u8]) -> Result<String, NotText> {

@@ -8,12 +8,14 @@ mod builtins;
 mod check;
 mod collect;
 mod doc;
+mod heads;
 mod input;
 mod load;
 mod ready_made;
 mod schema;
 mod slice;
 mod split;
+mod testing;
 mod tree;
 mod verdict;
 
@@ -29,6 +31,7 @@ pub use ready_made::{is_ready_made, ready_made, root_of};
 pub use schema::input_schema;
 use serde::{Deserialize, Serialize};
 use slice::Slice;
+pub use testing::{RuleAt, take_fired};
 pub use verdict::{Finding, Party, Ruling, Verdict};
 
 /// A point at which the gate is asked. Each is a package under `belay`.

@@ -71,9 +71,24 @@ pub(crate) fn read(set: &PolicySet) -> Loaded {
     let data = engine.get_data();
     engine.clear_data();
     let entries = modules.iter().flat_map(|module| module.rules.iter().filter_map(|rule| Entry::of(module, rule)));
-    let prepared = errors.is_empty().then(|| Slice::prepare(engine, &data, entries.collect()));
-    let whole = prepared.and_then(|whole| whole.map_err(|error| errors.push(located(&error, &set.files))).ok());
+    let prepared = errors.is_empty().then(|| prepare_whole(engine, &modules, &data, entries.collect()));
+    let whole = prepared.and_then(|whole| {
+        whole.map_err(|error| errors.push(with_nearest_rule(located(&error, &set.files), &modules))).ok()
+    });
     Loaded { modules, data, whole, errors }
+}
+
+/// The modules are analysed as they are written first, so that an error has its own column.
+fn prepare_whole(written: Engine, modules: &[Module], data: &Value, entries: BTreeSet<Entry>) -> anyhow::Result<Slice> {
+    let whole = Slice::prepare(written, data, entries.clone())?;
+    if modules.iter().flat_map(|module| &module.rules).all(|rule| rule.mended.is_none()) {
+        return Ok(whole);
+    }
+    let mut engine = new_engine();
+    for module in modules {
+        engine.add_policy(module.path.clone(), module.text_with(|_| true))?;
+    }
+    Slice::prepare(engine, data, entries)
 }
 
 pub(crate) fn load(set: &PolicySet) -> Result<Policies, Vec<PolicyError>> {
@@ -110,8 +125,7 @@ fn add_data(engine: &mut Engine, file: &PolicyFile) -> Result<(), PolicyError> {
         let at = offset(&file.text, number_after("line ").unwrap_or(1), number_after("column ").unwrap_or(1));
         PolicyError { fault: Fault::Syntax, path: file.path.clone(), at: at..at, message, help: help.into() }
     };
-    let parsed =
-        if file.path.ends_with(".json") { Value::from_json_str(&file.text) } else { Value::from_yaml_str(&file.text) };
+    let parsed = if file.path.ends_with(".json") { Value::from_json_str(&file.text) } else { from_yaml(&file.text) };
     let mut data = parsed.map_err(|error| refuse(error, "mend the file so that it is valid JSON or YAML"))?;
     for folder in file.mount.iter().rev() {
         data = std::collections::BTreeMap::from([(folder.as_str().into(), data)]).into();
@@ -119,6 +133,13 @@ fn add_data(engine: &mut Engine, file: &PolicyFile) -> Result<(), PolicyError> {
     engine
         .add_data(data)
         .map_err(|error| refuse(error, "top-level data must be an object, and no two files may set the same key"))
+}
+
+/// With its `<<` keys merged, as OPA reads it.
+fn from_yaml(text: &str) -> anyhow::Result<Value> {
+    let mut yaml: yaml_serde::Value = yaml_serde::from_str(text)?;
+    yaml.apply_merge()?;
+    Value::from_json_str(&serde_json::to_string(&yaml)?)
 }
 
 fn unknown_stage(module: &Module) -> Option<PolicyError> {
@@ -162,7 +183,11 @@ fn unknown_functions(modules: &[Module]) -> Vec<PolicyError> {
                 Some((_, _, reason)) => {
                     (format!("`{name}` is not available: {reason}"), "decide from `input` and `data` alone".into())
                 }
-                None if BUILTINS.contains_key(name.as_str()) || matches!(name.as_str(), "print" | "set") => continue,
+                None if BUILTINS.contains_key(name.as_str())
+                    || matches!(name.as_str(), "print" | "set" | crate::testing::FIRED) =>
+                {
+                    continue;
+                }
                 None => {
                     let known = BUILTINS
                         .keys()
@@ -204,12 +229,41 @@ pub(crate) fn one_line(error: &anyhow::Error) -> String {
     }
 }
 
+/// regorus calls a misspelt rule an unsafe variable.
+fn with_nearest_rule(error: PolicyError, modules: &[Module]) -> PolicyError {
+    let Some(name) = error.message.strip_prefix("use of undefined variable `").and_then(|rest| rest.split('`').next())
+    else {
+        return error;
+    };
+    let known = modules
+        .iter()
+        .flat_map(|module| module.rules.iter().filter_map(|rule| rule.head.first()).chain(module.imports.keys()));
+    let near = text::nearest(name, known.map(String::as_str).chain(["input", "data"]));
+    let help =
+        near.map_or("define it, or bind it with `:=` or `some`".into(), |near| format!("did you mean `{near}`?"));
+    PolicyError::new(
+        Fault::UnknownField,
+        &error.path,
+        error.at.start..error.at.start + name.len(),
+        format!("there is no rule or variable `{name}`"),
+        help,
+    )
+}
+
 fn located(error: &anyhow::Error, files: &[PolicyFile]) -> PolicyError {
     let (place, message) = dissect(error);
     let (path, line, column) =
         place.unwrap_or_else(|| (files.first().map(|file| file.path.clone()).unwrap_or_default(), 1, 1));
     let at = files.iter().find(|file| file.path == path).map_or(0, |file| offset(&file.text, line, column));
-    let help = "policies are Rego v1, where a rule reads `deny contains \"why\" if { … }`".into();
+    let rest = files.iter().find(|file| file.path == path).and_then(|file| file.text.get(at..)).unwrap_or_default();
+    let help = match rest.trim_start_matches('.').chars().next() {
+        Some(c) if !c.is_ascii() && c.is_alphanumeric() => {
+            "Rego's own names are ASCII; write a key like this as `input.args[\"金额\"]`"
+        }
+        Some(c) if !c.is_ascii() => "replace this character with its ASCII form",
+        _ => "policies are Rego v1, where a rule reads `deny contains \"why\" if { … }`",
+    };
+    let help = help.into();
     PolicyError { fault: Fault::Syntax, path, at: at..at, message, help }
 }
 

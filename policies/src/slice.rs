@@ -82,13 +82,21 @@ impl Slice {
         self.entries.iter().map(|entry| entry.stage).collect()
     }
 
+    /// A document, with no input.
+    pub(crate) fn value(&self, path: &str) -> Result<Value, String> {
+        builtins::set_now(&Value::Undefined);
+        let results = self
+            .engine
+            .clone()
+            .eval_query(format!("value := {path}"), false)
+            .map_err(|error| crate::load::one_line(&error))?;
+        Ok(results.result.first().map_or(Value::Undefined, |result| result.bindings["value"].clone()))
+    }
+
     /// The strings in a set that needs no input.
     pub(crate) fn strings(&self, path: &str) -> Result<Vec<String>, String> {
-        let results = self.engine.clone().eval_query(format!("[item | some item in {path}]"), false);
-        let results = results.map_err(|error| crate::load::one_line(&error))?.result;
-        let items =
-            results.iter().flat_map(|result| &result.expressions).filter_map(|found| found.value.as_array().ok());
-        Ok(items.flatten().filter_map(|item| Some(item.as_string().ok()?.to_string())).collect())
+        let items = self.value(&format!("[item | some item in {path}]"))?;
+        Ok(items.as_array().into_iter().flatten().filter_map(|item| Some(item.as_string().ok()?.to_string())).collect())
     }
 
     pub(crate) fn decide(&self, stage: Stage, input: &Doc) -> Verdict {

@@ -20,20 +20,14 @@ pub(crate) fn slice_for(modules: &[Module], data: &regorus::Value, action: Optio
     let mut engine = new_engine();
     let mut entries = BTreeSet::new();
     for module in modules {
-        let mut text = module.text[..module.rules.first().map_or(module.text.len(), |rule| rule.text.start)].to_owned();
         let mut defined = BTreeSet::new();
-        for rule in &module.rules {
+        let text = module.text_with(|rule| {
             let applies = rule.guard.as_ref().is_none_or(|names| action.is_some_and(|action| names.contains(action)));
             // An `allow` that no rule defines for this action still has to be found true.
             entries.extend(Entry::of(module, rule).filter(|entry| applies || entry.kind == Kind::Allow));
-            let written = &module.text[rule.text.clone()];
-            // One rule of each name stays, for the rules that refer to it. Line numbers stay too.
-            if defined.insert(&rule.head) || applies {
-                text.push_str(written);
-            } else {
-                text.extend(written.matches('\n'));
-            }
-        }
+            // One rule of each name stays, for the rules that refer to it.
+            defined.insert(&rule.head) || applies
+        });
         engine.add_policy(module.path.clone(), text)?;
     }
     Slice::prepare(engine, data, entries)

@@ -26,6 +26,8 @@ pub(crate) struct RuleInfo {
     pub(crate) head: Vec<String>,
     /// From its start to the next rule's. Spans that end in a string stop short, so starts are used.
     pub(crate) text: Range<usize>,
+    /// What is evaluated in place of that text, if regorus would get it wrong.
+    pub(crate) mended: Option<String>,
     pub(crate) is_function: bool,
     /// The only actions for which its body can hold.
     pub(crate) guard: Option<BTreeSet<String>>,
@@ -39,6 +41,7 @@ impl Module {
             syntax: rule.clone(),
             head: fixed_path(head(rule)).0,
             text: start..end,
+            mended: crate::heads::mended(&text[start..end]),
             is_function: matches!(&**rule, Rule::Spec { head: RuleHead::Func { .. }, .. }),
             guard: guard(rule),
         });
@@ -66,6 +69,19 @@ impl Module {
             }
         }
         read
+    }
+
+    /// The text to evaluate, with only some of the rules. Line numbers stay.
+    pub(crate) fn text_with<'a>(&'a self, mut keeps: impl FnMut(&'a RuleInfo) -> bool) -> String {
+        let mut text = self.text[..self.rules.first().map_or(self.text.len(), |rule| rule.text.start)].to_owned();
+        for rule in &self.rules {
+            let written = rule.mended.as_deref().unwrap_or(&self.text[rule.text.clone()]);
+            match keeps(rule) {
+                true => text.push_str(written),
+                false => text.extend(written.matches('\n')),
+            }
+        }
+        text
     }
 
     fn rule(&mut self, rule: &Rule) {
@@ -160,6 +176,23 @@ pub(crate) fn head(rule: &Rule) -> &Expr {
             head: RuleHead::Compr { refr, .. } | RuleHead::Set { refr, .. } | RuleHead::Func { refr, .. },
             ..
         } => refr,
+    }
+}
+
+/// The whole text of an expression. regorus's own spans may start late, and leave out a string's quotes.
+pub(crate) fn extent(expr: &Expr) -> Range<usize> {
+    let (start, end) = (expr.span().start as usize, expr.span().end as usize);
+    match expr {
+        Expr::String { .. } | Expr::RawString { .. } => start.saturating_sub(1)..end + 1,
+        Expr::RefDot { refr: first, .. } | Expr::RefBrack { refr: first, .. } | Expr::Call { fcn: first, .. } => {
+            extent(first).start..end
+        }
+        Expr::BinExpr { lhs, rhs, .. }
+        | Expr::BoolExpr { lhs, rhs, .. }
+        | Expr::ArithExpr { lhs, rhs, .. }
+        | Expr::AssignExpr { lhs, rhs, .. }
+        | Expr::Membership { value: lhs, collection: rhs, .. } => extent(lhs).start..extent(rhs).end,
+        _ => start..end,
     }
 }
 

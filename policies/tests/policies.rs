@@ -72,6 +72,65 @@ fn what_could_not_be_pure_or_would_never_be_asked_does_not_load() {
     }
 }
 
+/// Each denies `a` and `c`, though the head of some rule is undefined for one item.
+const GAPPY_HEADS: [&str; 12] = [
+    "deny contains item.name if { some item in input.args.items }",
+    "deny contains item.name if some item in input.args.items",
+    "deny contains input.args.items[_].name",
+    "deny contains input.args.items[i].name if { input.args.items[i].n > 0 }",
+    "deny contains {\n\t\"rule\": item.name, # why\n\t\"message\": `if\nelse`,\n} if {\n\tsome item in input.args.items # each\n} # done",
+    "deny contains name(item) if { some item in input.args.items }\nname(item) := lower(item.name)",
+    "by[item.name] := item.n if { some item in input.args.items }\ndeny contains key if { some key, _ in by }",
+    "by[item.n] := item.name if { some item in input.args.items }\ndeny contains name if { some name in by }",
+    "by.n[item.n] contains item.name if { some item in input.args.items }\ndeny contains name if { some name in by.n[_] }",
+    "has[item.name] if { some item in input.args.items }\ndeny contains key if { some key, _ in has }",
+    "at(n) := item.name if { some item in input.args.items; item.n in {n, 2} } else := \"none\"\ndeny contains at(1)\ndeny contains at(3)",
+    "one := 0 if input.args.contains else := item.name if { some item in input.args.items; item.n < 3 }\ndeny contains one\ndeny contains \"c\"",
+];
+
+fn gappy_inputs() -> [Json; 3] {
+    let (a, b, c) = (json!({ "name": "a", "n": 1 }), json!({ "n": 2 }), json!({ "name": "c", "n": 3 }));
+    [[&a, &c, &b], [&a, &b, &c], [&b, &a, &c]].map(|items| json!({ "args": { "items": items } }))
+}
+
+#[test]
+fn a_head_that_is_undefined_for_one_item_keeps_what_the_others_gave() {
+    for rule in GAPPY_HEADS {
+        let policies = load(&[format!("package belay.call\n{rule}")]).unwrap_or_else(|error| panic!("{rule}: {error}"));
+        for input in gappy_inputs() {
+            assert_eq!(rules(&policies.decide(Stage::Call, &doc(&input))), ["a", "c"], "{rule} on {input}");
+        }
+    }
+}
+
+#[test]
+fn an_error_after_such_a_head_names_its_own_line() {
+    let module = format!("package belay.call\n{}\ndeny contains \"d\" if 1 / 0", GAPPY_HEADS[4]);
+    let verdict = load(&[module]).unwrap().decide(Stage::Call, &doc(&gappy_inputs()[0]));
+    assert!(verdict.deny[0].message.contains("0.rego:9:"), "{verdict:?}");
+}
+
+#[test]
+#[ignore = "needs opa"]
+fn opa_keeps_them_too() {
+    let folder = tempfile::tempdir().unwrap();
+    for (index, rule) in GAPPY_HEADS.iter().enumerate() {
+        std::fs::write(folder.path().join(format!("{index}.rego")), format!("package sets.s{index}\n{rule}")).unwrap();
+    }
+    let names = r#"{name | some entry in set.deny; some name in ["a", "c"]; contains(json.marshal(entry), json.marshal(name))}"#;
+    let query = format!(
+        "[{names} | some case in {}; sets := data.sets with input as case; some set in sets]",
+        json!(gappy_inputs())
+    );
+    assert_eq!(opa_eval(folder.path(), &query), json!(vec![["a", "c"]; 3 * GAPPY_HEADS.len()]));
+}
+
+fn opa_eval(folder: &std::path::Path, query: &str) -> Json {
+    let mut opa = std::process::Command::new("opa");
+    let said = opa.args(["eval", "--format", "raw", "--data"]).arg(folder).arg(query).output().unwrap();
+    serde_json::from_slice(&said.stdout).unwrap_or_else(|_| panic!("{said:?}"))
+}
+
 const ACTIONS: [&str; 4] = ["a", "b", "c", "d"];
 
 /// Guards that can be split on, beside look-alikes that cannot.
@@ -145,13 +204,7 @@ fn opa_gives_the_same_verdicts() {
         }
     }
     let query = format!("[said | some case in {}; said := data.sets with input as case]", json!(inputs()));
-    let opa = std::process::Command::new("opa")
-        .args(["eval", "--format", "raw", "--data"])
-        .arg(folder.path())
-        .arg(query)
-        .output()
-        .unwrap();
-    let said: Json = serde_json::from_slice(&opa.stdout).unwrap_or_else(|_| panic!("{opa:?}"));
+    let said = opa_eval(folder.path(), &query);
     for seed in 0..100 {
         let policies = load(&random_policies(&mut Rng::with_seed(seed), "belay")).unwrap();
         for (index, input) in inputs().iter().enumerate() {

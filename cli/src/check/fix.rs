@@ -17,7 +17,7 @@ pub(super) fn apply(diagnostics: &[Diagnostic], also_guesses: bool) -> Outcome<u
     let mut made = 0;
     for (file, diagnostics) in by_file {
         let saved = std::fs::read(file).map_err(|error| Failure(format!("cannot read {file} to fix it: {error}")))?;
-        if text::decode(&saved).ok().as_deref() != Some(diagnostics[0].source_text()) {
+        if text::decode(&saved).ok().as_deref() != Some(diagnostics[0].place().source_text()) {
             return Err(Failure(format!("{file} changed while it was being checked; run the command again")));
         }
         let mut edits: Vec<_> = diagnostics

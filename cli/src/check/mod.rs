@@ -11,6 +11,7 @@ use belay_compiler::internal::{Levels, Workspace};
 use belay_compiler::{Diagnostic, Severity};
 use belay_runtime::Disk;
 pub(crate) use find::agent_files;
+pub(crate) use sarif::uri;
 
 use crate::args::{Check, Format, Shared};
 use crate::terminal::{self, BAD, GOOD, WARY, count, paint};
@@ -36,10 +37,10 @@ pub(crate) fn check(check: &Check, shared: &Shared) -> Outcome {
         }
     }
     terminal::out(&match shared.format {
-        Format::Human => diagnostics.iter().map(|diagnostic| diagnostic.render(true) + "\n").collect(),
         Format::Json => terminal::json(&std::collections::BTreeMap::from([("diagnostics", &diagnostics)]))?,
         Format::Github => diagnostics.iter().map(github::annotation).collect(),
         Format::Sarif => terminal::json(&sarif::log(&diagnostics))?,
+        _ => diagnostics.iter().map(|diagnostic| diagnostic.render(true) + "\n").collect(),
     })?;
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity() == Severity::Error).count();
     let warnings = diagnostics.len() - errors;

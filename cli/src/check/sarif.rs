@@ -59,6 +59,6 @@ fn location(place: &Note) -> Json {
     })
 }
 
-fn uri(file: &str) -> String {
+pub(crate) fn uri(file: &str) -> String {
     format!("{}{}", if file.starts_with('/') { "file://" } else { "" }, utf8_percent_encode(file, NOT_IN_A_PATH))
 }

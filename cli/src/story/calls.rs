@@ -45,6 +45,9 @@ impl Story {
             }
             Event::Succeeded { call, observed } if *call < shown => self.learnt(observed),
             Event::Dropped { call, why } => row(DIM, "dropped", format!("{}: {why}", self.title(*call))),
+            Event::Throttled { call, until } => {
+                row(WARY, "waiting", format!("{} is held by its `rate` until {until}", self.title(*call)))
+            }
             Event::Retrying { call, error, .. } => row(WARY, "retrying", self.outcome(*call, error)),
             Event::Failed { call, error, took_effect } => {
                 row(BAD, "failed", self.outcome(*call, error) + if *took_effect { "; it did take effect" } else { "" })

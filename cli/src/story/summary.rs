@@ -93,9 +93,14 @@ fn next_step(report: &Report) -> Option<String> {
 pub(crate) fn resume_command(run: &str, shared: &Shared) -> String {
     match shared.store.to_string_lossy() {
         store if store == ".belay/runs.db" => format!("belay resume {run}"),
-        store if store.chars().all(|c| c.is_alphanumeric() || "/._-:".contains(c)) => {
-            format!("belay resume {run} --store {store}")
-        }
-        store => format!("belay resume {run} --store '{}'", store.replace('\'', r"'\''")),
+        store => format!("belay resume {run} --store {}", shell_word(&store)),
+    }
+}
+
+/// Quoted, if a shell would read it as anything but itself.
+pub(crate) fn shell_word(word: &str) -> String {
+    match word.chars().all(|c| c.is_alphanumeric() || "/._-:".contains(c)) {
+        true => word.into(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
     }
 }

@@ -154,6 +154,6 @@ fn mcp_works_over_stdio_and_http() {
             format!("Echo: {AWKWARD}")
         );
         project.write("a.agent", project.read("a.agent").replace("\"echo\"", "\"no-such-tool\""));
-        assert_fails(&project, "", "no-such-tool");
+        project.belay("run a.agent").exits(2).says("the server has no such tool");
     }
 }

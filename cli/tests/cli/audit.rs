@@ -166,3 +166,16 @@ fn the_recorded_airline_conversations_agree_with_their_labels() {
             && !second.err.contains("warning")
     );
 }
+
+#[test]
+#[ignore = "needs the shared data"]
+fn the_retail_agent_judges_every_recorded_call() {
+    let log = repository().join("../shared/tau/retail/conversations.jsonl");
+    let ran = Project::example("retail")
+        .belay_with(&["audit", "retail.agent", log.to_str().unwrap(), "--format", "json"])
+        .exits(1)
+        .says("1464 calls in 194 conversations");
+    assert!(!ran.out.contains("policy_error") && !ran.err.contains("warning"), "{}", ran.err);
+    // Three of its four swaps name the same item, and the last is sound.
+    assert!(denials(&ran).contains(&"r-gpt41-task062 36 [same_item]".into()));
+}

@@ -4,9 +4,14 @@
 
 mod actions;
 mod audit;
+mod authoring;
 mod check;
 mod examples;
+mod import;
+mod lsp;
+mod manual;
 mod models;
 mod project;
 mod runs;
+mod scripts;
 mod server;

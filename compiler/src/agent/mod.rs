@@ -22,6 +22,7 @@ pub(crate) struct Lowered<'a> {
     pub(crate) at: At<'a>,
     pub(crate) syntax: &'a ast::Agent,
     pub(crate) roster: Roster<'a>,
+    pub(crate) names: Names,
     pub(crate) agent: Agent,
     pub(crate) output: Type,
     pub(crate) sub_calls: Vec<SubCall<'a>>,
@@ -50,7 +51,7 @@ pub(crate) fn lower<'a>(world: &World<'a>, file: &'a File, syntax: &'a ast::Agen
     plan::lower(&mut checker, syntax, &roster, &mut agent);
     agent.triggers = syntax.triggers.iter().filter_map(|written| trigger::lower(&checker, syntax, written)).collect();
     agent.limits = limits::lower(at, &syntax.limits);
-    Lowered { sub_calls: SubCall::all_of(&roster), at, syntax, roster, agent, output }
+    Lowered { sub_calls: SubCall::all_of(&roster), at, syntax, roster, names, agent, output }
 }
 
 /// A shared action that no agent takes is still checked, as far as it can be without facts.
@@ -148,6 +149,6 @@ fn filter(checker: &mut Checker, roster: &Roster, filter: &ast::Filter) -> Filte
         only: filter.only,
         actions: roster.select_names(checker, &filter.selection),
         when: filter.when.as_ref().map_or(Expr::Const(Value::Bool(true)), |when| checker.boolean(when)),
-        text: checker.at.quote(filter.span),
+        text: checker.at.canonical(filter.span),
     }
 }

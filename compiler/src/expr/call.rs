@@ -9,7 +9,7 @@ use super::{Checker, Typed};
 use crate::relate::{self, is_numeric, is_text, item_of};
 
 /// Each function with how it is called. Those without a `Function` have their own lowering.
-const FUNCTIONS: [(&str, (Option<Function>, &str)); 25] = [
+pub const FUNCTIONS: [(&str, (Option<Function>, &str)); 25] = [
     ("all", (Some(Function::All), "all(x > 0 for x in list)")),
     ("any", (Some(Function::Any), "any(x > 0 for x in list)")),
     ("sum", (Some(Function::Sum), "sum(list of numbers or durations)")),

@@ -11,6 +11,7 @@ use belay_ir::{Clause, Condition, Expr, Field, Name, Type, Value, text};
 pub(crate) use constant::NoRun;
 pub(crate) use names::{Binding, Names, names_in};
 
+pub use self::call::FUNCTIONS;
 use crate::diagnostic::Code;
 use crate::relate;
 use crate::report::At;
@@ -44,7 +45,7 @@ pub(crate) struct Checker<'a> {
     pub(crate) result: Option<&'a Type>,
     pub(crate) in_trigger: bool,
     pub(crate) may_judge: bool,
-    locals: Vec<(Name, Type)>,
+    pub(crate) locals: Vec<(Name, Type)>,
     depth: usize,
     /// The deepest that evaluation will go, through the `let` names that were used.
     pub(crate) deepest: usize,
@@ -85,6 +86,7 @@ impl<'a> Checker<'a> {
         self.depth += 1;
         self.deepest = self.deepest.max(self.depth);
         let typed = self.infer_kind(expr);
+        self.at.typed(expr.span, &typed.ty);
         self.depth -= 1;
         typed
     }
@@ -161,7 +163,7 @@ impl<'a> Checker<'a> {
 
     pub(crate) fn condition(&mut self, name: &str, description: Option<&ast::Text>, expr: &ast::Expr) -> Condition {
         let description = description.map(|text| Self { may_judge: false, ..self.clone() }.text(text));
-        Condition { name: name.into(), description, text: self.at.quote(expr.span), expr: self.boolean(expr) }
+        Condition { name: name.into(), description, text: self.at.canonical(expr.span), expr: self.boolean(expr) }
     }
 
     pub(crate) fn criterion(&mut self, criterion: &ast::Criterion) -> Condition {

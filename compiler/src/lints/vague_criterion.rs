@@ -119,6 +119,21 @@ const VAGUE_IN_CHINESE: &[&str] = &[
     "友好",
 ];
 
+const ASKS_FOR: &[&str] = &[
+    "names ",
+    "lists ",
+    "mentions ",
+    "quotes ",
+    "cites ",
+    "does not ",
+    "列出",
+    "写明",
+    "提到",
+    "引用",
+    "不含",
+    "不使用",
+];
+
 pub(super) fn check(subject: &Subject) {
     let checks = (0..subject.agent.checkpoints.len()).flat_map(|checkpoint| subject.checks(checkpoint));
     for criterion in subject.criteria().into_iter().chain(checks) {
@@ -151,6 +166,8 @@ fn vague_words(rubric: &str) -> Vec<&'static str> {
     let unmeasured = rubric
         .split([',', ';', '\n', '，', '；', '。', '、', '且'])
         .filter(|clause| !clause.contains(|c: char| c.is_numeric()));
+    // A clause that asks for something to be in the text, or not, can be checked whatever that is called.
+    let unmeasured = unmeasured.filter(|clause| !ASKS_FOR.iter().any(|verb| clause.trim_start().starts_with(verb)));
     let mut found = Vec::new();
     for clause in unmeasured {
         let spaced = format!(" {} ", clause.replace(|c: char| !c.is_ascii_alphabetic(), " "));

@@ -251,3 +251,17 @@ fn a_comment_allows_its_own_line_or_the_next_item() {
         ["unknown-name"; 2]
     );
 }
+
+#[test]
+fn a_fact_is_removed_with_its_description_and_nothing_else() {
+    for (written, left) in [
+        ("  /// Card.\n  fact card: string // old\n", "  // old\n"),
+        ("  /// Card.\n\n  fact card: string; input b: int\n", "  input b: int\n"),
+        ("  // Inputs.\n  input b: int; fact card: string\n", "  // Inputs.\n  input b: int\n"),
+    ] {
+        let mut source = format!("belay 1\nagent a {{\n{written}}}");
+        let fix = compile(&source).diagnostics[0].fix().unwrap().clone();
+        source.replace_range(fix.span.start..fix.span.end, &fix.text);
+        assert_eq!(source, format!("belay 1\nagent a {{\n{left}}}"));
+    }
+}

@@ -4,6 +4,7 @@
 
 mod codes;
 mod diagnostics;
+mod format;
 mod ir;
 mod lints;
 mod policies;

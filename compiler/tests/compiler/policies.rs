@@ -392,3 +392,63 @@ fn rules_that_no_agent_takes_are_reported() {
     assert_eq!(found(&[("a.agent", &agent), ("policies/a.rego", rules)]), ["may-lapse shop"]);
     assert_eq!(found(&[("a.agent", &agent), ("policies/a.rego", rules), ("b.agent", SHOP)]), [""; 0]);
 }
+
+#[test]
+fn a_helper_is_read_for_what_it_can_give() {
+    module(
+        "call",
+        &[
+            ("found contains \"no\" if input.args.amount > 1\ndeny := found", &[]),
+            ("deny := {why | input.args.amount > 1; why := \"no\"}", &[]),
+            ("most := null\ndeny contains \"no\" if { most != null; input.args.amount > most }", &[]),
+            ("rank(\"card\") := 1\nrank(\"voucher\") := 0\ndeny contains \"no\" if rank(input.args.how) < 1", &[]),
+            ("deny contains \"no\" if { \"memo\" in object.keys(input.args); input.args.memo == \"x\" }", &[]),
+            (
+                "has(o, key) if _ = o[key]\ndeny contains \"no\" if { has(input.args, \"memo\"); input.args.memo == \"x\" }",
+                &[],
+            ),
+            ("default small := false\nsmall if input.args.amount < 1\ndeny contains \"no\" if small == false", &[]),
+            ("small if input.args.amount < 1\ndeny contains \"no\" if small == false", &["type-mismatch false"]),
+            ("fine contains 1 if input.args.amount < 1\ndeny contains \"no\" if not fine", &["type-mismatch fine"]),
+            (
+                "level := \"high\" if { input.args.amount > 1 } else := \"low\"\ndeny contains \"no\" if level == \"hihg\"",
+                &["type-mismatch hihg"],
+            ),
+            ("is_big if input.args.amount > 1\ndeny contains \"no\" if is_bgi", &["unknown-field is_bgi"]),
+            ("deny_large contains \"no\" if input.args.amount > 1", &["unknown-field deny_large"]),
+            ("deny contains why if why := \"too \" + input.args.how", &["type-mismatch \"too \""]),
+        ],
+    );
+}
+
+#[test]
+fn rules_and_settings_that_nothing_reads_are_reported() {
+    let stray = "package payments\ndeny contains \"no\" if input.args.amount > 1";
+    assert_eq!(found(&[("a.agent", SHOP), ("policies/a.rego", stray)]), ["may-lapse deny"]);
+    let agent = SHOP.replace("policy \"policies\"", "policy \"std:approvals\", \"policies\"");
+    for (data, key) in [
+        (r#"{"std": {"approval": {}}}"#, "approval"),
+        (r#"{"approvals": {}}"#, "approvals"),
+        (r#"{"std": {"roles": {}}}"#, "roles"),
+    ] {
+        assert_eq!(found(&[("a.agent", &agent), ("policies/data.json", data)]), [format!("unknown-field {key}")]);
+    }
+    let open = SHOP.replace("requires known(order); ", "");
+    assert_eq!(
+        found(&[("a.agent", &open), ("policies/a.rego", "package belay.call\ndefault allow := true")]),
+        ["ungated-write refund"]
+    );
+}
+
+#[test]
+fn yaml_keys_are_merged() {
+    let rules = "package belay.call\ndeny contains \"no\" if input.args.amount > data.own.most";
+    assert_eq!(
+        found(&[
+            ("a.agent", SHOP),
+            ("policies/a.rego", rules),
+            ("policies/data.yaml", "base: &b\n  most: 1\nown:\n  <<: *b\n")
+        ]),
+        [""; 0]
+    );
+}

@@ -67,7 +67,7 @@ impl Builder {
         })
     }
 
-    fn target(&mut self, pair: &Pair) -> Option<Target> {
+    pub(super) fn target(&mut self, pair: &Pair) -> Option<Target> {
         Some(Target { name: name_in(pair)?, key: self.expr_in(pair) })
     }
 

@@ -4,6 +4,7 @@ mod action;
 mod agent;
 mod expr;
 mod plan;
+mod test;
 mod text;
 mod types;
 
@@ -59,6 +60,7 @@ impl Builder {
                 Rule::type_def => file.types.push(self.type_def(&item)?),
                 Rule::action => file.actions.push(self.action(item)?),
                 Rule::agent => file.agents.push(self.agent(item)?),
+                Rule::test => file.tests.push(self.test(&item)?),
                 Rule::bad_item => file.broken.push(self.broken(&item)),
                 _ => {}
             }

@@ -78,7 +78,7 @@ impl Checker<'_> {
             };
             for each in side.alternatives().iter().filter(|_| !others.is_empty()) {
                 match each {
-                    Shape::Const(value, Some(at)) if is_default(value) => self.resolve(*at, "value"),
+                    Shape::Const(value, Some(at)) if is_default(value) || at.end == 0 => self.resolve(*at, "value"),
                     Shape::Const(_, Some(at)) => self.check_written(each, *at, side, &others, strictness),
                     Shape::Const(Value::String(text), None) => self.check_stored(text, side, &others, place),
                     _ => {}
@@ -86,6 +86,10 @@ impl Checker<'_> {
             }
         }
         let is_written = |side: &Shape| side.alternatives().iter().all(|each| matches!(each, Shape::Const(_, Some(_))));
+        if is_written(left) && is_written(right) {
+            self.check_outcome(left, right);
+            self.check_outcome(right, left);
+        }
         if is_written(left) || is_written(right) || (open(left).is_empty() && open(right).is_empty()) {
             return;
         }
@@ -99,8 +103,48 @@ impl Checker<'_> {
         }
     }
 
+    /// A constant that is compared with what a helper can give.
+    fn check_outcome(&mut self, outcomes: &Shape, constant: &Shape) {
+        let Shape::Const(value, Some(at)) = constant else { return };
+        let is_implied = |each: &Shape| matches!(each, Shape::Const(_, Some(place)) if place.end == 0);
+        let known = || outcomes.alternatives().iter().filter_map(Shape::as_text);
+        let remark = match constant.as_text() {
+            Some(text) if known().count() > 1 && known().all(|known| known != text) => {
+                let message = format!("the other side is never {text:?}");
+                Some(self.unknown((Fault::Mismatch, *at), text, known(), (message, "")))
+                    .filter(|remark| remark.meant.is_some())
+            }
+            None if *value == Value::Bool(false) && outcomes.alternatives().iter().all(is_implied) => {
+                let message = "a rule with no `default` is true or undefined, and never false".into();
+                Some(self.remark(
+                    Fault::Mismatch,
+                    *at,
+                    message,
+                    "write `not RULE`, or give the rule `default RULE := false`",
+                ))
+            }
+            _ => None,
+        };
+        match remark {
+            Some(remark) => self.doubt(*at, "outcome", remark),
+            None => self.resolve(*at, "outcome"),
+        }
+    }
+
     fn check_written(&mut self, constant: &Shape, at: Place, beside: &Shape, others: &[Shape], strictness: Strictness) {
         let Some(kind) = constant.kind() else { return };
+        for (typed, name) in others
+            .iter()
+            .filter_map(Shape::as_typed)
+            .zip(constant.as_text())
+            .filter(|(typed, name)| is_choice(typed, name))
+        {
+            match typed.role {
+                Role::ActionName | Role::PastAction => self.mention(at, name, Declared::Action(name.into())),
+                _ if typed.path == "input.agent.name" => self.mention(at, name, Declared::Agent),
+                _ => {}
+            }
+        }
         let alike: Vec<&Shape> = others.iter().filter(|other| other.may_be(&[kind])).collect();
         let is_nullable = |other: &Shape| other.as_typed().is_none_or(|typed| typed.ty.is_optional());
         let remark = match constant.as_text() {

@@ -33,8 +33,20 @@ impl Checker<'_> {
                 let Some(entry) = Entry::of(module, rule) else { continue };
                 let place = self.extent(head(&rule.syntax), &Scope::new(index));
                 self.stage = entry.stage;
-                let ways =
+                let mut ways =
                     self.ways((index, position), &[], &Flow { actions: self.actions.all.clone(), ..Flow::default() });
+                // A whole set that is assigned may well be empty.
+                if entry.kind != Kind::Allow && !matches!(&*rule.syntax, Rule::Spec { head: RuleHead::Set { .. }, .. })
+                {
+                    for way in &mut ways {
+                        way.flow.conditional = true;
+                        way.flow.needs.extend(if let Shape::Collection(set) = &way.value {
+                            set.needs.clone()
+                        } else {
+                            Vec::new()
+                        });
+                    }
+                }
                 ways.iter().for_each(|way| self.check_way(&entry, &rule.syntax, place, way));
                 match entry.kind {
                     Kind::Warn => {}
@@ -50,6 +62,7 @@ impl Checker<'_> {
         {
             (0..module.rules.len()).for_each(|position| self.check_name(index, position));
         }
+        self.check_libraries();
         self.note_what_is_stopped(&stops, allows);
         self.check_lapses(&stops);
     }
@@ -67,15 +80,16 @@ impl Checker<'_> {
             (None, _) => self.resolve(place, "fires"),
         }
         let name = self.written(place).to_owned();
+        let (name, has_key) = (name.split('[').next().unwrap_or_default(), name.contains('['));
         let (message, help) = match (entry.kind, rule) {
             (Kind::Allow, _) if value.may_be(&[Of::Bool]) => return,
             (Kind::Allow, _) => ("`allow` must be true or false".into(), "write its rules as `allow if { … }`".into()),
             (_, Rule::Spec { head: RuleHead::Set { .. }, .. }) => return self.check_finding(entry.kind, place, value),
-            _ if value.may_be(&[Of::Set, Of::Array]) && !name.contains('[') => return,
+            _ if value.may_be(&[Of::Set, Of::Array]) && !has_key => return,
             _ if *is_default => return,
             _ => (
                 format!("`{name}` must be a set, so this denies everything with `policy_error`"),
-                format!("write `{} contains \"why\" if {{ … }}`", name.split('[').next().unwrap_or(&name)),
+                format!("write `{name} contains \"why\" if {{ … }}`"),
             ),
         };
         self.doubt(place, "shape", self.remark(Fault::Mismatch, place, message, String::clone(&help)));
@@ -136,6 +150,8 @@ impl Checker<'_> {
         let path = [&file.package[..], &rule.head].concat();
         let meant = match name.as_str() {
             "violation" | "violations" | "denied" | "denies" => Some("deny"),
+            _ if name.starts_with("deny_") || name.starts_with("violation_") => Some("deny"),
+            _ if name.starts_with("ask_") => Some("ask"),
             _ => text::nearest(name, ["deny", "ask", "warn", "allow"]).filter(|meant| meant != name),
         };
         let Some(meant) =
@@ -158,6 +174,34 @@ impl Checker<'_> {
         }
     }
 
+    /// A `deny` or an `ask` outside `belay`, in a package that no other names.
+    fn check_libraries(&mut self) {
+        let (rules, mut found) = (self.rules, Vec::new());
+        for (index, module) in rules.loaded.modules.iter().enumerate().filter(|_| rules.errors().is_empty()) {
+            let [root, ..] = module.package.as_slice() else { continue };
+            let decides =
+                module.rules.iter().find(|rule| root != "belay" && (rule.head == ["deny"] || rule.head == ["ask"]));
+            let is_named = |other: &crate::tree::Module| {
+                other.package.first().is_some_and(|root| root == "belay")
+                    && other.text.contains(&format!("data.{root}"))
+            };
+            if let Some(rule) = decides.filter(|_| !rules.loaded.modules.iter().any(is_named)) {
+                let message = format!(
+                    "`{}` is not a stage and no stage uses it, so this rule is never asked",
+                    module.package.join(".")
+                );
+                let place = self.extent(head(&rule.syntax), &Scope::new(index));
+                found.push(self.remark(
+                    Fault::MayLapse,
+                    place,
+                    message,
+                    format!("name the package `belay.call.{}`", module.package.last().unwrap_or(root)),
+                ));
+            }
+        }
+        self.found.remarks.extend(found);
+    }
+
     fn note_what_is_stopped(&mut self, stops: &[Stop], allows: BTreeMap<Entry, (Place, Vec<Way>)>) {
         let is_before_the_call = |stage: Stage| matches!(stage, Stage::Offer | Stage::Call);
         let mut gated: Vec<Actions> =
@@ -170,7 +214,12 @@ impl Checker<'_> {
             let may_allow =
                 ways.iter().filter(|way| !way.flow.never && !matches!(way.value, Shape::Const(Value::Bool(false), _)));
             denied.push((self.actions.all.without(&Actions::union(may_allow.map(|way| &way.flow.actions))), place));
-            gated.push(self.actions.all.clone());
+            let always = ways.iter().filter(|way| {
+                !way.flow.never && !way.flow.conditional && matches!(way.value, Shape::Const(Value::Bool(true), _))
+            });
+            // A default counts only where no other rule can say otherwise.
+            let always = always.filter(|way| !way.is_default || ways.len() == 1);
+            gated.push(self.actions.all.without(&Actions::union(always.map(|way| &way.flow.actions))));
         }
         self.gate(gated);
         for (actions, place) in denied {

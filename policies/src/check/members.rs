@@ -202,6 +202,9 @@ impl Checker<'_> {
         }
         let wanted = kinds.iter().map(|kind| kind.described()).collect::<Vec<_>>().join(" or ");
         let help = match shape.kind() {
+            Some(Kind::String) if kinds == [Kind::Number] => {
+                "use a number here; text is joined with `sprintf` or `concat`".into()
+            }
             Some(Kind::String) if kinds.contains(&Kind::Set) => {
                 "to look inside a string, use `contains(text, part)`".into()
             }

@@ -46,6 +46,8 @@ pub struct Typing {
     pub resolved: HashSet<Spot>,
     /// Faults and warnings that hold whoever else uses the policy.
     pub remarks: Vec<Remark>,
+    /// Where the rules name a part of the agent.
+    pub mentions: Vec<(Arc<str>, Range<usize>, Declared)>,
     /// The actions that some rule could stop.
     pub gated: BTreeSet<Name>,
     /// The actions that a rule always stops, each with that rule's file and place.
@@ -70,7 +72,7 @@ pub struct Remark {
 }
 
 /// The part of the agent that a remark is about.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Declared {
     Agent,
     Action(Name),
@@ -98,6 +100,7 @@ struct Checker<'a> {
     /// The rules being evaluated, the outermost first.
     open: Vec<(usize, usize)>,
     reached: HashSet<(usize, usize)>,
+    mentioned: HashSet<(usize, usize, Declared)>,
     /// How many more steps helpers may take. Without a bound, nested ones could take exponential time.
     fuel: usize,
     /// The search for a near name is linear in the names, so it is made only so often.
@@ -134,6 +137,7 @@ impl<'a> Rules<'a> {
             stage: Stage::Start,
             open: Vec::new(),
             reached: HashSet::new(),
+            mentioned: HashSet::new(),
             fuel: 1_000_000 + 20 * size,
             suggestions: 2000.into(),
             found: Typing::default(),
@@ -159,6 +163,13 @@ impl Checker<'_> {
 
     fn resolve(&mut self, place: Place, part: &str) {
         self.found.resolved.insert(self.spot(place, part));
+    }
+
+    /// Only where the text is just the name, and not a variable that holds it.
+    fn mention(&mut self, place: Place, name: &str, declared: Declared) {
+        if self.written(place) == name && self.mentioned.insert((place.module, place.start, declared.clone())) {
+            self.found.mentions.push((self.rules.paths[place.module].clone(), place.start..place.end, declared));
+        }
     }
 
     fn doubt(&mut self, place: Place, part: &str, remark: Remark) {

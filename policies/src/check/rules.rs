@@ -122,6 +122,7 @@ impl<'a> Checker<'a> {
                     kind,
                     item: Shape::either(live.into_iter().map(|way| way.value)),
                     complete: false,
+                    is_always_there: true,
                     needs,
                 })),
                 false => Shape::Unknown,
@@ -208,7 +209,8 @@ impl<'a> Checker<'a> {
             }
             let value = match gives.filter(|_| !flow.never) {
                 Some(value) => self.value(value, &mut scope, &mut flow),
-                None => Shape::Const(Value::Bool(true), None),
+                // It has an empty place, since it is not written.
+                None => Shape::Const(Value::Bool(true), Some(Place { module, start: 0, end: 0 })),
             };
             flow.conditional |= is_else;
             ways.push(Way { flow, value, is_default: false });

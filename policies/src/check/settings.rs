@@ -9,6 +9,7 @@ impl Checker<'_> {
     pub(super) fn check_settings(&mut self) {
         let rules = self.rules;
         let Some(whole) = &rules.loaded.whole else { return };
+        self.check_sections();
         for (index, module) in
             rules.loaded.modules.iter().enumerate().filter(|(_, module)| crate::is_ready_made(&module.path))
         {
@@ -46,6 +47,59 @@ impl Checker<'_> {
                 Actions::union(gated.iter().filter(|each| rules.contains(&each.0)).map(|each| &each.1))
             };
             self.gate(vec![those(&["selectors", "arguments"]).without(&those(&["exceptions"]))]);
+        }
+    }
+
+    /// Settings that no policy reads leave it on its defaults, or leave the agent with no such policy at all.
+    fn check_sections(&mut self) {
+        let (rules, all) = (self.rules, crate::ready_made());
+        let names = || all.iter().map(|(root, _)| root.trim_start_matches("std:"));
+        let is_taken = |name: &str| rules.set.roots.iter().any(|root| root.strip_prefix("std:") == Some(name));
+        let keys = |data: &regorus::Value| {
+            data.as_object()
+                .into_iter()
+                .flat_map(|fields| fields.keys())
+                .filter_map(|key| Some(key.as_string().ok()?.to_string()))
+                .collect::<Vec<_>>()
+        };
+        let (data, mut found) = (&rules.loaded.data, Vec::new());
+        for name in keys(&data["std"]) {
+            let problem = match belay_ir::text::nearest(&name, names()) {
+                _ if is_taken(&name) => None,
+                Some(near) if near == name => Some((
+                    format!("these are settings for `std:{name}`, which the agent does not take"),
+                    format!("add `policy \"std:{name}\"` to it"),
+                )),
+                near => near
+                    .map(|near| (format!("there is no ready-made policy `{name}`"), format!("did you mean `{near}`?"))),
+            };
+            found.push((name, problem));
+        }
+        let is_stray = |name: &String| {
+            is_taken(name)
+                && data["std"][name.as_str()] == regorus::Value::Undefined
+                && rules.loaded.modules.iter().all(|module| !module.text.contains(&format!("data.{name}")))
+        };
+        let stray = keys(data).into_iter().filter(is_stray);
+        found.extend(stray.map(|name| {
+            (
+                name.clone(),
+                Some((
+                    format!("`std:{name}` does not read its settings here"),
+                    format!("put them under `std`, as `std.{name}`"),
+                )),
+            )
+        }));
+        for (name, problem) in found {
+            let (message, help) = problem.clone().unwrap_or_default();
+            let error = PolicyError::new(Fault::UnknownField, "", 0..0, message, help);
+            let remark = self.in_data(&name, Remark { error, meant: None, declared: None });
+            let spot =
+                Spot { path: remark.error.path.as_str().into(), at: remark.error.at.start, part: "section".into() };
+            match problem {
+                Some(_) => self.found.doubts.extend([(spot, remark)]),
+                None => self.found.resolved.extend([spot]),
+            }
         }
     }
 

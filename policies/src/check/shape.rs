@@ -86,6 +86,8 @@ pub(super) struct Collection {
     pub(super) item: Shape,
     /// Every alternative of `item` is in it.
     pub(super) complete: bool,
+    /// Rules add to it, so it is empty rather than undefined when none of them holds.
+    pub(super) is_always_there: bool,
     /// For a set that rules add to, what leaves an item out when it is absent.
     pub(super) needs: Vec<Need>,
 }
@@ -110,7 +112,7 @@ impl Shape {
     }
 
     pub(super) fn collection(kind: Kind, item: Shape) -> Self {
-        Self::Collection(Rc::new(Collection { kind, item, complete: false, needs: Vec::new() }))
+        Self::Collection(Rc::new(Collection { kind, item, complete: false, is_always_there: false, needs: Vec::new() }))
     }
 
     pub(super) fn either(shapes: impl IntoIterator<Item = Shape>) -> Self {

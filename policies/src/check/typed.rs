@@ -121,6 +121,9 @@ impl Checker<'_> {
                 declared,
             ))
         });
+        for action in takers.iter().take(MAX_TYPES) {
+            self.mention(place, name, Declared::Param(self.actions.list[action].name.clone(), name.into()));
+        }
         flow.narrow(takers);
         Ok(shape)
     }
@@ -130,6 +133,7 @@ impl Checker<'_> {
             let known = self.agent.inputs.iter().map(|input| &*input.field.name);
             return Err(self.no_value(("input", "facts"), name, place, known));
         };
+        self.mention(place, name, Declared::Value(name.into()));
         if input.field.ty.is_optional() && input.default.as_ref().is_none_or(|value| *value == belay_ir::Value::Null) {
             flow.need(Absent::Input(name.into()), place);
         }
@@ -145,6 +149,7 @@ impl Checker<'_> {
         let Some(fact) = self.agent.facts.get(name) else {
             return Err(self.no_value(("fact", "inputs"), name, place, self.agent.facts.keys().map(|name| &**name)));
         };
+        self.mention(place, name, Declared::Value(name.into()));
         let (root, ty) = if part == Part::Trust { ("trust", trust()) } else { ("facts", fact.ty.clone()) };
         let (ty, role) = match &fact.key {
             Some(key) => (Type::Map(ty.into()), Role::Entries(name.into(), key.clone())),

@@ -37,7 +37,7 @@ impl Checker<'_> {
                 key.iter().for_each(|key| self.bind(key, &keys, true, scope, flow));
                 self.bind(value, &values, true, scope, flow);
             }
-            Literal::Expr { expr, .. } => self.holds(expr, scope, flow),
+            Literal::Expr { expr, .. } => drop(self.holds(expr, scope, flow)),
             Literal::NotExpr { expr, .. } => self.fails(expr, scope, flow),
             Literal::Every { key, value, domain, query, .. } => {
                 let ((keys, values), outer) = (self.iterate(domain, scope, flow), scope.variables.len());
@@ -59,9 +59,12 @@ impl Checker<'_> {
     }
 
     /// An expression as a condition.
-    fn holds(&mut self, expr: &Expr, scope: &mut Scope, flow: &mut Flow) {
+    fn holds(&mut self, expr: &Expr, scope: &mut Scope, flow: &mut Flow) -> Shape {
         let (place, exactly) = (self.extent(expr, scope), (false, Strictness::Strict));
         match expr {
+            Expr::AssignExpr { lhs, rhs, .. } if lhs.span().text() == "_" => {
+                self.test_presence(rhs, scope, flow, |_, _| true);
+            }
             Expr::AssignExpr { op: AssignOp::ColEq, lhs, rhs, .. } => {
                 let shape = self.value(rhs, scope, flow);
                 self.bind(lhs, &shape, true, scope, flow);
@@ -76,7 +79,8 @@ impl Checker<'_> {
                 self.test_membership(&left, &right, exactly, place, flow);
             }
             Expr::BoolExpr { op: BoolOp::Ne, lhs, rhs, .. } if matches!(**rhs, Expr::Null { .. }) => {
-                self.test_presence(lhs, scope, flow, |_, _| true);
+                let shape = self.test_presence(lhs, scope, flow, |_, _| true);
+                flow.never |= matches!(shape, Shape::Const(Value::Null, _));
                 flow.conditional = true;
             }
             Expr::BoolExpr { op: BoolOp::Ne, lhs, rhs, .. } => {
@@ -91,6 +95,17 @@ impl Checker<'_> {
             }
             Expr::Membership { key: None, value, collection, .. } => {
                 let (value, shape) = (self.value(value, scope, flow), self.value(collection, scope, flow));
+                if let (Some(name), Expr::Call { fcn, .. }) = (value.as_text(), &**collection)
+                    && fixed_path(fcn).0 == ["object", "keys"]
+                {
+                    flow.tested.extend([Absent::Argument, Absent::Fact, Absent::Input].map(|kind| kind(name.into())));
+                    flow.needs.extend([Absent::Argument, Absent::Fact, Absent::Input].map(|kind| Need {
+                        what: kind(name.into()),
+                        place,
+                        actions: None,
+                        only_in_opa: false,
+                    }));
+                }
                 match self.items(&shape, self.extent(collection, scope), flow) {
                     Some(items) => {
                         self.test_membership(&value, &items.value, (items.complete, Strictness::Strict), place, flow)
@@ -99,36 +114,52 @@ impl Checker<'_> {
                 }
             }
             // A flag is asked for its value. Anything else on a line of its own is asked whether it is there.
-            _ => self.test_presence(expr, scope, flow, |shape, what| match what {
-                Absent::Fact(_) => shape.alternatives().iter().all(|each| each.kind() != Some(Kind::Bool)),
-                _ => shape.as_typed().is_some() || !shape.may_be(&[Kind::Bool]),
-            }),
+            _ => {
+                return self.test_presence(expr, scope, flow, |shape, what| match what {
+                    Absent::Fact(_) => shape.alternatives().iter().all(|each| each.kind() != Some(Kind::Bool)),
+                    _ => shape.as_typed().is_some() || !shape.may_be(&[Kind::Bool]),
+                });
+            }
         }
+        Shape::Computed(Kind::Bool)
     }
 
-    pub(super) fn test_presence(
+    fn test_presence(
         &mut self,
         expr: &Expr,
         scope: &mut Scope,
         flow: &mut Flow,
         is_test: impl Fn(&Shape, &Absent) -> bool,
-    ) {
+    ) -> Shape {
         let mut own = flow.aside();
         let shape = self.evaluate(expr, scope, &mut own, true);
-        own.conditional |= !shape
-            .alternatives()
-            .iter()
-            .all(|each| matches!(each, Shape::Const(value, _) if *value != Value::Bool(false)));
-        own.tested.extend(
-            own.needs.iter().map(|need| need.what.clone()).filter(|what| is_test(&shape, what)).collect::<Vec<_>>(),
-        );
+        let is_true = |each: &Shape| {
+            matches!(each, Shape::Const(value, _) if *value != Value::Bool(false))
+                || matches!(each, Shape::Collection(_))
+        };
+        own.conditional |= !shape.alternatives().iter().all(is_true);
+        let tested: Vec<Absent> =
+            own.needs.iter().map(|need| need.what.clone()).filter(|what| is_test(&shape, what)).collect();
+        own.tested.extend(tested);
         flow.follow(own);
+        shape
     }
 
     /// `not expr`.
     fn fails(&mut self, expr: &Expr, scope: &mut Scope, flow: &mut Flow) {
         let (mut inner, outer) = (flow.aside(), scope.variables.len());
-        self.holds(expr, scope, &mut inner);
+        let shape = self.holds(expr, scope, &mut inner);
+        let is_set = matches!(&shape, Shape::Collection(set) if set.is_always_there);
+        let is_list = shape.as_typed().is_some_and(|typed| {
+            matches!(typed.ty, belay_ir::Type::List(_)) && typed.role == super::shape::Role::Argument
+        });
+        if is_set || (is_list && inner.needs.is_empty() && flow.actions.len() == 1 && flow.named) {
+            let (place, help) = (self.extent(expr, scope), "to ask whether it is empty, write `count(…) == 0`");
+            let message = format!("`{}` is there even when it is empty, so `not` never holds", self.written(place));
+            self.doubt(place, "empty", self.remark(crate::Fault::Mismatch, place, message, help));
+        } else {
+            self.resolve(self.extent(expr, scope), "empty");
+        }
         // An agent with no action has nothing to narrow.
         inner.conditional |= flow.actions.is_empty();
         scope.variables.truncate(outer);
@@ -166,7 +197,9 @@ impl Checker<'_> {
             }
             _ => {
                 let own = self.value(pattern, scope, flow);
-                self.test_membership(shape, &own, (false, Strictness::Strict), place, flow);
+                // A function may have a case that this agent never meets.
+                let strictness = if declares { Strictness::Lenient } else { Strictness::Strict };
+                self.test_membership(shape, &own, (false, strictness), place, flow);
             }
         }
     }
@@ -247,10 +280,7 @@ impl Checker<'_> {
                 self.compare(&value, &items, Strictness::Strict, self.extent(expr, scope));
                 Shape::Computed(Kind::Bool)
             }
-            Expr::AssignExpr { .. } => {
-                self.holds(expr, scope, flow);
-                Shape::Computed(Kind::Bool)
-            }
+            Expr::AssignExpr { .. } => self.holds(expr, scope, flow),
         }
     }
 
@@ -271,7 +301,13 @@ impl Checker<'_> {
     fn listed(&mut self, kind: Kind, items: &[Ref<Expr>], scope: &mut Scope, flow: &mut Flow) -> Shape {
         let items: Vec<Shape> = items.iter().map(|item| self.value(item, scope, flow)).collect();
         let complete = items.iter().all(Shape::is_const);
-        Shape::Collection(Rc::new(Collection { kind, item: Shape::either(items), complete, needs: Vec::new() }))
+        Shape::Collection(Rc::new(Collection {
+            kind,
+            item: Shape::either(items),
+            complete,
+            is_always_there: false,
+            needs: Vec::new(),
+        }))
     }
 
     fn comprehension(
@@ -299,33 +335,20 @@ impl Checker<'_> {
         scope: &mut Scope,
         flow: &mut Flow,
     ) -> Shape {
-        let shapes = operands.map(|operand| {
-            let shape = self.value(operand, scope, flow);
-            self.expect(&shape, kinds, self.extent(operand, scope), "cannot be used with this operator", flow)
-                .then(|| shape.kind())
-                .flatten()
-        });
+        let shapes = operands.map(|operand| self.value(operand, scope, flow));
+        let fits = |(shape, operand): (&Shape, &Ref<Expr>)| {
+            self.expect(shape, kinds, self.extent(operand, scope), "cannot be used with this operator", flow)
+        };
+        if !shapes.iter().zip(operands).all(fits) {
+            return Shape::Unknown;
+        }
         let only = if let [only] = kinds { Some(*only) } else { None };
-        only.or(shapes.into_iter().flatten().next()).map_or(Shape::Unknown, Shape::Computed)
+        only.or(shapes.iter().find_map(Shape::kind)).map_or(Shape::Unknown, Shape::Computed)
     }
 
-    /// The whole text of an expression. regorus's own spans may start late, and stop before a closing quote.
     pub(super) fn extent(&self, expr: &Expr, scope: &Scope) -> Place {
-        let own = scope.place(expr.span());
-        let from = |first: &Expr| self.extent(first, scope).start;
-        let (start, end) = match expr {
-            Expr::String { .. } | Expr::RawString { .. } => (own.start.saturating_sub(1), own.end + 1),
-            Expr::RefDot { refr: first, .. } | Expr::RefBrack { refr: first, .. } | Expr::Call { fcn: first, .. } => {
-                (from(first), own.end)
-            }
-            Expr::BinExpr { lhs, rhs, .. }
-            | Expr::BoolExpr { lhs, rhs, .. }
-            | Expr::ArithExpr { lhs, rhs, .. }
-            | Expr::AssignExpr { lhs, rhs, .. }
-            | Expr::Membership { value: lhs, collection: rhs, .. } => (from(lhs), self.extent(rhs, scope).end),
-            _ => (own.start, own.end),
-        };
-        Place { start, end, ..own }
+        let range = crate::tree::extent(expr);
+        Place { module: scope.module, start: range.start, end: range.end }
     }
 }
 

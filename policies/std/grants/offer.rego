@@ -27,8 +27,13 @@ selectors contains selector if {
 holds(name) if {
 	some grant in input.principal.grants
 	grant.name == name
-	time.parse_rfc3339_ns(grant.expires) > input.now_ns
+	lasts(grant.expires)
 }
+
+# A count of nanoseconds ends in the year 2262.
+lasts(expires) if {
+	regex.match(`^(2[2-9]|[3-9][0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}T`, expires)
+} else if time.parse_rfc3339_ns(expires) > input.now_ns
 
 deny contains finding if some finding in std.misconfigured("grants", problems)
 

@@ -14,6 +14,7 @@ rules(settings, held) := found if {
 needs := {"#billing": "refunds"}
 
 test_a_grant_counts_until_it_expires if {
+	rules(needs, [{"name": "refunds", "expires": "9999-12-31T00:00:00Z"}]) == set()
 	rules(needs, [{"name": "refunds", "expires": "2030-01-01T08:00:01+08:00"}]) == set()
 	rules(needs, [{"name": "refunds", "expires": "2030-01-01T08:00:00+08:00"}]) == {"grant_required"}
 }

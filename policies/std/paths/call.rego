@@ -1,7 +1,8 @@
 # Arguments that hold a path may point only into listed folders.
 #
 # `.` stands for every relative path. `except` takes out files or folders, whatever their case. A path with
-# `..`, `~`, `:`, a backslash or a percent escape does not pass. Symbolic links are out of its sight.
+# `..`, `~`, `:`, a backslash, a percent escape or a name that ends in a dot or a space does not pass.
+# Symbolic links are out of its sight.
 #
 #     {"std": {"paths": {"arguments": ["path"], "allow": ["docs", "/srv/public"], "except": ["docs/private"]}}}
 package belay.call.std.paths
@@ -39,7 +40,7 @@ is_inside(path, folder) if array.slice(parts_of(path), 0, count(parts_of(folder)
 
 is_allowed(path) if {
 	is_string(path)
-	not regex.match(`(^|/)\.\.(/|$)|^~|[\\:\x00-\x1f]|%[0-9A-Fa-f]{2}`, path)
+	not regex.match(`[^/][. ](/|$)|[~\\:\x00-\x1f]|%[0-9A-Fa-f]{2}`, path)
 	some folder in settings.allow
 	is_inside(path, folder)
 	every excepted in settings.except {

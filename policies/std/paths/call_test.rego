@@ -24,6 +24,9 @@ test_paths_inside_a_folder_pass if {
 test_others_do_not if {
 	every value in [
 		"docs/../a",
+		"../docs",
+		"docs/private./a",
+		"docs/PRIVAT~1/a",
 		"docs-old/a",
 		"/docs/a",
 		"srv/public/a",

@@ -36,20 +36,30 @@ exceptions contains selector if some selector in std.listed(settings.except)
 known := [
 	`-----BEGIN [A-Z ]*PRIVATE KEY`,
 	`eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}`,
-	`://[^\s/:@"]+:[^\s/@"]+@`,
+	`://[^\s/:@"?#]*:[^\s/@"?#]+@`,
 	`(AKIA|ASIA)[A-Z0-9]{16}`,
 	`LTAI[A-Za-z0-9]{12,20}`,
 	`gh[pousr]_[A-Za-z0-9]{36}|github_pat_[A-Za-z0-9_]{22}`,
 	`AIza[A-Za-z0-9_-]{35}`,
 	`xox[abprs]-[A-Za-z0-9-]{10}`,
-	`[^A-Za-z0-9]sk-[A-Za-z0-9_-]{20}`,
+	`[^A-Za-z0-9]sk-[A-Za-z0-9_-]*[A-Za-z0-9]{20}`,
 ]
 
 holds_one(value) if {
 	count(problems) == 0
 	not std.selected(settings.except)
 	text := strings.replace_n({`\n`: " ", `\r`: " ", `\t`: " "}, json.marshal(value))
-	some pattern in array.concat(known, settings.patterns)
+	some pattern in known
+	regex.match(pattern, text)
+}
+
+# These are matched against each string as it is, which takes longer.
+holds_one(value) if {
+	count(problems) == 0
+	not std.selected(settings.except)
+	some pattern in settings.patterns
+	walk(value, [_, text])
+	is_string(text)
 	regex.match(pattern, text)
 }
 

@@ -11,19 +11,19 @@ rules(settings, text) := found if {
 key := concat("", ["sk", "-", "0123456789abcdef0123"])
 
 test_a_secret_is_found_at_any_depth if {
-	every text in [key, concat("", ["one\n", key]), concat("", ["密钥", key]), "db://ana:made-up@host/x"] {
+	every text in [key, concat("", ["one\n", key]), concat("", ["密钥", key]), "db://:made-up@host/x"] {
 		rules({}, text) == {"secret_in_arguments"}
 	}
 }
 
 test_ordinary_text_passes if {
-	every text in ["risk-assessment-for-the-next-quarter", "https://example.com:8080/a@b", "ana@example.com"] {
+	every text in ["/sk-hynix-reports-a-record-quarter", "https://example.com:8080?a@b", "ana@example.com"] {
 		rules({}, text) == set()
 	}
 }
 
 test_settings_add_patterns_and_take_actions_out if {
-	rules({"patterns": ["ACME-[0-9]+"]}, "ACME-7") == {"secret_in_arguments"}
+	rules({"patterns": [`^ACME="[0-9]+"$`]}, `ACME="7"`) == {"secret_in_arguments"}
 	rules({"except": ["#billing"]}, key) == set()
 }
 

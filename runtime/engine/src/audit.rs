@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use belay_ir::time::Time;
 use belay_ir::{Action, Fill, Map, Type, Value, Via, text};
-use belay_policy::{Finding, Policies, Verdict};
+use belay_policy::{Finding, Policies, Stage, Verdict};
 use serde_json::Value as Json;
 
-use crate::gate::input::Rulebook;
+use crate::gate::input::{Rulebook, action_doc};
 use crate::log::{CallError, Chooser, ErrorKind, Event, Grounds, Proposal};
 use crate::look::examine::{BAD_ARGUMENTS, Mode};
 use crate::look::observe::Unusable;
@@ -67,6 +67,15 @@ impl<'a> Audit<'a> {
         let examined = self.state.examine(action, &sent, Mode::Recorded);
         let args = Value::from(examined.args.clone());
         let verdict = match misfit.map(|problem| Finding::new(BAD_ARGUMENTS, problem)).or(examined.stopped) {
+            // In a live run the `offer` gate speaks before there are any arguments to find fault with.
+            Some(finding) if finding.rule == BAD_ARGUMENTS => {
+                let offer = self.rules.decide(
+                    Stage::Offer,
+                    &self.state.gate_input(&self.rules),
+                    &[("action", action_doc(action))],
+                );
+                if offer.deny.is_empty() { denial(finding) } else { offer }
+            }
             Some(finding) => denial(finding),
             None => {
                 let failed = self

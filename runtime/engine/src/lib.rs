@@ -8,6 +8,7 @@
 //! - `state`: the fold.
 //! - `look`: questions about a state, such as the gap and the candidates.
 //! - `gate`: verdicts, approvals, and the only way to make a command.
+//! - `audit`, `rehearse`: drivers for recorded conversations and for tests.
 //! - `step`: what happens next. `correct`: what happens when something is wrong.
 
 mod audit;
@@ -19,6 +20,7 @@ pub mod log;
 mod look;
 pub mod model;
 mod prompt;
+pub mod rehearse;
 mod repair;
 pub mod report;
 mod run;
@@ -26,7 +28,9 @@ mod state;
 mod step;
 
 pub use audit::{Audit, Judged, Recorded};
-pub use belay_policy::{Finding, Party, Policies, PolicyError, Ruling, Stage, Verdict, collect as collect_policies};
+pub use belay_policy::{
+    Finding, Party, Policies, PolicyError, RuleAt, Ruling, Stage, Verdict, collect as collect_policies, take_fired,
+};
 pub use catalog::Catalog;
 pub use gate::permit::{ActionCall, Command, ModelCall, Ticket};
 pub use input::{Answer, BadInput, Broke, Context, Input, Reply, Start, Typed};

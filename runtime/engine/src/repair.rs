@@ -17,6 +17,23 @@ pub fn read_json(text: &str) -> Result<Json, String> {
     Ok(inner.unwrap_or(json))
 }
 
+/// The first number in some JSON that reading it would change, as it would a long id or amount.
+pub(crate) fn inexact_number(text: &str) -> Option<String> {
+    let unquoted = text.replace("\\\\", "").replace("\\\"", "");
+    let words = unquoted
+        .split('"')
+        .step_by(2)
+        .flat_map(|code| code.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '-' | '+')));
+    let digits = |number: &str| {
+        number.split(['e', 'E']).next().unwrap_or_default().replace(['.', '-'], "").trim_matches('0').to_owned()
+    };
+    let is_changed = |word: &&str| {
+        word.len() > 15
+            && word.parse::<serde_json::Number>().is_ok_and(|read| digits(&read.to_string()) != digits(word))
+    };
+    words.into_iter().find(is_changed).map(str::to_owned)
+}
+
 /// Drops prose and fences around the object, and mends quotes, bare keys, trailing commas,
 /// Python's constants and full-width punctuation.
 fn mend(text: &str) -> Option<String> {

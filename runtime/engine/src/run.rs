@@ -6,13 +6,14 @@ use belay_ir::FactRef;
 
 use crate::gate::input::Rulebook;
 use crate::log::{Event, Record, Status};
+use crate::rehearse::watch::Watch;
 use crate::report::Report;
 use crate::state::State;
 use crate::step::Step;
 use crate::{BadInput, Catalog, Context, Input, Output, Start};
 
 pub struct Run {
-    state: State,
+    pub(crate) state: State,
 }
 
 /// A log that no run could have written.
@@ -25,7 +26,17 @@ pub struct Corrupt {
 
 impl Run {
     pub fn start(catalog: Arc<Catalog>, start: Start, context: Context) -> Result<(Self, Output), BadInput> {
+        Self::start_watched(catalog, start, context, None)
+    }
+
+    pub(crate) fn start_watched(
+        catalog: Arc<Catalog>,
+        start: Start,
+        context: Context,
+        watch: Option<Box<Watch>>,
+    ) -> Result<(Self, Output), BadInput> {
         let mut run = Self { state: State::new(catalog, context.now) };
+        run.state.watch = watch;
         let output = run.step(context, |step| step.start(start))?;
         Ok((run, output))
     }

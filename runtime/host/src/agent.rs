@@ -66,6 +66,9 @@ impl Agent {
     /// Loads the policies from where `origin` says.
     #[doc(hidden)]
     pub fn load(program: Arc<Program>, name: Option<&str>, origin: Origin) -> Result<Self, Error> {
+        // Tests are no part of a run, and editing one must not make it another agent's.
+        let program =
+            if program.tests.is_empty() { program } else { Arc::new(Program::new(program.agents.clone(), Vec::new())) };
         let catalog = Catalog::new(program.clone(), name).map_err(Error::Definition)?;
         let rebuilt = match &origin.policies {
             PolicySource::Built(path) if path.exists() => {

@@ -41,6 +41,8 @@ pub use store::Store;
 /// For the `belay` command. Not a stable interface.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::actions::file::read_now as read_file;
+    pub use crate::actions::mcp::tools_of;
     pub use crate::agent::{Origin, PolicySource, validate};
     pub use crate::config::{Lint, LintLevel, config_path, lints};
     pub use crate::drive::now;

@@ -7,13 +7,17 @@ use belay_ir::{Action, Agent, Expr, Program, Purpose, Via, text};
 use crate::{Error, Runtime};
 
 impl Runtime {
-    pub(crate) fn preflight(&self, program: &Program, main: &Agent) -> Result<(), Error> {
-        let mut problems = BTreeSet::new();
-        for agent in reachable(program, main) {
+    pub(crate) async fn preflight(&self, program: &Program, main: &Agent) -> Result<(), Error> {
+        let (agents, mut problems) = (reachable(program, main), BTreeSet::new());
+        for agent in &agents {
             problems.extend(agent.actions.iter().filter_map(|action| self.check_action(action).err()));
             problems.extend(self.check_models(agent));
         }
-        if problems.is_empty() { Ok(()) } else { Err(Error::Config(Vec::from_iter(problems).join("\n"))) }
+        if problems.is_empty() {
+            self.check_tools(&agents).await
+        } else {
+            Err(Error::Config(Vec::from_iter(problems).join("\n")))
+        }
     }
 
     fn check_action(&self, action: &Action) -> Result<(), String> {
@@ -55,6 +59,9 @@ impl Runtime {
                 Purpose::Decide if agent.goal.is_none() => Some("is a conversation"),
                 Purpose::Judge if judges => Some("uses `judge`"),
                 // With other profiles there, one that the agent names and that is missing is a slip, not a wish for the solver.
+                _ if text::nearest(name, models.keys().map(String::as_str)).is_some() => {
+                    Some("is given one with nearly that name")
+                }
                 _ => (name != Agent::DEFAULT_PROFILE && !models.is_empty()).then_some("names it"),
             };
             problems.extend(match models.get(name) {

@@ -103,7 +103,7 @@ impl Runtime {
 
     /// Runs until the agent ends or waits for a person.
     pub async fn run(&self, agent: &Agent, request: Request) -> Result<Report, Error> {
-        self.preflight(agent.catalog.program(), agent.catalog.agent())?;
+        self.preflight(agent.catalog.program(), agent.catalog.agent()).await?;
         let id: String = "run_".chars().chain(std::iter::repeat_with(|| fastrand::digit(36)).take(14)).collect();
         let program = agent.catalog.program().to_json();
         let owner = request.0.principal.as_ref().and_then(|principal| principal["id"].as_str()).unwrap_or_default();
@@ -126,7 +126,7 @@ impl Runtime {
         let stored = self.store.load(&id)?;
         let agent =
             Agent::load(stored.catalog.program().clone(), Some(&stored.catalog.agent().name), stored.origin.clone())?;
-        self.preflight(agent.catalog.program(), agent.catalog.agent())?;
+        self.preflight(agent.catalog.program(), agent.catalog.agent()).await?;
         let mut run = stored.fold()?;
         let output = run.handle(inputs, self.context(&agent))?;
         let had_work = !output.records.is_empty();

@@ -12,7 +12,7 @@ use permit::{ActionCall, Command, ModelCall, Ticket};
 
 use crate::Target;
 use crate::log::{CallId, Event, Grounds, Refusal};
-use crate::model::Task;
+use crate::model::{ModelRequest, Task, Wants};
 use crate::step::Step;
 
 pub(crate) enum Pass {
@@ -106,7 +106,11 @@ impl Step<'_> {
             &[("model", model)],
         );
         if matches!(pass, Pass::Cleared) {
-            let request = crate::prompt::request(self.state, task, complaint);
+            // A script reads no prompt.
+            let request = match self.state.watch {
+                Some(_) => ModelRequest { system: String::new(), messages: Vec::new(), wants: Wants::Text },
+                None => crate::prompt::request(self.state, task, complaint),
+            };
             self.emit(Event::ModelAsked { purpose, profile: profile.clone() });
             let ticket = Ticket {
                 path: self.path.clone(),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use belay_ir::time::Time;
 use belay_ir::{FactRef, Name, Value};
 use serde::{Deserialize, Serialize};
 
@@ -147,11 +148,14 @@ impl ErrorKind {
 pub struct CallError {
     pub kind: ErrorKind,
     pub message: String,
+    /// When the server said to come back, if the call was not retried then.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub not_before: Option<Time>,
 }
 
 impl CallError {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), not_before: None }
     }
 }
 

@@ -187,6 +187,11 @@ pub enum Event {
         error: CallError,
         at: Time,
     },
+    /// The action's `rate` holds a call back.
+    Throttled {
+        call: CallId,
+        until: Time,
+    },
     /// A result that waits for approval.
     Held {
         call: CallId,

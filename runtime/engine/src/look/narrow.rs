@@ -110,6 +110,13 @@ impl State {
             let why = format!("its checkpoint needs {}", text::list(checked.needs.names(), 6));
             return Err(Obstacle { waits: true, ..Obstacle::new(&checked.checkpoint.name, why) });
         }
+        // Only the `finish` gate or a checkpoint is holding the run, and the same effect again would not help.
+        if !action.is_repeatable()
+            && self.tried.get(&action.name).is_some_and(|tried| tried.successes > 0)
+            && self.standing().is_met()
+        {
+            return Err(Obstacle::new("repeated", "it was already done, and the goal holds"));
+        }
         self.barred(&action.name).map_or(Ok(()), |failure| Err(Obstacle::of_failure(failure)))?;
         let fresh = if action.is_closed() {
             self.ready_calls(action, focus)?
@@ -130,7 +137,7 @@ impl State {
             let pause = belay_ir::time::Duration::seconds((until.since(self.now).0 + 999_999_999) / 1_000_000_000);
             return Err(Obstacle::new(
                 "breaker",
-                format!("it kept failing{}, so it rests for {pause}", error.unwrap_or_default()),
+                format!("it failed{}, so it rests for {pause}", error.unwrap_or_default()),
             ));
         }
         Ok(fresh)

@@ -81,6 +81,15 @@ impl State {
             Event::ModelFailed { retry_at: Some(due), .. } => {
                 self.consult.as_mut().ok_or("no model was asked")?.due = Some(*due)
             }
+            Event::ModelSkipped { .. }
+                if self
+                    .consult
+                    .as_ref()
+                    .is_some_and(|consult| consult.task == Task::Decide && consult.due.is_none()) =>
+            {
+                // The model never had its turn, so the round is not one without progress.
+                (self.consult, self.round.idle) = (None, self.round.idle.saturating_sub(1));
+            }
             Event::ModelFailed { .. } | Event::ModelSkipped { .. } => self.consult = None,
             Event::Told { text } => self.transcript.push(Turn::Note(text.clone())),
             Event::Scored { judgement, score: Value::Number(score), .. } => {
@@ -149,7 +158,8 @@ impl State {
                 return Err(format!("call {call} is not to a sub-agent"));
             };
             let catalog = Catalog::new(self.catalog.program().clone(), Some(name))?;
-            self.subs.insert(call, State::new(catalog, at));
+            let watch = self.watch.as_ref().map(|watch| watch.for_sub_agent());
+            self.subs.insert(call, State { watch, ..State::new(catalog, at) });
         }
         self.subs.get_mut(&call).ok_or_else(String::new)
     }

@@ -72,6 +72,7 @@ impl State {
             | E::Refused { call, .. }
             | E::Dropped { call, .. }
             | E::Sent { call, .. }
+            | E::Throttled { call, .. }
             | E::Retrying { call, .. } => *call,
             E::Held { call, .. }
             | E::Succeeded { call, .. }
@@ -103,6 +104,7 @@ impl State {
                 self.calls[id].phase = Phase::Due(*at);
                 self.note_error(action, error, false);
             }
+            (E::Throttled { until, .. }, _) => self.calls[id].phase = Phase::Due(*until),
             (E::Held { observed, .. }, _) => self.calls[id].phase = Phase::Held(observed.clone().into()),
             (E::OutcomeUnknown { error, .. }, _) => self.calls[id].phase = Phase::Unknown(error.clone()),
             (E::Succeeded { observed, .. }, Some(action)) => self.succeeded(id, action, observed),
@@ -243,8 +245,10 @@ impl State {
     fn call_failed(&mut self, id: CallId, action: &Action, error: &CallError, took_effect: bool) {
         let call = &self.calls[id];
         let (behind, args) = (self.facts.see(call.grounds.read().chain(&call.grounds.lacked)), call.args.clone());
-        // A write that the server saw is not offered again, however passing the trouble.
-        let lasts = (!error.kind.is_transient() || !action.is_repeatable()).then_some(Lasts::UntilWrite);
+        // Code does not send a write again that the server saw. A model may, if it was only turned away for now.
+        let is_put_off = error.kind == ErrorKind::RateLimited && matches!(call.proposal.by, Chooser::Model(_));
+        let lasts =
+            (!error.kind.is_transient() || !(action.is_repeatable() || is_put_off)).then_some(Lasts::UntilWrite);
         self.note_error(action, error, true);
         if took_effect {
             self.took_effect(id, action);
@@ -263,7 +267,7 @@ impl State {
     fn note_error(&mut self, action: &Action, error: &CallError, last: bool) {
         let now = self.now;
         if error.kind.is_transient() {
-            self.tried_mut(&action.name).note_transient(last, now);
+            self.tried_mut(&action.name).note_transient(last, now, error.not_before);
         }
     }
 

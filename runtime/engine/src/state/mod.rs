@@ -28,6 +28,7 @@ use crate::gate::input::Documents;
 use crate::log::{CallId, Status, UserConstraint, Wait, Withheld};
 use crate::look::lists::Lists;
 use crate::model::Task;
+use crate::rehearse::watch::Watch;
 
 pub(crate) struct State {
     pub(crate) catalog: Arc<Catalog>,
@@ -73,6 +74,8 @@ pub(crate) struct State {
     pub(crate) live: Live,
     pub(crate) documents: Documents,
     pub(crate) lists: Lists,
+    /// Present in a test.
+    pub(crate) watch: Option<Box<Watch>>,
 }
 
 /// What the last decision knew of the policies.
@@ -162,6 +165,7 @@ impl State {
             live: Live::default(),
             documents: Documents::default(),
             lists: Lists::default(),
+            watch: None,
             catalog,
         }
     }

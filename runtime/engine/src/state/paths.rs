@@ -70,11 +70,12 @@ impl Tried {
     }
 
     /// `last` is whether the call has no retry left.
-    pub(super) fn note_transient(&mut self, last: bool, at: Time) {
+    pub(super) fn note_transient(&mut self, last: bool, at: Time, not_before: Option<Time>) {
         self.transient_failures += 1;
         if last && self.transient_failures >= BREAKER_FAILURES {
             self.open_until = Some(at.after(BREAKER_PAUSE));
         }
+        self.open_until = self.open_until.max(not_before);
     }
 
     pub(super) fn close_breaker(&mut self) {

@@ -1,5 +1,6 @@
 //! Open calls: which may start, and the checks between a proposal and its intent.
 
+use belay_ir::time::Duration;
 use belay_ir::{Action, FactRef, Map, Unknown, Value, Via};
 use belay_policy::Finding;
 
@@ -95,7 +96,12 @@ impl<'a> Step<'a> {
             }
             (Phase::Unknown(error), _) => {
                 let prompt = format!("Did {} take effect? It may have been received ({error})", call.title());
-                self.wait(WaitKind::Outcome, format!("c{id}"), prompt, WaitsOn::Outcome(id))
+                let needs_result = self
+                    .state
+                    .observe_blindly(action, call.args.as_map()?)
+                    .is_none_or(|blind| blind.undo.is_none() && action.undo.is_some());
+                let expects = needs_result.then(|| action.result.to_string());
+                Wait { expects, ..self.wait(WaitKind::Outcome, format!("c{id}"), prompt, WaitsOn::Outcome(id)) }
             }
             _ => return None,
         };
@@ -131,7 +137,10 @@ impl<'a> Step<'a> {
             return;
         }
         if let Some(until) = self.state.throttled_until(action) {
-            return self.wake_at(until.min(self.state.now.after(self.time_left())));
+            let until = until.min(self.state.now.after(self.time_left()));
+            // A long wait is recorded, so that it is not taken for a hang.
+            let is_long = until.since(self.state.now) > Duration::seconds(2);
+            return if is_long { self.emit(Event::Throttled { call: id, until }) } else { self.wake_at(until) };
         }
         let call = &self.state.calls[id];
         examined.grounds.values.extend(call.proposal.cited.iter().cloned().chain(if is_fixed {

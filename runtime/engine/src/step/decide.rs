@@ -10,7 +10,7 @@ use crate::look::examine::{BAD_ARGUMENTS, Mode};
 use crate::look::narrow::MAX_FAN_OUT;
 use crate::model::{ModelReply, Task, ToolCall};
 use crate::prompt::GIVE_UP;
-use crate::read_json;
+use crate::repair::{inexact_number, read_json};
 use crate::state::calls::Phase;
 
 /// Calls beyond this many in one reply are not made.
@@ -75,6 +75,8 @@ impl<'a> Step<'a> {
     fn tool_call(&mut self, slot: usize, call: &ToolCall) {
         let json = if call.arguments.trim().is_empty() {
             Ok(Json::Object(Default::default()))
+        } else if let Some(number) = inexact_number(&call.arguments) {
+            Err(format!("{} has more digits than can be sent exactly", text::clip(&number, 40)))
         } else {
             read_json(&call.arguments)
         };

@@ -87,7 +87,10 @@ impl<'a> Step<'a> {
 
     pub(crate) fn emit(&mut self, event: Event) {
         match self.state.apply(self.context.now, &event) {
-            Ok(()) => self.out.records.push(Record { at: self.context.now, event }),
+            Ok(()) => {
+                self.state.keep_watch(Some(&event));
+                self.out.records.push(Record { at: self.context.now, event });
+            }
             Err(problem) => self.fault = Some(problem),
         }
     }
@@ -158,6 +161,7 @@ impl<'a> Step<'a> {
 
     pub(crate) fn has_model(&self, purpose: Purpose) -> bool {
         self.context.profiles.contains(self.catalog.agent().profile(purpose))
+            && self.state.watch.as_ref().is_none_or(|watch| watch.purposes.contains(&purpose))
     }
 
     pub(crate) fn wait(&self, kind: WaitKind, label: String, prompt: String, on: WaitsOn) -> Wait {

@@ -8,7 +8,7 @@ use crate::gate::Pass;
 use crate::log::{CallError, CallId, Chooser, ErrorKind, Event, Observed, Status};
 use crate::look::examine::chosen;
 use crate::look::observe::Unusable;
-use crate::model::ModelError;
+use crate::model::{ModelError, Task};
 use crate::state::calls::Phase;
 use crate::{BadInput, Broke, Reply, Ticket};
 
@@ -25,7 +25,7 @@ impl Step<'_> {
             Err(Broke { error, maybe_sent: true }) if !action.is_repeatable() => {
                 self.emit(Event::OutcomeUnknown { call: id, error })
             }
-            Err(Broke { error, .. }) => self.retry_or_fail(id, action, error, None),
+            Err(Broke { error, maybe_sent }) => self.retry_or_fail(id, action, error, None, maybe_sent),
         }
     }
 
@@ -56,8 +56,20 @@ impl Step<'_> {
                     ErrorKind::Timeout | ErrorKind::Unavailable if !action.is_repeatable() => {
                         self.emit(Event::OutcomeUnknown { call: id, error })
                     }
-                    _ if !action.is_repeatable() => self.fail(id, action, error, false),
-                    _ => self.retry_or_fail(id, action, error, reply.and_then(|reply| reply.retry_after)),
+                    // This is how a form says "done, see there".
+                    _ if !action.is_read()
+                        && matches!(action.via, Via::Http { .. })
+                        && reply.is_some_and(|reply| matches!(reply.status, 302 | 303)) =>
+                    {
+                        self.emit(Event::OutcomeUnknown { call: id, error })
+                    }
+                    _ => self.retry_or_fail(
+                        id,
+                        action,
+                        error,
+                        reply.and_then(|reply| reply.retry_after),
+                        !action.is_repeatable(),
+                    ),
                 }
             }
         }
@@ -77,12 +89,26 @@ impl Step<'_> {
         }
     }
 
-    fn retry_or_fail(&mut self, id: CallId, action: &Action, error: CallError, asked: Option<Duration>) {
+    /// `was_sent`: a write may have been received, and either gave no reply or must not be sent again.
+    fn retry_or_fail(
+        &mut self,
+        id: CallId,
+        action: &Action,
+        error: CallError,
+        asked: Option<Duration>,
+        was_sent: bool,
+    ) {
         let attempts = self.state.calls[id].attempts;
-        let may_retry = error.kind.is_transient() && attempts <= action.retries;
+        let may_retry =
+            error.kind.is_transient() && attempts <= action.retries && (action.is_repeatable() || !was_sent);
         match self.retry_time(&format!("call {id}"), attempts, asked).filter(|_| may_retry) {
             Some(at) => self.emit(Event::Retrying { call: id, error, at }),
-            None => self.fail(id, action, error, false),
+            // Only the same call again is harmless. A fallback, or other arguments, would be a second effect.
+            None if was_sent && action.idempotent => self.emit(Event::OutcomeUnknown { call: id, error }),
+            None => {
+                let not_before = asked.filter(|_| error.kind.is_transient()).map(|pause| self.state.now.after(pause));
+                self.fail(id, action, CallError { not_before, ..error }, false)
+            }
         }
     }
 
@@ -123,7 +149,10 @@ impl Step<'_> {
                 _ => {}
             }
         }
-        if self.state.consult.as_ref().is_some_and(|consult| consult.due.is_none()) {
+        // What the round offered may have expired since, or be about to be corrected.
+        if self.state.consult.as_ref().is_some_and(|consult| consult.due.is_none() && consult.task == Task::Decide) {
+            self.emit(Event::ModelSkipped { why: lost.into() });
+        } else if self.state.consult.as_ref().is_some_and(|consult| consult.due.is_none()) {
             self.emit(Event::ModelFailed {
                 error: ModelError { message: lost.into(), transient: true, retry_after: None },
                 retry_at: Some(now),

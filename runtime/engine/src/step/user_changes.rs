@@ -21,7 +21,17 @@ impl Step<'_> {
     /// A fact that the user may not set is read again from its source instead.
     pub(super) fn correct_fact(&mut self, name: &str, typed: &Typed, quote: Option<&str>) -> Result<(), String> {
         let fact = self.catalog.fact_ref(name)?;
-        if !self.catalog.user_may_set(&fact.name) {
+        // Nothing else can give what a write would have, once its result is lost.
+        let is_lost = |action: &belay_ir::Action| {
+            self.state.barred(&action.name).and_then(|failure| failure.call).is_some_and(|call| {
+                self.state.calls[call].phase == Phase::Done
+                    && self.state.calls[call].proposal.action == action.name
+                    && !action.is_read()
+            })
+        };
+        let is_lost =
+            quote.is_none() && self.state.facts.get(&fact).is_none() && self.catalog.providers(&fact.name).any(is_lost);
+        if !self.catalog.user_may_set(&fact.name) && !is_lost {
             return self.dispute(name, quote).map_err(|problem| {
                 format!("a user cannot set `{fact}`, since it is not `correctable`, and {problem}")
             });
@@ -149,7 +159,10 @@ impl Step<'_> {
             let is_unmade = match self.state.calls[call].phase {
                 Phase::Proposed | Phase::Asking => true,
                 // Such a write is due again only when it is certain that it did not happen.
-                Phase::Due(_) => self.action_of(call).is_some_and(|action| !action.is_repeatable()),
+                Phase::Due(_) => {
+                    self.state.calls[call].attempts == 0
+                        || self.action_of(call).is_some_and(|action| !action.is_repeatable())
+                }
                 _ => false,
             };
             if is_unmade {

@@ -41,7 +41,7 @@ fn retry_after_is_honoured() {
 #[test]
 fn a_server_that_stays_down_opens_the_breaker_and_the_run_resumes_later() {
     let mut world = reader("", "");
-    assert_ended(&world.tool("get", |_| http(503, "")).start(&[]), Status::Interrupted, "it kept failing");
+    assert_ended(&world.tool("get", |_| http(503, "")).start(&[]), Status::Interrupted, "rests for 30s");
     assert_eq!(world.sent.len(), 4);
     world.wait("31s");
     assert_finished(&world.tool("get", |_| http(200, "7")).resume([]));

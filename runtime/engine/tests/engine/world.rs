@@ -269,7 +269,7 @@ pub(crate) fn ok(data: Json) -> Returned {
 }
 
 pub(crate) fn http(status: i64, body: &str) -> Returned {
-    Ok(Reply { raw: body.into(), status, failed: status >= 400, ..Reply::default() })
+    Ok(Reply { raw: body.into(), status, failed: status >= 300, ..Reply::default() })
 }
 
 pub(crate) fn error(message: &str) -> Returned {

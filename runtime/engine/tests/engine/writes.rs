@@ -121,3 +121,72 @@ fn an_item_that_leaves_its_list_has_its_write_undone_and_no_other() {
         assert_eq!((world.args_of("cancel"), world.args_of("buy").len()), (vec![json!({ "id": "chalk" })], 2));
     }
 }
+
+fn teller(effect: &str) -> World {
+    let mut world = World::new(&format!(
+        r#"agent a {{
+          fact receipt: string
+          goal "g" {{ paid: known(receipt) }}
+          action pay(amount: number) -> string {{ effect {effect}; via http bank POST "/pay"; provides receipt = result; retry 1; fallback post }}
+          action post(amount: number) -> string {{ effect write; via host; provides receipt = result }}
+        }}"#
+    ));
+    world.gives("pay", json!("R")).gives("post", json!("P"));
+    world
+}
+
+fn pays(amount: &str) -> belay_engine::model::ModelReply {
+    calls([("pay", format!("{{\"amount\": {amount}}}"))])
+}
+
+#[test]
+fn a_refused_finish_does_not_bring_a_second_payment() {
+    let mut world = teller("irreversible");
+    world.rego(&["package belay.finish\ndeny contains \"no\" if true"]).model(["1", "2", "3"].map(pays)).start(&[]);
+    assert_eq!(world.actions(), ["pay"]);
+}
+
+#[test]
+fn a_write_that_may_have_happened_gets_no_fallback() {
+    for (effect, reply, sent) in [("write idempotent", timeout(), 2), ("write", http(303, ""), 1)] {
+        let mut world = teller(effect);
+        let waiting = world.gives_in_turn("pay", [reply]).model([pays("1")]).start(&[]).waiting.unwrap();
+        assert_eq!(
+            (waiting.kind, waiting.expects.as_deref(), world.actions()),
+            (WaitKind::Outcome, Some("string"), vec!["pay"; sent])
+        );
+    }
+}
+
+#[test]
+fn a_person_may_give_the_fact_of_a_write_whose_result_is_lost() {
+    let mut world = payer("write", "");
+    world.gives_in_turn("pay", [timeout()]).start(&PRICE);
+    assert!(world.try_resume([Answer::Correct("receipt".into(), "R".into())]).is_err());
+    world.resume([Answer::Done(None)]);
+    assert_finished(&world.correct("receipt", "R"));
+    assert_eq!(world.actions(), ["pay"]);
+}
+
+#[test]
+fn a_number_that_would_be_rounded_is_not_sent() {
+    let mut world = teller("write");
+    world.model(["12345678901234567.89", "12345678901234567890123", "1234567890123456789"].map(pays)).start(&[]);
+    assert_eq!(world.args_of("pay"), [json!({ "amount": 1_234_567_890_123_456_789_i64 })]);
+}
+
+#[test]
+fn a_server_that_says_to_come_back_later_is_left_alone_until_then() {
+    let mut world = World::new(
+        r#"agent a {
+          fact n: int
+          goal "g" { read: known(n) }
+          action read() -> int { effect read; via http s GET "/n"; provides n = result }
+        }"#,
+    );
+    let later =
+        http(429, "").map(|reply| belay_engine::Reply { retry_after: belay_ir::time::Duration::parse("1h"), ..reply });
+    let report = world.gives_in_turn("read", [later]).start(&[]);
+    assert_ended(&report, belay_engine::log::Status::Interrupted, "rests for 1h");
+    assert_eq!(world.sent.len(), 1);
+}

@@ -18,7 +18,8 @@ pub(super) async fn read(folder: &Path, path: &str) -> Result<Reply, Broke> {
         .unwrap_or_else(|error| Err(unsent(ErrorKind::Failed, error.to_string())))
 }
 
-fn read_now(folder: &Path, path: &str) -> Result<Reply, Broke> {
+/// `path` must lie under `folder`.
+pub fn read_now(folder: &Path, path: &str) -> Result<Reply, Broke> {
     let unreadable = |error: std::io::Error| {
         unsent(ErrorKind::Failed, format!("cannot read {path}: {}", Unreadable::io(Path::new(path), &error).cause))
     };

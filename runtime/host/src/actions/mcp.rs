@@ -13,13 +13,14 @@ use rmcp::service::{RunningService, ServiceError};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 use rmcp::{RoleClient, ServiceExt};
+use serde_json::Value as Json;
 use tokio::io::AsyncReadExt;
 
 use super::command::{Group, prepare};
 use super::{broke, unsent};
-use crate::Runtime;
 use crate::config::{Config, Server};
 use crate::net::{self, MAX_RESULT};
+use crate::{Error, Runtime, Store};
 
 /// How much of a server's last output is kept, to say why it died.
 const LAST_WORDS: usize = 600;
@@ -34,7 +35,9 @@ struct Connection {
 struct LastWords(Arc<Mutex<Vec<u8>>>);
 
 /// One lock for each server, so that a slow start holds up only its own calls.
-pub(crate) struct Connections(BTreeMap<String, tokio::sync::Mutex<Option<Arc<Connection>>>>);
+pub(crate) struct Connections(BTreeMap<String, Slot>);
+
+type Slot = tokio::sync::Mutex<Option<Arc<Connection>>>;
 
 impl Connections {
     pub(crate) fn new(config: &Config) -> Self {
@@ -72,21 +75,7 @@ impl Runtime {
         tool: &str,
         sent: &AtomicBool,
     ) -> Result<Reply, Broke> {
-        let (slot, server) = self
-            .connections
-            .0
-            .get(name)
-            .zip(self.config.server(name))
-            .ok_or_else(|| unsent(ErrorKind::Failed, format!("there is no server `{name}`")))?;
-        let connection = {
-            let mut slot = slot.lock().await;
-            let live = slot.take().filter(|connection| !connection.service.is_transport_closed());
-            let connection = match live {
-                Some(connection) => connection,
-                None => Arc::new(self.connect(name, server).await?),
-            };
-            slot.insert(connection).clone()
-        };
+        let (slot, connection) = self.connection(name).await?;
         let request = CallToolRequestParams::new(tool.to_owned())
             .with_arguments(call.args().as_object().cloned().unwrap_or_default());
         sent.store(true, Ordering::Relaxed);
@@ -124,6 +113,34 @@ impl Runtime {
                 ))
             }
         }
+    }
+
+    /// Every page of `tools/list`.
+    pub(crate) async fn list_tools(&self, name: &str) -> Result<Vec<Json>, String> {
+        let (_, connection) = self.connection(name).await.map_err(|broke| broke.error.message)?;
+        let tools = connection.service.list_all_tools().await;
+        let tools = tools
+            .map_err(|error| format!("the MCP server `{name}` does not list its tools: {}", net::describe(&error)))?;
+        Ok(tools.iter().map(|tool| serde_json::json!(tool)).collect())
+    }
+
+    async fn connection(&self, name: &str) -> Result<(&Slot, Arc<Connection>), Broke> {
+        let (slot, server) = self
+            .connections
+            .0
+            .get(name)
+            .zip(self.config.server(name))
+            .ok_or_else(|| unsent(ErrorKind::Failed, format!("there is no server `{name}`")))?;
+        let connection = {
+            let mut slot = slot.lock().await;
+            let live = slot.take().filter(|connection| !connection.service.is_transport_closed());
+            let connection = match live {
+                Some(connection) => connection,
+                None => Arc::new(self.connect(name, server).await?),
+            };
+            slot.insert(connection).clone()
+        };
+        Ok((slot, connection))
     }
 
     async fn connect(&self, name: &str, server: &Server) -> Result<Connection, Broke> {
@@ -177,4 +194,21 @@ impl Runtime {
             )),
         }
     }
+}
+
+/// The tools of one server, as `tools/list` gives them.
+pub async fn tools_of(config: Config, server: &str) -> Result<Vec<Json>, Error> {
+    if config.server(server).is_none() {
+        let fix = belay_ir::text::suggest(server, config.servers.keys().map(String::as_str))
+            .unwrap_or("check the path".into());
+        return Err(Error::Config(format!(
+            "`{server}` is neither a file nor a server of {}; {fix}",
+            config.file_name()
+        )));
+    }
+    let (runtime, patience) = (Runtime::new(config, Store::in_memory()?), std::time::Duration::from_secs(60));
+    let listed = tokio::time::timeout(patience, runtime.list_tools(server)).await;
+    listed
+        .unwrap_or_else(|_| Err(format!("the MCP server `{server}` did not list its tools within a minute")))
+        .map_err(Error::Config)
 }

@@ -1,7 +1,8 @@
 //! Carries out the calls that the gate has cleared.
 
 mod command;
-mod file;
+mod drift;
+pub(crate) mod file;
 mod http;
 pub(crate) mod mcp;
 

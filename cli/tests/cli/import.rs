@@ -1,0 +1,130 @@
+//! `belay import`, and holding declarations to a live MCP server.
+
+use serde_json::json;
+
+use crate::project::{Project, repository};
+use crate::server::{Server, sends};
+
+/// Imports into `tools.agent`, which must then be clean and formatted. Gives its text on one line.
+fn import(project: &Project, args: &[&str]) -> String {
+    project.belay_with(&[&["import", "-o", "tools.agent"], args].concat()).exits(0);
+    project.belay("check tools.agent").exits(0);
+    project.belay("fmt --check tools.agent").exits(0);
+    project.read("tools.agent").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn assert_holds(source: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(source.contains(part), "no {part:?} in:\n{source}");
+    }
+}
+
+#[test]
+fn listed_tools_get_types_and_effects() {
+    let schema = json!({ "type": "object", "required": ["n", "mode"], "properties": {
+        "n": { "type": "integer", "minimum": 1, "maximum": 9 },
+        "mode": { "enum": ["a", "b{"] },
+        "tags": { "type": "array", "items": { "type": "string" } },
+        "either": { "anyOf": [{ "type": "string" }, { "type": "array" }] },
+    } });
+    let tools = json!({ "tools": [
+        { "name": "get-sum", "description": "求和\n}", "inputSchema": schema, "annotations": { "readOnlyHint": true } },
+        { "name": "wipe", "inputSchema": {}, "annotations": { "destructiveHint": true } },
+        { "name": "unmarked", "inputSchema": {} },
+    ] });
+    let project = Project::new();
+    let source = import(project.write("calc.json", format!("\u{feff}{tools}")), &["calc.json"]);
+    assert_holds(
+        &source,
+        &[
+            "/// 求和 /// } action `get-sum`(",
+            "n: int(1..=9),",
+            "mode: \"a\" | \"b{{\",",
+            "tags: [string]?,",
+            "either: json?,",
+            "effect read via mcp calc \"get-sum\"",
+            "effect irreversible via mcp calc \"wipe\"",
+            "effect write via mcp calc \"unmarked\"",
+        ],
+    );
+    project.belay("import calc.json -o tools.agent").exits(2).says("--force");
+}
+
+const OPENAPI: &str = r##"
+openapi: 3.0.0
+paths:
+  /pets/{petId}:
+    parameters: [{ name: petId, in: path, required: true, schema: { type: string } }]
+    put:
+      operationId: renamePet
+      requestBody: { content: { application/json: { schema: { required: [name], properties: { name: { type: string } } } } } }
+      responses: { 200: { content: { application/json: { schema: { $ref: "#/components/schemas/Pet" } } } } }
+    get: { summary: Reads a pet }
+    delete: {}
+    head: {}
+components:
+  schemas:
+    Pet: { type: object, required: [name], properties: { name: { type: string }, mother: { $ref: "#/components/schemas/Pet" } } }
+"##;
+
+#[test]
+fn an_openapi_operation_is_imported_and_can_be_called() {
+    let (project, server) = (Project::new(), Server::new([sends(json!({ "name": "Rex" }))]));
+    let source = import(project.write("pets.yaml", OPENAPI), &["pets.yaml"]);
+    assert_holds(
+        &source,
+        &[
+            "effect read via http pets GET \"/pets/{args.petId}\"",
+            "effect write idempotent via http pets PUT",
+            "effect irreversible idempotent via http pets DELETE",
+            "`via http` has no HEAD",
+        ],
+    );
+    let model = Server::new([crate::server::model_picks("rename_pet", json!({ "petId": "a/b", "name": "Rex" }))]);
+    project.write("belay.toml", server.as_server("pets") + &model.as_model("openai"));
+    project.write(
+        "a.agent",
+        "belay 1\nimport \"tools.agent\"\nagent a { use #pets; goal \"g\" { done: called(rename_pet) == 1 } }",
+    );
+    project.belay("run a.agent").exits(0);
+    let [request] = &server.received()[..] else { panic!() };
+    assert!(request.head.starts_with("PUT /pets/a%2Fb "), "{}", request.head);
+    assert_eq!(request.body, json!({ "name": "Rex" }));
+}
+
+#[test]
+fn a_file_that_holds_no_tools_is_refused() {
+    for (content, words) in [("{\"tools\": [", "not valid JSON"), ("[]", "no tool"), ("{\"a\": 1}", "t.json")] {
+        Project::new().write("t.json", content).belay("import t.json").exits(2).says(words);
+    }
+}
+
+#[test]
+#[ignore = "needs the shared data"]
+fn real_tool_lists_import_clean() {
+    for (file, count) in [("mcp-tools/github.json", 117), ("tau/retail/tools.json", 16)] {
+        let project = Project::new();
+        import(&project, &[repository().join("../shared").join(file).to_str().unwrap()]);
+        assert_eq!(project.read("tools.agent").lines().filter(|line| line.starts_with("action ")).count(), count);
+    }
+}
+
+#[test]
+#[ignore = "needs mcp-server-everything"]
+fn a_live_server_is_imported_and_a_declaration_that_drifts_is_refused() {
+    let project = Project::new();
+    project.write("belay.toml", "[servers.m]\ncommand = [\"mcp-server-everything\"]");
+    assert_holds(&import(&project, &["m"]), &["action echo(", "message: string", "action `get-sum`("]);
+    project.write("a.agent", "belay 1\nimport \"tools.agent\"\nagent a { use #m; goal \"g\" { done: true } }");
+    project.belay("run a.agent").exits(0);
+    let drifted =
+        project.read("tools.agent").replace("  message: string", "  text: string").replace("  a: number", "  a: bool");
+    project
+        .write("tools.agent", drifted)
+        .belay("run a.agent")
+        .exits(2)
+        .says("`text` is declared, and the tool has no such argument")
+        .says("the tool requires `message`")
+        .says("`a` is declared bool, and the tool takes number");
+}

@@ -1,0 +1,83 @@
+//! `belay test`.
+
+use serde_json::json;
+
+use crate::project::Project;
+
+const GUARD: &str = "  hard refund_cap \"Refund at most what was paid\" on refund: args.amount <= order.paid\n\n";
+
+#[test]
+fn a_search_finds_a_removed_guard_and_gives_a_test_that_shows_it() {
+    let project = Project::example("support");
+    let guarded = project.read("support.agent");
+    assert!(guarded.contains(GUARD));
+    project.belay("test -k stranger --runs 200").exits(0).says("200 runs tried; a search, not a proof");
+
+    project.write("support.agent", guarded.replace(GUARD, ""));
+    let found = project.json("test -k stranger", 1);
+    let shortest = found["tests"][0]["failure"]["shortest"].as_str().unwrap();
+    assert_eq!(shortest.matches("model picks").count(), 3, "{shortest}");
+    assert_eq!(project.json("test -k stranger", 1), found, "the same seed gives the same run");
+
+    project.write("support.agent", guarded.replace(GUARD, "") + "\n" + shortest);
+    project.belay("fmt --check").exits(0);
+    project.belay("test -k shortest").exits(1).says("args.amount <= order.paid");
+}
+
+#[test]
+fn a_failure_names_the_line_the_round_and_the_cause() {
+    let project = Project::example("support");
+    project.write("support.agent", project.read("support.agent").replace("by refund_limit", "by refund_cap"));
+    let line = project.read("support.agent").lines().position(|line| line.contains("by refund_cap")).unwrap() + 1;
+    project
+        .belay("test -k approval --junit junit.xml")
+        .exits(1)
+        .says(&format!("support.agent:{line}, in round"))
+        .says("expect denied refund by refund_cap")
+        .says("refund_limit");
+    let junit = project.read("junit.xml");
+    assert!(junit.contains("<testsuites tests=\"2\" failures=\"1\"") && junit.contains("<failure message="), "{junit}");
+}
+
+#[test]
+fn each_expectation_can_fail() {
+    let project = Project::example("support");
+    let source = project.read("support.agent");
+    let agent = &source[..source.find("\ntest ").unwrap()];
+    let start = "stub find_customer => { id: \"C\", orders: [\"A\"] }\nmodel picks find_customer(email: \"a\")";
+    for (holds, fails) in [
+        ("expect offered get_order", "expect offered refund"),
+        ("expect not offered refund", "expect not offered get_order"),
+        ("expect not finished", "expect finished"),
+        ("expect customer.id == \"C\"", "expect order.paid > 0"),
+        ("model picks ask(question: \"?\")\nexpect waiting for question", "expect waiting"),
+        ("model picks get_order(id: \"B\")\nexpect denied get_order", "expect denied find_customer"),
+        ("always not known(order)", "always not known(customer)"),
+    ] {
+        let tests =
+            [holds, fails].map(|lines| format!("test \"t{}\" {{\n{start}\n{lines}\n}}\n", u8::from(lines == fails)));
+        let report = project.write("support.agent", format!("{agent}\n{}", tests.concat())).json("test -k t0 -k t1", 1);
+        assert_eq!([&report["tests"][0]["passed"], &report["tests"][1]["passed"]], [true, false], "{report:#}");
+    }
+}
+
+#[test]
+fn a_policy_test_that_fails_is_a_failure() {
+    let project = Project::example("support");
+    project.write("policies/more_test.rego", "package more_test\n\ntest_sums if 1 + 1 == 3\n");
+    project.belay("test -k sums").exits(1).says("more_test.rego:3");
+}
+
+#[test]
+fn coverage_lists_what_no_test_reached() {
+    let coverage = Project::example("support").json("test -k once", 0)["coverage"].take();
+    assert_eq!((&coverage["actions"]["total"], &coverage["actions"]["reached"]), (&json!(4), &json!(3)));
+    assert!(coverage["actions"]["missed"][0].as_str().unwrap().contains("ask"), "{coverage}");
+    assert_eq!((&coverage["constraints"]["reached"], &coverage["rules"]["reached"]), (&json!(0), &json!(2)));
+}
+
+#[test]
+fn running_no_test_is_not_a_pass() {
+    Project::example("support").belay("test -k nothing").exits(2).says("no test has");
+    Project::with_action("", "effect read; via eval 1").belay("test").exits(2).says("there is no test here");
+}
