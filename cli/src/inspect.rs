@@ -2,7 +2,7 @@
 
 use belay_engine::Run;
 use belay_ir::text;
-use belay_runtime::{Report, Store};
+use belay_runtime::Report;
 use serde_json::{Value as Json, json};
 
 use crate::args::{Format, Shared};
@@ -11,8 +11,8 @@ use crate::terminal::{self, BOLD, DIM, PLAIN, count, paint, table};
 use crate::{Exit, Outcome, load};
 
 pub(crate) fn runs(limit: usize, shared: &Shared) -> Outcome {
-    let path = load::store_path(shared)?;
-    let reports = if path.exists() { Store::open(path)?.runs(limit)? } else { Vec::new() };
+    let store = load::store_if_any(shared)?;
+    let reports = store.as_ref().map_or(Ok(Vec::new()), |store| store.runs(limit))?;
     let line = |report: &Report| {
         let note = report.waiting.as_ref().map(summary::question).or(report.reason.clone());
         let note =
@@ -32,7 +32,13 @@ pub(crate) fn runs(limit: usize, shared: &Shared) -> Outcome {
     let header = (BOLD, ["RUN", "AGENT", "STATUS", "ROUNDS", ""].map(String::from));
     terminal::out(&match shared.format {
         Format::Json => terminal::json(&std::collections::BTreeMap::from([("runs", &reports)]))?,
-        _ if reports.is_empty() => paint(PLAIN, format!("No runs in {}\n", path.display())),
+        _ if reports.is_empty() => paint(
+            PLAIN,
+            format!(
+                "No runs in {}\n",
+                store.as_ref().map_or(shared.store.to_string_lossy(), |store| store.name().into())
+            ),
+        ),
         _ => table([header].into_iter().chain(reports.iter().map(line))),
     })?;
     Ok(Exit::Success)

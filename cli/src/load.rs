@@ -90,25 +90,33 @@ pub(crate) fn config(shared: &Shared, origin: &Origin) -> Outcome<Config> {
     Ok(if origin.no_model && shared.config.is_none() { config.without_models() } else { config })
 }
 
-pub(crate) fn store_path(shared: &Shared) -> Outcome<&Path> {
-    let written = shared.store.to_str().unwrap_or_default();
-    match written.split_once("://") {
-        Some(("sqlite", path)) => Ok(Path::new(path)),
+/// `None` for PostgreSQL.
+fn store_path(shared: &Shared) -> Outcome<Option<&Path>> {
+    match shared.store.to_str().unwrap_or_default().split_once("://") {
+        Some(("sqlite", path)) => Ok(Some(Path::new(path))),
+        Some(("postgres" | "postgresql", _)) => Ok(None),
         // The rest may hold a password.
         Some((scheme, _)) => {
-            Err(Failure(format!("this release has no {scheme} store; give --store the path of a SQLite file")))
+            Err(Failure(format!("there is no {scheme} store; give --store a SQLite file or a postgres:// URL")))
         }
-        None => Ok(&shared.store),
+        None => Ok(Some(&shared.store)),
     }
 }
 
+pub(crate) fn store(shared: &Shared) -> Outcome<Store> {
+    Ok(store_path(shared)?.map_or_else(|| Store::connect(&shared.store.to_string_lossy()), Store::open)?)
+}
+
 /// For commands that read runs, which should leave no empty store behind.
+pub(crate) fn store_if_any(shared: &Shared) -> Outcome<Option<Store>> {
+    store_path(shared)?.is_none_or(Path::exists).then(|| store(shared)).transpose()
+}
+
 pub(crate) fn existing_store(shared: &Shared) -> Outcome<Store> {
-    match store_path(shared)? {
-        path if path.exists() => Ok(Store::open(path)?),
-        path => Err(Failure(format!(
-            "there is no store at {}; go to the folder where the run was started, or name its store with --store",
-            path.display()
-        ))),
-    }
+    store_if_any(shared)?.ok_or_else(|| {
+        let path = shared.store.display();
+        Failure(format!(
+            "there is no store at {path}; go to the folder where the run was started, or name its store with --store"
+        ))
+    })
 }

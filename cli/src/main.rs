@@ -1,5 +1,6 @@
 //! The `belay` command. It reads flags and files, drives the other crates and prints; it decides nothing.
 
+mod archive;
 mod args;
 mod audit;
 mod check;
@@ -15,13 +16,15 @@ mod lsp;
 mod prompt;
 mod run;
 mod save;
+mod serve;
+mod signals;
 mod story;
 mod terminal;
 mod test;
 
 use std::process::ExitCode;
 
-use args::{Cli, Command};
+use args::{Cli, Command, Upkeep};
 use clap::{CommandFactory, Parser};
 
 /// The parsers and evaluators recurse to their nesting limits, which a debug build cannot do in the usual 8 MiB.
@@ -86,9 +89,15 @@ fn dispatch(Cli { command, shared }: Cli) -> Outcome {
         Command::Build(build) => export::build(&build, &shared),
         Command::Run(start) => run::start(&start, &shared),
         Command::Resume(resume) => run::resume(&resume, &shared),
-        Command::Runs { limit } => inspect::runs(limit, &shared),
+        Command::Runs { limit, upkeep: None } => inspect::runs(limit, &shared),
+        Command::Runs { upkeep: Some(Upkeep::Export { runs }), .. } => archive::export(&runs, &shared),
+        Command::Runs { upkeep: Some(Upkeep::Prune { older_than, interrupted, dry_run }), .. } => {
+            archive::prune(older_than, interrupted, dry_run, &shared)
+        }
         Command::Show { run } => inspect::show(&run, &shared),
         Command::Replay { run } => inspect::replay(&run, &shared),
+        Command::Serve(serve) => serve::serve(&serve, &shared),
+        Command::Mcp(mcp) => serve::mcp(&mcp, &shared),
         Command::Audit(audit) => audit::audit(&audit, &shared),
     }
 }

@@ -22,7 +22,7 @@ pub(crate) fn start(start: &Start, shared: &Shared) -> Outcome {
     };
     let agent = Agent::load(program, start.subject.agent.as_deref(), origin)?;
     let config = if start.no_model { config.without_models() } else { config };
-    let session = Session::new(config, Store::open(load::store_path(shared)?)?, Story::new(Detail::Live), shared);
+    let session = Session::new(config, load::store(shared)?, Story::new(Detail::Live), shared);
     session.runtime.unpriced(agent.parts().0.agent()).iter().for_each(|problem| terminal::warn(problem));
     let request = start.message.iter().fold(start.subject.request(), |request, message| request.message(message));
     session.attend(session.runtime.run(&agent, request))
@@ -61,10 +61,11 @@ impl<'a> Session<'a> {
         let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let report = executor.block_on(async {
             tokio::select! {
-                biased;
-                () = stop_signal() => Ok(None),
-                report = self.converse(first) => report.map(Some),
-            }
+                           biased;
+                           // Under `nohup` there is no terminal, and a hang-up is meant to be ignored.
+            () = crate::signals::stop(std::io::stderr().is_terminal()) => Ok(None),
+                           report = self.converse(first) => report.map(Some),
+                       }
         });
         // A read from a pipe that nobody writes to would otherwise hold the process.
         executor.shutdown_background();
@@ -115,29 +116,4 @@ impl<'a> Session<'a> {
 
 fn lock(story: &Mutex<Story>) -> MutexGuard<'_, Story> {
     story.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Ctrl-C, a service manager's stop or a closed terminal. Catching them lets the run end the commands that it started.
-#[cfg(unix)]
-async fn stop_signal() {
-    use tokio::signal::unix::{SignalKind, signal};
-    let caught = |kind| async move {
-        match signal(kind) {
-            Ok(mut signals) => drop(signals.recv().await),
-            Err(_) => std::future::pending().await,
-        }
-    };
-    // Under `nohup` there is no terminal, and a hang-up is meant to be ignored.
-    tokio::select! {
-        () = caught(SignalKind::interrupt()) => {}
-        () = caught(SignalKind::terminate()) => {}
-        () = caught(SignalKind::hangup()), if std::io::stderr().is_terminal() => {}
-    }
-}
-
-#[cfg(not(unix))]
-async fn stop_signal() {
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
 }

@@ -52,6 +52,9 @@ pub(crate) fn gather<'a>(world: &World<'a>, file: &'a File, roots: &[ast::Text])
     let mut set = PolicySet::default();
     for written in roots {
         let root = belay_policy::root_of(file.folder(), &at.plain(written));
+        if world.sources.policies_instead().is_some() && !is_ready_made(&root) {
+            continue;
+        }
         match belay_policy::collect(world.sources, &world.files.folder, &root) {
             Ok(files) => set.add(files),
             Err(unreadable) if unreadable.line.is_some() => {
@@ -64,6 +67,11 @@ pub(crate) fn gather<'a>(world: &World<'a>, file: &'a File, roots: &[ast::Text])
             }
         }
         set.roots.push(root);
+    }
+    // Whoever offers them has made sure that they can be read.
+    if let Some(root) = world.sources.policies_instead() {
+        set.add(belay_policy::collect(world.sources, &world.files.folder, root).unwrap_or_default());
+        set.roots.push(root.into());
     }
     set
 }

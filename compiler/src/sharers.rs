@@ -28,6 +28,14 @@ impl<'a> Sharers<'a> {
             return Vec::new();
         }
         let (sources, own) = (self.sources, self.sources.identify(path));
+        if sources.policies_instead().is_some() {
+            return self
+                .files
+                .iter()
+                .filter(|(identity, _)| **identity != own)
+                .map(|(_, (file, _))| file.clone())
+                .collect();
+        }
         policies.iter().for_each(|policy| self.search(self.project_of(&own, policy)));
         let mut found = Vec::new();
         for (_, (file, roots)) in self.files.iter_mut().filter(|(identity, _)| **identity != own) {
@@ -44,7 +52,11 @@ impl<'a> Sharers<'a> {
         let mut common = agent.ancestors().skip(1).filter(|folder| policy.starts_with(folder)).peekable();
         let nearest = common.peek().copied().unwrap_or(Path::new(""));
         let is_root = |folder: &&Path| {
-            self.sources.list(folder).ok().flatten().is_some_and(|names| names.iter().any(|name| name == ".git"))
+            self.sources
+                .list_in_passing(folder)
+                .ok()
+                .flatten()
+                .is_some_and(|names| names.iter().any(|name| name == ".git"))
         };
         common.find(is_root).unwrap_or(nearest).into()
     }
@@ -53,7 +65,7 @@ impl<'a> Sharers<'a> {
         let mut pending = std::collections::VecDeque::from([project]);
         for _ in 0..MAX_ENTRIES {
             let Some(path) = pending.pop_front() else { return };
-            match self.sources.list(&path) {
+            match self.sources.list_in_passing(&path) {
                 Ok(Some(mut names)) if self.searched.insert(self.sources.identify(&path)) => {
                     names.sort();
                     pending.extend(names.iter().filter(|name| is_searched(name)).map(|name| path.join(name)));

@@ -109,7 +109,7 @@ fn check_order(at: At, test: &ast::Test) {
             _ => {}
         }
         searches |= matches!(line, M::AnyModel(_));
-        has_begun |= goes_on && !matches!(line, M::AnyModel(_) | M::Wait(_));
+        has_begun |= goes_on && !matches!(line, M::AnyModel(_));
     }
     let checks =
         |(_, line): &(_, ast::Move)| matches!(line, M::Always { .. }) || (!searches && matches!(line, M::Expect(_)));
@@ -177,7 +177,16 @@ impl Script<'_> {
             M::AnyModel(runs) => Move::AnyModel(runs.as_ref().and_then(|runs| at.count(runs, 1))),
             M::Always { on: None, holds } => Move::Always { on: None, holds: self.checker.clone().boolean(holds) },
             M::Always { on: Some(name), holds } => {
-                let params = &self.subject.roster.find(&self.checker, name)?.params;
+                let is_a_subs =
+                    |action: &&Action| *action.name == name.text && self.subject.roster.position(&name.text).is_none();
+                let of_sub = self
+                    .actions()
+                    .find(is_a_subs)
+                    .map(|action| action.params.iter().map(|param| param.field.clone()).collect::<Vec<_>>());
+                let params = match &of_sub {
+                    Some(params) => params,
+                    None => &self.subject.roster.find(&self.checker, name)?.params,
+                };
                 Move::Always {
                     on: Some(name.text.as_str().into()),
                     holds: self.checker.with_args(params).boolean(holds),

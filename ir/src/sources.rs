@@ -17,6 +17,18 @@ pub trait Sources {
     fn identify(&self, path: &Path) -> PathBuf {
         join("", &path.to_string_lossy()).into()
     }
+
+    /// As `list`, for a wide search that a watcher need not follow.
+    #[doc(hidden)]
+    fn list_in_passing(&self, path: &Path) -> io::Result<Option<Vec<String>>> {
+        self.list(path)
+    }
+
+    /// The absolute path of policies that every agent takes in place of its own files.
+    #[doc(hidden)]
+    fn policies_instead(&self) -> Option<&str> {
+        None
+    }
 }
 
 impl Sources for BTreeMap<PathBuf, String> {

@@ -36,7 +36,7 @@ pub(crate) fn install(engine: &mut Engine) -> Result<()> {
         )?;
     }
     engine.add_extension("time.now_ns".into(), 0, Box::new(|_: Vec<Value>| Ok(NOW_NS.with_borrow(Value::clone))))?;
-    engine.add_extension(crate::testing::FIRED.into(), 2, Box::new(crate::testing::fired))?;
+    engine.add_extension(crate::fired::FIRED.into(), 2, Box::new(crate::fired::fired))?;
     engine.add_extension("numbers.range".into(), 2, Box::new(range))?;
     engine.add_extension("numbers.range_step".into(), 3, Box::new(range))
 }

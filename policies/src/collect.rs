@@ -23,6 +23,11 @@ pub fn collect(sources: &dyn Sources, folder: &Path, root: &str) -> Result<Vec<P
     Ok(files)
 }
 
+/// As in an OPA bundle, only these three names are data.
+pub fn is_policy_file(name: &str) -> bool {
+    name.ends_with(".rego") || matches!(name, "data.json" | "data.yaml" | "data.yml")
+}
+
 /// `above` is the folders between the root and this entry, or `None` for the root itself.
 fn walk(
     sources: &dyn Sources,
@@ -34,10 +39,8 @@ fn walk(
     let full = folder.join(path);
     let name = path.rsplit('/').next().unwrap_or(path);
     let Some(mut names) = sources.list(&full).map_err(|error| Unreadable::io(&full, &error))? else {
-        // As in an OPA bundle, only these names are data.
-        let is_data = matches!(name, "data.json" | "data.yaml" | "data.yml");
-        if is_data || name.ends_with(".rego") {
-            let mount = above.filter(|_| is_data).unwrap_or_default().to_vec();
+        if is_policy_file(name) {
+            let mount = above.filter(|_| !name.ends_with(".rego")).unwrap_or_default().to_vec();
             files.push(PolicyFile { path: path.into(), mount, text: read_text(sources, &full)? });
         }
         return Ok(());

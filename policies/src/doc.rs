@@ -42,7 +42,7 @@ impl Doc {
         serde_json::to_value(&self.0).unwrap_or_default()
     }
 
-    pub(crate) fn action_name(&self) -> Option<&str> {
+    pub fn action_name(&self) -> Option<&str> {
         self.0["action"]["name"].as_string().ok().map(|name| &**name)
     }
 }

@@ -37,6 +37,14 @@ pub(crate) fn mended(rule: &str) -> Option<String> {
     writer.was_needed.then_some(writer.text)
 }
 
+/// Where the entry of a `NAME contains ENTRY` rule is.
+pub(crate) fn entry(rule: &str) -> Option<Range<usize>> {
+    let tokens = tokens(rule)?;
+    let end = (0..tokens.len()).find(|&at| is_keyword(&tokens, at, "if")).unwrap_or(tokens.len());
+    let start = (1..end).find(|&at| is_keyword(&tokens, at, "contains") || matches!(tokens[at].text, ":=" | "="))?;
+    (tokens[start].text == "contains").then_some(tokens.get(start + 1)?.at.start..tokens[end - 1].at.end)
+}
+
 struct Writer<'a> {
     rule: &'a str,
     text: String,

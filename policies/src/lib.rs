@@ -8,6 +8,7 @@ mod builtins;
 mod check;
 mod collect;
 mod doc;
+mod fired;
 mod heads;
 mod input;
 mod load;
@@ -19,19 +20,19 @@ mod testing;
 mod tree;
 mod verdict;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::Arc;
 
 use belay_ir::PolicySet;
 pub use check::{Declared, Remark, Rules, Spot, Typing};
-pub use collect::collect;
+pub use collect::{collect, is_policy_file};
 pub use doc::Doc;
+pub use fired::take_fired;
 pub use load::{Fault, PolicyError};
 pub use ready_made::{is_ready_made, ready_made, root_of};
 pub use schema::input_schema;
 use serde::{Deserialize, Serialize};
-use slice::Slice;
-pub use testing::{RuleAt, take_fired};
+use split::RuleSet;
+pub use testing::RuleAt;
 pub use verdict::{Finding, Party, Ruling, Verdict};
 
 /// A point at which the gate is asked. Each is a package under `belay`.
@@ -64,23 +65,40 @@ impl Stage {
     }
 }
 
-/// One revision of an agent's policies, ready to decide.
+/// One revision of an agent's policies, ready to decide. Copies share it.
+#[derive(Clone)]
 pub struct Policies {
     revision: belay_ir::Name,
-    modules: Vec<tree::Module>,
-    data: regorus::Value,
-    stages: BTreeSet<Stage>,
-    /// The top-level parts of the input that any rule reads. `None` when that cannot be told.
-    reads: Option<BTreeSet<String>>,
-    whole: Slice,
-    /// For each action that a guard names, the rules that can apply to it. Built at first use.
-    guarded: BTreeMap<String, OnceLock<Slice>>,
-    unguarded: OnceLock<Slice>,
+    /// All must agree.
+    sets: Vec<Arc<RuleSet>>,
+    shadow: Option<Arc<Policies>>,
 }
 
 impl Policies {
     pub fn load(set: &PolicySet) -> Result<Self, Vec<PolicyError>> {
-        load::load(set)
+        let sources: Vec<_> = set.files.iter().map(|file| (&file.mount, belay_ir::digest(&file.text))).collect();
+        let revision = belay_ir::digest(serde_json::json!(sources).to_string())[..12].into();
+        Ok(Self { revision, sets: vec![load::load(set)?.into()], shadow: None })
+    }
+
+    /// As part of a revision that holds more than these.
+    pub fn named(self, revision: belay_ir::Name) -> Self {
+        Self { revision, ..self }
+    }
+
+    /// With other rules that bind as well.
+    pub fn joined(mut self, other: &Self) -> Self {
+        self.sets.extend(other.sets.iter().cloned());
+        self
+    }
+
+    /// With rules on trial, which a driver may ask too, and which bind nothing.
+    pub fn shadowed(self, shadow: Option<Self>) -> Self {
+        Self { shadow: shadow.map(Arc::new), ..self }
+    }
+
+    pub fn shadow(&self) -> Option<&Self> {
+        self.shadow.as_deref()
     }
 
     /// A hash of the sources.
@@ -90,31 +108,20 @@ impl Policies {
 
     /// Whether any rule speaks at this stage. If none does, everything is allowed there.
     pub fn covers(&self, stage: Stage) -> bool {
-        self.stages.contains(&stage)
+        self.sets.iter().any(|set| set.stages.contains(&stage))
     }
 
     /// Whether a top-level part of the input, such as `history`, is worth building.
     pub fn reads(&self, part: &str) -> bool {
-        self.reads.as_ref().is_none_or(|parts| parts.contains(part))
+        self.sets.iter().any(|set| set.reads.as_ref().is_none_or(|parts| parts.contains(part)))
     }
 
     pub fn decide(&self, stage: Stage, input: &Doc) -> Verdict {
-        let action = input.action_name().and_then(|name| self.guarded.get_key_value(name));
-        let slice = match action {
-            Some((name, slice)) => slice.get_or_init(|| self.slice_for(Some(name))),
-            None if self.guarded.is_empty() => &self.whole,
-            None => self.unguarded.get_or_init(|| self.slice_for(None)),
-        };
-        slice.decide(stage, input)
+        self.sets.iter().map(|set| set.slice(input.action_name()).decide(stage, input)).collect()
     }
 
-    /// The same decision from every rule as written, with no shortcut. Tests hold `decide` to it.
+    /// The same decision from every rule, with no shortcut. Tests hold `decide` to it.
     pub fn decide_plainly(&self, stage: Stage, input: &Doc) -> Verdict {
-        self.whole.decide(stage, input)
-    }
-
-    fn slice_for(&self, action: Option<&str>) -> Slice {
-        // Splitting only saves time, so a slice that does not build gives way to the whole.
-        split::slice_for(&self.modules, &self.data, action).unwrap_or_else(|_| self.whole.clone())
+        self.sets.iter().map(|set| set.unsplit().decide(stage, input)).collect()
     }
 }

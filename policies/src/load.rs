@@ -9,8 +9,9 @@ use regorus::unstable::BUILTINS;
 use regorus::{Engine, Value};
 
 use crate::slice::{Entry, MAX_FILE_BYTES, Slice, new_engine};
+use crate::split::RuleSet;
 use crate::tree::{Module, fixed_path};
-use crate::{Policies, Stage, builtins, split};
+use crate::{Stage, builtins, split};
 
 #[derive(Clone, Debug)]
 pub struct PolicyError {
@@ -86,17 +87,15 @@ fn prepare_whole(written: Engine, modules: &[Module], data: &Value, entries: BTr
     }
     let mut engine = new_engine();
     for module in modules {
-        engine.add_policy(module.path.clone(), module.text_with(|_| true))?;
+        engine.add_policy(module.path.clone(), module.text_with(|rule| Some(module.evaluated(rule).into())))?;
     }
     Slice::prepare(engine, data, entries)
 }
 
-pub(crate) fn load(set: &PolicySet) -> Result<Policies, Vec<PolicyError>> {
+pub(crate) fn load(set: &PolicySet) -> Result<RuleSet, Vec<PolicyError>> {
     let Loaded { modules, data, whole, errors } = read(set);
     let whole = whole.ok_or(errors)?;
-    let sources: Vec<_> = set.files.iter().map(|file| (&file.mount, belay_ir::digest(&file.text))).collect();
-    Ok(Policies {
-        revision: belay_ir::digest(serde_json::json!(sources).to_string())[..12].into(),
+    Ok(RuleSet {
         stages: whole.stages(),
         reads: modules
             .iter()
@@ -106,6 +105,7 @@ pub(crate) fn load(set: &PolicySet) -> Result<Policies, Vec<PolicyError>> {
         whole,
         guarded: split::guarded_actions(&modules).into_iter().map(|action| (action, OnceLock::new())).collect(),
         unguarded: OnceLock::new(),
+        unsplit: OnceLock::new(),
         modules,
         data,
     })
@@ -183,9 +183,7 @@ fn unknown_functions(modules: &[Module]) -> Vec<PolicyError> {
                 Some((_, _, reason)) => {
                     (format!("`{name}` is not available: {reason}"), "decide from `input` and `data` alone".into())
                 }
-                None if BUILTINS.contains_key(name.as_str())
-                    || matches!(name.as_str(), "print" | "set" | crate::testing::FIRED) =>
-                {
+                None if BUILTINS.contains_key(name.as_str()) || matches!(name.as_str(), "print" | "set") => {
                     continue;
                 }
                 None => {

@@ -1,9 +1,10 @@
 //! A prepared evaluator over some of the rules.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::time::Duration;
 
+use belay_ir::Name;
 use regorus::utils::limits::ExecutionTimerConfig;
 use regorus::{Engine, PolicyLengthConfig, Value};
 
@@ -90,6 +91,7 @@ impl Slice {
             .clone()
             .eval_query(format!("value := {path}"), false)
             .map_err(|error| crate::load::one_line(&error))?;
+        crate::fired::take_places();
         Ok(results.result.first().map_or(Value::Undefined, |result| result.bindings["value"].clone()))
     }
 
@@ -108,9 +110,12 @@ impl Slice {
         let mut engine = self.engine.clone();
         engine.set_input(input.0.clone());
         builtins::set_now(&input.0["now_ns"]);
+        let mut places = BTreeMap::new();
         for entry in entries {
             let value = engine.eval_rule(entry.path.clone()).map_err(|error| crate::load::one_line(&error));
-            match value.and_then(|value| read(entry, &value)) {
+            // A rule that another has used is not evaluated again.
+            places.append(&mut crate::fired::take_places());
+            match value.and_then(|value| read(entry, &value, &places)) {
                 Ok(part) => verdict.merge(part),
                 Err(problem) => return Verdict::error(format!("{} failed: {problem}", entry.path)),
             }
@@ -119,12 +124,12 @@ impl Slice {
     }
 }
 
-fn read(entry: &Entry, value: &Value) -> Result<Verdict, String> {
+fn read(entry: &Entry, value: &Value, places: &BTreeMap<Value, Name>) -> Result<Verdict, String> {
     let mut verdict = Verdict::default();
     match (entry.kind, value) {
-        (Kind::Deny, _) => verdict.deny = Finding::read_all(value, false)?,
-        (Kind::Ask, _) => verdict.ask = Finding::read_all(value, true)?,
-        (Kind::Warn, _) => verdict.warn = Finding::read_all(value, false)?,
+        (Kind::Deny, _) => verdict.deny = Finding::read_all(value, places, false)?,
+        (Kind::Ask, _) => verdict.ask = Finding::read_all(value, places, true)?,
+        (Kind::Warn, _) => verdict.warn = Finding::read_all(value, places, false)?,
         (Kind::Allow, Value::Bool(true)) => {}
         (Kind::Allow, Value::Bool(false) | Value::Undefined) => {
             verdict.deny.push(Finding::new("not_allowed", format!("{} is not true", entry.path)));

@@ -1,5 +1,6 @@
 //! What loading and splitting read from the regorus syntax tree.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -26,6 +27,7 @@ pub(crate) struct RuleInfo {
     pub(crate) head: Vec<String>,
     /// From its start to the next rule's. Spans that end in a string stop short, so starts are used.
     pub(crate) text: Range<usize>,
+    pub(crate) line: usize,
     /// What is evaluated in place of that text, if regorus would get it wrong.
     pub(crate) mended: Option<String>,
     pub(crate) is_function: bool,
@@ -41,6 +43,7 @@ impl Module {
             syntax: rule.clone(),
             head: fixed_path(head(rule)).0,
             text: start..end,
+            line: rule.span().line as usize,
             mended: crate::heads::mended(&text[start..end]),
             is_function: matches!(&**rule, Rule::Spec { head: RuleHead::Func { .. }, .. }),
             guard: guard(rule),
@@ -71,14 +74,17 @@ impl Module {
         read
     }
 
-    /// The text to evaluate, with only some of the rules. Line numbers stay.
-    pub(crate) fn text_with<'a>(&'a self, mut keeps: impl FnMut(&'a RuleInfo) -> bool) -> String {
+    pub(crate) fn evaluated<'a>(&'a self, rule: &'a RuleInfo) -> &'a str {
+        rule.mended.as_deref().unwrap_or(&self.text[rule.text.clone()])
+    }
+
+    /// Its text with each rule rewritten or, given `None`, left out. Line numbers stay.
+    pub(crate) fn text_with<'a>(&'a self, mut write: impl FnMut(&'a RuleInfo) -> Option<Cow<'a, str>>) -> String {
         let mut text = self.text[..self.rules.first().map_or(self.text.len(), |rule| rule.text.start)].to_owned();
         for rule in &self.rules {
-            let written = rule.mended.as_deref().unwrap_or(&self.text[rule.text.clone()]);
-            match keeps(rule) {
-                true => text.push_str(written),
-                false => text.extend(written.matches('\n')),
+            match write(rule) {
+                Some(written) => text.push_str(&written),
+                None => text.extend(self.evaluated(rule).matches('\n')),
             }
         }
         text

@@ -1,7 +1,9 @@
 //! What the gate answers.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
+use belay_ir::Name;
 use regorus::Value as Rego;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,9 @@ pub struct Finding {
     /// For `ask`, who must agree.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub of: Option<Party>,
+    /// The Rego rule that gave it, as `path:line`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -60,11 +65,34 @@ impl Verdict {
         if self.deny.is_empty() { &self.ask } else { &self.deny }
     }
 
+    /// The rules behind the ruling, sorted and each once.
+    pub fn rules(&self) -> std::collections::BTreeSet<&str> {
+        self.grounds().iter().map(|finding| finding.rule.as_str()).collect()
+    }
+
     pub fn merge(&mut self, other: Verdict) {
         for (mine, theirs) in [(&mut self.deny, other.deny), (&mut self.ask, other.ask), (&mut self.warn, other.warn)] {
             mine.extend(theirs);
             mine.sort();
-            mine.dedup();
+            mine.dedup_by(|one, other| (&one.rule, &one.message, one.of) == (&other.rule, &other.message, other.of));
+        }
+    }
+}
+
+impl FromIterator<Verdict> for Verdict {
+    fn from_iter<I: IntoIterator<Item = Verdict>>(verdicts: I) -> Self {
+        let mut all = Self::default();
+        verdicts.into_iter().for_each(|verdict| all.merge(verdict));
+        all
+    }
+}
+
+impl Ruling {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
         }
     }
 }
@@ -73,15 +101,16 @@ impl Finding {
     pub const POLICY_ERROR: &str = "policy_error";
 
     pub fn new(rule: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { rule: rule.into(), message: message.into(), of: None }
+        Self { rule: rule.into(), message: message.into(), of: None, at: None }
     }
 
     /// The entries of a `deny`, `ask` or `warn`. Only for `ask` is there a party.
-    pub(crate) fn read_all(value: &Rego, asks: bool) -> Result<Vec<Self>, String> {
+    pub(crate) fn read_all(value: &Rego, places: &BTreeMap<Rego, Name>, asks: bool) -> Result<Vec<Self>, String> {
+        let read = |entry| Ok(Self { at: places.get(entry).cloned(), ..Self::read(entry, asks)? });
         match value {
             Rego::Undefined => Ok(Vec::new()),
-            Rego::Set(entries) => entries.iter().map(|entry| Self::read(entry, asks)).collect(),
-            Rego::Array(entries) => entries.iter().map(|entry| Self::read(entry, asks)).collect(),
+            Rego::Set(entries) => entries.iter().map(read).collect(),
+            Rego::Array(entries) => entries.iter().map(read).collect(),
             _ => Err("it must be a set; write its rules as `NAME contains ENTRY if { … }`".into()),
         }
     }
@@ -102,7 +131,7 @@ impl Finding {
             (_, Some("user")) => Some(Party::User),
             _ => return Err("`of` must be \"user\" or \"approver\"".into()),
         };
-        Ok(Self { rule, message, of })
+        Ok(Self { rule, message, of, at: None })
     }
 }
 

@@ -104,6 +104,15 @@ fn a_head_that_is_undefined_for_one_item_keeps_what_the_others_gave() {
 }
 
 #[test]
+fn a_finding_names_the_line_of_its_rule() {
+    let rule = |name: &str, test: &str| format!("deny contains msg if {{\n\t{test}\n\tmsg := \"{name}\"\n}}\n");
+    let module = format!("package belay.call\n{}{}{}", rule("x", "false"), rule("y", "true"), GAPPY_HEADS[4]);
+    let verdict = load(&[module]).unwrap().decide(Stage::Call, &doc(&gappy_inputs()[0]));
+    let places: Vec<_> = verdict.deny.iter().map(|finding| (&*finding.rule, finding.at.as_deref().unwrap())).collect();
+    assert_eq!(places, [("a", "0.rego:10"), ("c", "0.rego:10"), ("y", "0.rego:6")]);
+}
+
+#[test]
 fn an_error_after_such_a_head_names_its_own_line() {
     let module = format!("package belay.call\n{}\ndeny contains \"d\" if 1 / 0", GAPPY_HEADS[4]);
     let verdict = load(&[module]).unwrap().decide(Stage::Call, &doc(&gappy_inputs()[0]));

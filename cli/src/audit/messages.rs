@@ -19,7 +19,7 @@ pub(super) struct Call {
     pub(super) action: String,
     pub(super) arguments: Result<Json, String>,
     pub(super) result: Option<ToolResult>,
-    id: Option<String>,
+    pub(super) id: Option<String>,
 }
 
 pub(super) struct ToolResult {

@@ -2,6 +2,7 @@
 
 mod messages;
 mod split;
+mod stored;
 mod tally;
 mod utf16;
 
@@ -32,31 +33,10 @@ pub(crate) fn audit(audit: &Audit, shared: &Shared) -> Outcome {
     };
     let (agent, other) =
         (under(&audit.policy)?, (!audit.against.is_empty()).then(|| under(&audit.against)).transpose()?);
-    let (mut start, now) =
-        (audit.subject.request().into_start(), audit.now.unwrap_or_else(belay_runtime::internal::now));
-    let (log, progress) = open(&audit.log, shared)?;
     let mut tally = Tally::new(shared.format, audit.explain, other.is_some());
-    for conversation in Conversations::new(log) {
-        let lines = match conversation {
-            Ok(conversation) => {
-                start.run.clone_from(&conversation.id);
-                let judge = |agent| judge(agent, &start, now, &conversation.calls);
-                tally.add(&conversation, &judge(&agent)?, other.as_ref().map(judge).transpose()?.as_deref())?
-            }
-            Err(broken) => {
-                tally.unreadable += 1;
-                progress.suspend(|| terminal::error(&format!("{}:{broken}", audit.log.display())));
-                continue;
-            }
-        };
-        match std::io::stdout().is_terminal() && !lines.is_empty() {
-            true => progress.suspend(|| terminal::out(&lines))?,
-            false => terminal::out(&lines)?,
-        }
-    }
-    progress.finish_and_clear();
-    if tally.conversations == 0 && tally.unreadable == 0 {
-        return Err(Failure(format!("{} holds no conversation; check the path", audit.log.display())));
+    match &audit.log {
+        Some(path) => audit_log(path, audit, (&agent, other.as_ref()), &mut tally, shared)?,
+        None => stored::audit(&agent, other.as_ref(), &mut tally, shared)?,
     }
     tally.warnings().for_each(|warning| terminal::warn(&warning));
     match shared.format {
@@ -72,6 +52,41 @@ pub(crate) fn audit(audit: &Audit, shared: &Shared) -> Outcome {
     } else {
         Exit::Success
     })
+}
+
+fn audit_log(
+    path: &Path,
+    audit: &Audit,
+    (agent, other): (&Agent, Option<&Agent>),
+    tally: &mut Tally,
+    shared: &Shared,
+) -> Outcome<()> {
+    let (mut start, now) =
+        (audit.subject.request().into_start(), audit.now.unwrap_or_else(belay_runtime::internal::now));
+    let (log, progress) = open(path, shared)?;
+    for conversation in Conversations::new(log) {
+        let lines = match conversation {
+            Ok(conversation) => {
+                start.run.clone_from(&conversation.id);
+                let judge = |agent| judge(agent, &start, now, &conversation.calls);
+                tally.add(&conversation, &judge(agent)?, other.map(judge).transpose()?.as_deref())?
+            }
+            Err(broken) => {
+                tally.unreadable += 1;
+                progress.suspend(|| terminal::error(&format!("{}:{broken}", path.display())));
+                continue;
+            }
+        };
+        match std::io::stdout().is_terminal() && !lines.is_empty() {
+            true => progress.suspend(|| terminal::out(&lines))?,
+            false => terminal::out(&lines)?,
+        }
+    }
+    progress.finish_and_clear();
+    if tally.conversations == 0 && tally.unreadable == 0 {
+        return Err(Failure(format!("{} holds no conversation; check the path", path.display())));
+    }
+    Ok(())
 }
 
 fn open(path: &Path, shared: &Shared) -> Outcome<(Box<dyn Read>, ProgressBar)> {

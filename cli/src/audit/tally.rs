@@ -53,12 +53,7 @@ struct Said<'a> {
 
 impl<'a> Said<'a> {
     fn by(verdict: &'a Verdict) -> Self {
-        let word = match verdict.ruling() {
-            Ruling::Allow => "allow",
-            Ruling::Ask => "ask",
-            Ruling::Deny => "deny",
-        };
-        Self { verdict: word, rules: verdict.grounds().iter().map(|finding| finding.rule.as_str()).collect() }
+        Self { verdict: verdict.ruling().name(), rules: verdict.rules() }
     }
 }
 

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use belay_compiler::internal::{Levels, Workspace};
 use belay_compiler::{Diagnostic, Severity};
 use belay_runtime::Disk;
-pub(crate) use find::agent_files;
+pub(crate) use find::{agent_files, agent_files_in};
 pub(crate) use sarif::uri;
 
 use crate::args::{Check, Format, Shared};

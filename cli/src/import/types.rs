@@ -108,10 +108,12 @@ impl Types {
     /// The fields of an object, and notes on it as a whole. The error is why it is no list of parameters.
     pub(super) fn parameters(&mut self, schema: &Json) -> Result<(Vec<Field>, Vec<String>), String> {
         let mut object = self.flattened(schema, 0);
-        if object.get("$ref").is_some() || object.get("type").is_some_and(|kind| !kinds(kind).contains(&"object")) {
+        if let Some(reference) = object["$ref"].as_str() {
+            return Err(unfollowed(reference));
+        } else if object.get("type").is_some_and(|kind| !kinds(kind).contains(&"object")) {
             return Err("its arguments are not an object of named fields".into());
         }
-        let mut notes = Vec::new();
+        let (mut notes, shared) = (Vec::new(), object["properties"].as_object().cloned().unwrap_or_default());
         for options in
             ["anyOf", "oneOf"].into_iter().filter_map(|key| object.get(key)?.as_array().cloned()).collect::<Vec<_>>()
         {
@@ -120,13 +122,30 @@ impl Types {
                 options.iter().flat_map(|option| self.flattened(option, 0)["properties"].as_object().cloned()).flatten()
             {
                 let mut known = object["properties"].as_object().cloned().unwrap_or_default();
-                known.entry(name).or_insert(field);
+                let is_shared = shared.contains_key(&name);
+                known
+                    .entry(name)
+                    .and_modify(|earlier| {
+                        if !is_shared {
+                            *earlier = either_of(earlier, &field)
+                        }
+                    })
+                    .or_insert(field);
                 object["properties"] = known.into();
             }
         }
         let is_open = object.get("additionalProperties").is_some_and(|more| *more != false);
         notes.extend(is_open.then(|| "It takes further arguments of any name, which cannot be declared.".into()));
-        let fields = self.fields_of(&object, true)?;
+        let mut fields = self.fields_of(&object, true)?;
+        let is_required =
+            |name: &str| object["required"].as_array().is_some_and(|names| names.iter().any(|each| each == name));
+        // An optional argument that is null is left out, which is not the same to the tool.
+        for field in fields.iter_mut().filter(|field| is_required(&field.name) && field.ty.text.ends_with('?')) {
+            field.ty = any_json(format!(
+                "it must be sent even when it is null; otherwise it is {}",
+                text::clip(&field.ty.text.replace('\n', " "), 120).trim_end_matches('?')
+            ));
+        }
         match fields.iter().find(|field| matches!(&*field.name, "_reason" | "_evidence")) {
             Some(field) => Err(format!("Belay itself uses the name of its parameter `{}`", field.name)),
             None => Ok((fields, notes)),
@@ -174,10 +193,7 @@ impl Types {
     /// With its `$ref` followed and its `allOf` merged.
     fn flattened(&self, schema: &Json, depth: usize) -> Json {
         let mut own = schema.as_object().cloned().unwrap_or_default();
-        let target = schema["$ref"]
-            .as_str()
-            .and_then(|pointer| self.root.pointer(pointer.strip_prefix('#')?))
-            .filter(|_| depth < 8);
+        let target = schema["$ref"].as_str().and_then(|pointer| target(&self.root, pointer)).filter(|_| depth < 8);
         own.retain(|key, _| key != "allOf" && (key != "$ref" || target.is_none()));
         for part in target.into_iter().chain(schema["allOf"].as_array().into_iter().flatten().filter(|_| depth < 8)) {
             for (key, value) in self.flattened(part, depth + 1).as_object().cloned().unwrap_or_default() {
@@ -281,8 +297,8 @@ impl Types {
     }
 
     fn reference(&mut self, pointer: &str) -> Written {
-        let Some(target) = pointer.strip_prefix('#').and_then(|pointer| self.root.pointer(pointer)).cloned() else {
-            return any_json(format!("{pointer} is not in this document"));
+        let Some(target) = target(&self.root, pointer).cloned() else {
+            return any_json(unfollowed(pointer));
         };
         match self.named.get(pointer) {
             Some(Some(known)) => return known.clone(),
@@ -290,7 +306,9 @@ impl Types {
             None => self.named.insert(pointer.into(), None),
         };
         let ty = self.of(&target);
-        let words = super::identifier(pointer.rsplit('/').next().unwrap_or_default());
+        let words = super::identifier(
+            &percent_encoding::percent_decode_str(pointer.rsplit('/').next().unwrap_or_default()).decode_utf8_lossy(),
+        );
         let capital = |word: &str| {
             word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
         };
@@ -312,6 +330,24 @@ impl Types {
         self.named.insert(pointer.into(), Some(named.clone()));
         named
     }
+}
+
+/// What a `$ref` within the document points to.
+pub(super) fn target<'a>(root: &'a Json, reference: &str) -> Option<&'a Json> {
+    root.pointer(&percent_encoding::percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy())
+}
+
+pub(super) fn unfollowed(reference: &str) -> String {
+    format!(
+        "{reference} {}",
+        if reference.starts_with('#') { "is not in this document" } else { "is in another file, which is not read" }
+    )
+}
+
+fn either_of(earlier: &Json, other: &Json) -> Json {
+    let mut options = earlier["anyOf"].as_array().cloned().unwrap_or_else(|| vec![earlier.clone()]);
+    options.extend(options.iter().all(|known| without_prose(known) != without_prose(other)).then(|| other.clone()));
+    json!({ "anyOf": options, "description": earlier["description"] })
 }
 
 fn kinds(kind: &Json) -> Vec<&str> {

@@ -11,7 +11,7 @@ use super::{Answer, Server};
 
 const KEYWORD: u8 = 14;
 const VALUES: &[Kind] = &[Kind::Input, Kind::Fact, Kind::Let];
-const TYPES: &[&str] = &["string", "int", "number", "bool", "duration", "time", "json", "map"];
+pub(super) const TYPES: &[&str] = &["string", "int", "number", "bool", "duration", "time", "json", "map"];
 const CORRECTIONS: &[&str] = &["retry", "rollback", "replan", "clarify", "interrupt"];
 /// Stands where the cursor is, so that the expression parses and is typed.
 const PLACEHOLDER: &str = "belay_cursor";

@@ -8,6 +8,7 @@ use belay_ir::sources::Sources;
 use belay_ir::written;
 use serde_json::{Value as Json, json};
 
+use super::complete::TYPES;
 use super::documents::{self, is_agent, range_of};
 use super::{Answer, Server};
 
@@ -158,14 +159,21 @@ impl Server<'_> {
             indexes.all.iter().flat_map(|index| &index.symbols).filter(|other| other.name == new).collect();
         for ((file, _), (place, symbol)) in &all {
             let clashes = |other: &&Symbol| {
-                other.owner == symbol.owner && other.kind == symbol.kind
+                // A shared action is a member of each agent that uses it.
+                let is_shared = symbol.kind == Kind::Action && (other.owner.is_empty() || symbol.owner.is_empty());
+                (other.owner == symbol.owner || is_shared) && other.kind == symbol.kind
                     || (is_value(other.kind) && is_value(symbol.kind) && other.agent() == symbol.agent())
             };
             let is_near = |other: &&&Symbol| {
                 other.name != symbol.name
-                    && (symbol.owner.is_empty() || indexes.spot(&other.place).0 == indexes.spot(&symbol.place).0)
+                    && (symbol.owner.is_empty()
+                        || other.owner.is_empty()
+                        || indexes.spot(&other.place).0 == indexes.spot(&symbol.place).0)
             };
-            if rivals.iter().filter(is_near).any(clashes) || (is_value(symbol.kind) && reserved.contains(&new)) {
+            if rivals.iter().filter(is_near).any(clashes)
+                || (is_value(symbol.kind) && reserved.contains(&new))
+                || (symbol.kind == Kind::Type && TYPES.contains(&new))
+            {
                 return Err(format!("`{new}` already means something there; choose another name"));
             }
             let (text, mut span) = (place.source_text(), place.span());

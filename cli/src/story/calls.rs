@@ -78,6 +78,7 @@ impl Story {
             Chooser::Reread(_) => "read again",
             Chooser::Undo(_) => "undo",
             Chooser::Probe => "probe",
+            Chooser::Client => "client",
             Chooser::Recorded => "recorded",
         };
         let reason = told.reason.clone().filter(|reason| !reason.trim().is_empty());

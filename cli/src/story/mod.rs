@@ -57,13 +57,23 @@ impl Story {
                 let told = self.subs.entry(*call).or_insert_with(|| Self::new(self.detail)).tell(event);
                 told.lines().map(|line| format!("    {} {line}\n", paint(DIM, "│"))).collect()
             }
-            Event::Verdict { stage, about, verdict, .. } => {
+            Event::Verdict { stage, about, verdict, revision } => {
                 let about = about.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
                 let warnings = verdict.warn.iter().map(|finding| row(WARY, "warning", format!("{finding}{about}")));
                 // The other stages' refusals are told by the events that follow them.
                 let refused = (*stage == Stage::Finish && verdict.ruling() == Ruling::Deny)
                     .then(|| row(BAD, "refused", format!("to finish: {}", text::list(&verdict.deny, 8))));
-                warnings.chain(refused).collect()
+                let findings = [("deny", &verdict.deny), ("ask", &verdict.ask), ("warn", &verdict.warn)].into_iter();
+                let lines = findings.flat_map(|(kind, all)| all.iter().map(move |finding| (kind, finding)));
+                let lines = lines.filter(|_| self.detail == Detail::Full).filter_map(|(kind, finding)| {
+                    let (at, stage) = (finding.at.as_ref()?, stage.name());
+                    Some(row(
+                        DIM,
+                        "gate",
+                        format!("{stage}{about}: {kind} {} at {at}, revision {revision}", finding.rule),
+                    ))
+                });
+                lines.chain(warnings).chain(refused).collect()
             }
             _ => (self.tell_call(event))
                 .or_else(|| self.tell_course(event))
@@ -84,12 +94,16 @@ impl Story {
     /// Actions that are out for the same reason share a line.
     fn withheld(&self, withheld: &[Withheld]) -> String {
         let is_routine = |rule: &str| matches!(rule, "known" | "step");
-        let mut groups: BTreeMap<(bool, &str, &str), Vec<&Name>> = BTreeMap::new();
-        for Withheld { action, rule, why } in withheld {
-            groups.entry((is_routine(rule), rule, why)).or_default().push(action);
+        let mut groups: BTreeMap<(bool, &str, &str, Option<&str>), Vec<&Name>> = BTreeMap::new();
+        for Withheld { action, rule, why, at } in withheld {
+            groups
+                .entry((is_routine(rule), rule, why, at.as_deref().filter(|_| self.detail == Detail::Full)))
+                .or_default()
+                .push(action);
         }
-        let line = |(&(routine, rule, why), actions): (&(bool, &str, &str), &Vec<&Name>)| {
+        let line = |(&(routine, rule, why, at), actions): (&(bool, &str, &str, Option<&str>), &Vec<&Name>)| {
             let rule = if routine || rule == why { String::new() } else { format!(" ({rule})") };
+            let rule = rule + &at.map(|at| format!(" at {at}")).unwrap_or_default();
             row(DIM, "withheld", format!("{}: {}{rule}", text::list(actions, self.most(6)), self.words(why)))
         };
         let more = groups.len().saturating_sub(self.most(8));
@@ -132,6 +146,7 @@ impl Story {
             Event::ApprovalAnswered { granted, .. } => {
                 row(NOTED, "approval", if *granted { "was given" } else { "was refused" })
             }
+            Event::Signed { by } => row(DIM, "by", by),
             Event::Expired { facts } => row(WARY, "expired", text::list(facts, self.most(8))),
             _ => return None,
         })

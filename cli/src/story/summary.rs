@@ -93,6 +93,10 @@ fn next_step(report: &Report) -> Option<String> {
 pub(crate) fn resume_command(run: &str, shared: &Shared) -> String {
     match shared.store.to_string_lossy() {
         store if store == ".belay/runs.db" => format!("belay resume {run}"),
+        // A URL may hold a password.
+        store if store.starts_with("postgres") && store.contains("://") => {
+            format!("belay resume {run} --store \"$BELAY_STORE\"")
+        }
         store => format!("belay resume {run} --store {}", shell_word(&store)),
     }
 }

@@ -74,7 +74,7 @@ pub(crate) fn test(test: &Test, shared: &Shared) -> Outcome {
             policies.iter().flat_map(|policies| policies.tests().into_iter().map(move |rule| (policies, rule)))
         {
             let path = beside(file, &rule.path);
-            if is_wanted(&rule.name) && seen.insert((Disk.identify(path.as_ref()), rule.name.clone())) {
+            if is_wanted(&rule.name) && seen.insert((Disk.identify(path.as_ref()), rule.line)) {
                 let started = Instant::now();
                 let failure = policies.run_test(&rule).err().map(|why| Problem {
                     line: Some(rule.line),
@@ -116,9 +116,9 @@ pub(crate) fn test(test: &Test, shared: &Shared) -> Outcome {
 fn watched_policies(file: &Path, program: &Program, coverage: &mut Coverage) -> Outcome<Vec<Policies>> {
     belay_runtime::internal::validate(program)?;
     let load = |agent: &belay_ir::Agent| {
-        let (policies, rules) = Policies::load_watched(&agent.policy)
+        let policies = Policies::load(&agent.policy)
             .map_err(|_| Failure(format!("the policies of {} do not load", file.display())))?;
-        coverage.expect(file, agent, &rules);
+        coverage.expect(file, agent, &policies.rules());
         Ok(policies)
     };
     program.agents.iter().map(load).collect()

@@ -94,6 +94,35 @@ fn an_openapi_operation_is_imported_and_can_be_called() {
 }
 
 #[test]
+fn what_the_language_would_send_or_read_wrongly_is_declared_otherwise() {
+    let body = |schema| json!({ "content": { "application/json": { "schema": schema } } });
+    let form = |kind: &str, id: &str| json!({ "properties": { "kind": { "const": kind }, "id": { "type": id } } });
+    let list = |name: &str, explode| json!({ "name": name, "in": "query", "explode": explode, "schema": { "type": "array", "items": { "type": "integer" } } });
+    let (pet, job) = (body(json!({ "$ref": "#/components/schemas/A%20B" })), body(json!({ "type": "integer" })));
+    let document = json!({ "openapi": "3.0.0", "components": { "schemas": { "A B": { "type": "boolean" } } }, "paths": {
+        "/a": {
+            "get": { "parameters": [list("csv", false), list("each", true), { "name": "deep", "in": "query", "schema": { "type": "object" } }] },
+            "put": { "responses": { "200": pet, "204": {} }, "requestBody": body(json!({ "oneOf": [form("card", "string"), form("bank", "integer")] })) },
+            "patch": { "responses": { "200": pet, "202": job }, "requestBody": body(json!({ "required": ["owner"], "properties": { "owner": { "type": "string", "nullable": true } } })) },
+            "post": { "requestBody": body(json!({ "$ref": "other.yaml#/X" })) },
+        },
+        "/b": { "$ref": "paths/b.yaml" },
+    } });
+    let project = Project::new();
+    assert_holds(
+        &import(project.write("api.json", document.to_string()), &["api.json"]),
+        &[
+            "csv: string?, each: [int]?",
+            "`deep` is an object",
+            "id: json?, kind: (\"card\" | \"bank\")?, ) -> AB? {",
+            "owner: json, ) -> json {",
+            "other.yaml#/X is in another file",
+            "`/b` is left out: paths/b.yaml is in another file",
+        ],
+    );
+}
+
+#[test]
 fn a_file_that_holds_no_tools_is_refused() {
     for (content, words) in [("{\"tools\": [", "not valid JSON"), ("[]", "no tool"), ("{\"a\": 1}", "t.json")] {
         Project::new().write("t.json", content).belay("import t.json").exits(2).says(words);

@@ -202,6 +202,19 @@ fn a_fact_is_explained_found_and_renamed_across_the_rego() {
 }
 
 #[test]
+fn a_rename_that_would_break_the_project_is_refused() {
+    let mut editor = shop();
+    editor.type_in("lib.agent", "belay 1\ntype Order = int\naction peek() -> Order { effect read; via host }");
+    editor.type_in("a.agent", &AGENT.replace("agent shop {", "import \"lib.agent\"\nagent shop {\nuse peek"));
+    for (file, before, name) in
+        [("lib.agent", "action pe", "read_order"), ("a.agent", "action re", "peek"), ("lib.agent", "type Or", "string")]
+    {
+        assert!(editor.at("rename", file, before, json!({ "newName": name })).unwrap_err().contains("already"));
+    }
+    editor.quit();
+}
+
+#[test]
 fn a_document_is_outlined_and_formatted() {
     let mut editor = shop();
     let outline = editor.at("documentSymbol", "a.agent", "", json!({})).unwrap();

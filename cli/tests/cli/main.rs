@@ -14,4 +14,5 @@ mod models;
 mod project;
 mod runs;
 mod scripts;
+mod serve;
 mod server;

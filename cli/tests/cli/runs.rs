@@ -47,12 +47,12 @@ fn replay_needs_no_source_data_policy_or_model() {
 fn replay_finds_a_log_that_was_changed() {
     for (change, code, words) in [
         (
-            "UPDATE events SET record = replace(record, '\"monthly_cost\":450', '\"monthly_cost\":950')",
+            "UPDATE belay_events SET record = replace(record, '\"monthly_cost\":450', '\"monthly_cost\":950')",
             2,
             "do not meet it",
         ),
-        ("DELETE FROM events WHERE seq = 5", 2, "event 5"),
-        ("UPDATE runs SET report = replace(report, '\"rounds\":7', '\"rounds\":8')", 1, "`usage`"),
+        ("DELETE FROM belay_events WHERE seq = 5", 2, "event 5"),
+        ("UPDATE belay_runs SET report = replace(report, '\"rounds\":7', '\"rounds\":8')", 1, "`usage`"),
     ] {
         let project = Project::example("cache-advisor");
         project.json(&format!("{START} --fact sale_qps=150000"), 0);

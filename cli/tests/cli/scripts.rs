@@ -81,3 +81,47 @@ fn running_no_test_is_not_a_pass() {
     Project::example("support").belay("test -k nothing").exits(2).says("no test has");
     Project::with_action("", "effect read; via eval 1").belay("test").exits(2).says("there is no test here");
 }
+
+#[test]
+fn every_definition_and_every_case_of_a_policy_test_must_hold() {
+    let project = Project::example("support");
+    let cases = |test: &str| format!("[k] if {{\n\tsome k, v in {{\"a\": 1, \"b\": 2}}\n\t{test}\n}}");
+    let tests =
+        format!("package t\ntest_x if true\ntest_x if false\ntest_y{}\ntest_z{}", cases("v == 1"), cases("\"c\" != k"));
+    let report = project.write("policies/t_test.rego", tests).json("test -k t.test_x -k t.test_y -k t.test_z", 1);
+    let passed: Vec<_> = report["tests"].as_array().unwrap().iter().map(|test| &test["passed"]).collect();
+    assert_eq!(passed, [true, false, false, true], "{report:#}");
+    assert_eq!(report["tests"][2]["failure"]["why"], "its case \"b\" does not hold");
+}
+
+#[test]
+fn what_a_search_finds_fails_when_it_is_pasted() {
+    let agent = "belay 1
+agent r {
+  fact paid: number { expires 1h }
+  goal \"g\" { done: called(sub) == 1 }
+  action read() -> number { effect read; via host; provides paid = result }
+  action sub(to: [string], body: string) { effect write; requires known(paid); via agent kid }
+}
+agent kid {
+  input to: [string]; input body: string
+  goal \"k\" { done: called(wipe) == 1 }
+  action wipe(q: int) { effect irreversible; via host }
+}
+";
+    for always in [
+        "called(read) == 0 or known(paid)",
+        "on wipe: args.q < 0",
+        "on sub: count(args.to) <= 5",
+        "on sub: count(args.body) <= 280",
+    ] {
+        let project = Project::new();
+        let found = project
+            .write("a.agent", format!("{agent}test \"t\" {{ against any model; always {always} }}"))
+            .json("test", 1);
+        let pasted = project
+            .write("a.agent", agent.to_owned() + found["tests"][0]["failure"]["shortest"].as_str().unwrap())
+            .json("test", 1);
+        assert_eq!(pasted["tests"][0]["failure"]["expected"], format!("always {always}"));
+    }
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use belay_ir::time::Time;
-use belay_ir::{Action, Fill, Map, Type, Value, Via, text};
+use belay_ir::{Action, FactRef, Fill, Map, Type, Value, Via, text};
 use belay_policy::{Finding, Policies, Stage, Verdict};
 use serde_json::Value as Json;
 
@@ -12,8 +12,9 @@ use crate::log::{CallError, Chooser, ErrorKind, Event, Grounds, Proposal};
 use crate::look::examine::{BAD_ARGUMENTS, Mode};
 use crate::look::observe::Unusable;
 use crate::state::State;
+use crate::step::read_value;
 use crate::step::start::{add_defaults, given, principal};
-use crate::{BadInput, Catalog, Reply, Start};
+use crate::{BadInput, Catalog, Reply, Start, Typed, Witness};
 
 /// One conversation.
 pub struct Audit<'a> {
@@ -39,16 +40,53 @@ pub struct Judged {
 impl<'a> Audit<'a> {
     /// Only the run id, principal, inputs and facts of `start` are used.
     pub fn new(catalog: Arc<Catalog>, policies: &'a Policies, start: &Start, now: Time) -> Result<Self, BadInput> {
-        let mut given = given(&catalog, &start.inputs, &start.facts)?;
+        Self::begin(given(&catalog, &start.inputs, &start.facts)?, catalog, Rulebook(vec![policies], None), start, now)
+    }
+
+    /// For a caller that keeps the state itself, and so may state any fact. A keyed fact is an object.
+    pub fn supposing(
+        catalog: Arc<Catalog>,
+        (policies, witness): (&'a Policies, Option<&'a dyn Witness>),
+        start: &Start,
+        now: Time,
+    ) -> Result<Self, BadInput> {
+        let mut given = given(&catalog, &start.inputs, &[])?;
+        for (name, typed) in &start.facts {
+            let fact = catalog.fact_ref(name).map_err(BadInput)?;
+            let entries = match typed {
+                Typed::Json(Json::Null) => Vec::new(),
+                Typed::Json(Json::Object(entries)) if fact.key.is_none() && catalog.agent().is_keyed(name) => {
+                    let entry = |(key, value): (&String, &Json)| {
+                        (FactRef { key: Some(key.as_str().into()), ..fact.clone() }, value.clone().into())
+                    };
+                    entries.iter().map(entry).collect()
+                }
+                _ => vec![(fact, typed.clone())],
+            };
+            for (fact, typed) in entries {
+                given.push((fact.clone(), read_value(&catalog, &fact, &typed).map_err(BadInput)?));
+            }
+        }
+        Self::begin(given, catalog, Rulebook(vec![policies], witness), start, now)
+    }
+
+    fn begin(
+        mut given: Vec<(FactRef, Value)>,
+        catalog: Arc<Catalog>,
+        rules: Rulebook<'a>,
+        start: &Start,
+        now: Time,
+    ) -> Result<Self, BadInput> {
         add_defaults(&catalog, &mut given);
         let (agent, principal) = (catalog.agent().name.clone(), principal(start.principal.as_ref())?);
-        let mut audit = Self { state: State::new(catalog, now), rules: Rulebook(vec![policies]) };
+        let mut audit = Self { state: State::new(catalog, now), rules };
         audit.record(&Event::Started {
             run: start.run.as_str().into(),
             agent,
             principal,
             given,
             experience: Default::default(),
+            has_client: false,
         });
         Ok(audit)
     }
@@ -95,6 +133,15 @@ impl<'a> Audit<'a> {
             .result
             .and_then(|(raw, is_error)| self.apply_result(action, args, examined.grounds, raw, is_error));
         Judged { verdict, unusable_result }
+    }
+
+    /// Takes in an earlier call without judging it. Gives why its result was of no use, if it was not.
+    pub fn recall(&mut self, recorded: &Recorded) -> Option<String> {
+        let catalog = self.state.catalog.clone();
+        let Some(action) = catalog.action(recorded.action) else { return Some("the agent has no such action".into()) };
+        let examined = self.state.examine(action, &read_arguments(action, &recorded.arguments).0, Mode::Recorded);
+        let (raw, is_error) = recorded.result?;
+        self.apply_result(action, examined.args.into(), examined.grounds, raw, is_error)
     }
 
     fn apply_result(

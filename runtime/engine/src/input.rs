@@ -19,6 +19,7 @@ pub struct Context<'a> {
     pub policies: &'a [Policies],
     /// The model profiles that are configured. Without one, the solver decides.
     pub profiles: &'a BTreeSet<String>,
+    pub witness: Option<&'a dyn crate::Witness>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -31,6 +32,8 @@ pub struct Start {
     pub facts: Vec<(String, Typed)>,
     pub message: Option<String>,
     pub experience: Experience,
+    /// A client outside picks each call, with [`Input::Call`].
+    pub has_client: bool,
 }
 
 /// A value from a person or a program, not yet checked against its type.
@@ -72,6 +75,12 @@ pub enum Input {
     /// A driver takes up a stored run. Whatever was in flight has been lost.
     Recover,
     Person(Answer),
+    /// The same from someone whose identity is known, which is recorded.
+    From(String, Answer),
+    /// The client of the run asks for a call: an action, and its arguments as JSON text.
+    Call(String, String),
+    /// Ends the run for good, with who asked for that.
+    Cancel(String),
 }
 
 /// What a person tells a run.

@@ -21,6 +21,7 @@ mod look;
 pub mod model;
 mod prompt;
 pub mod rehearse;
+mod rejudge;
 mod repair;
 pub mod report;
 mod run;
@@ -29,12 +30,16 @@ mod step;
 
 pub use audit::{Audit, Judged, Recorded};
 pub use belay_policy::{
-    Finding, Party, Policies, PolicyError, RuleAt, Ruling, Stage, Verdict, collect as collect_policies, take_fired,
+    Doc, Finding, Party, Policies, PolicyError, RuleAt, Ruling, Stage, Verdict, collect as collect_policies,
+    is_policy_file, is_ready_made, take_fired,
 };
 pub use catalog::Catalog;
+pub use gate::input::Witness;
 pub use gate::permit::{ActionCall, Command, ModelCall, Ticket};
 pub use input::{Answer, BadInput, Broke, Context, Input, Reply, Start, Typed};
 pub use look::target::Target;
+pub use rejudge::{Rejudged, rejudge};
 pub use repair::read_json;
 pub use run::{Corrupt, Run};
 pub use step::Output;
+pub use step::start::principal;

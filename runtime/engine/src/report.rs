@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use belay_ir::{FactRef, Value, text};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -11,7 +12,7 @@ pub use crate::log::{Status, WaitKind};
 use crate::state::State;
 use crate::state::course::Made;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Report {
     pub run: String,
@@ -40,7 +41,7 @@ pub struct Report {
     pub standing: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FactReport {
     /// For a keyed fact, an object of all its entries.
@@ -52,7 +53,7 @@ pub struct FactReport {
 }
 
 /// From least to most trusted. Only the last two are usable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Trust {
@@ -75,7 +76,7 @@ impl Trust {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Waiting {
     pub id: String,
@@ -92,7 +93,7 @@ pub struct Waiting {
     pub expires: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Usage {
     pub rounds: u64,
@@ -104,7 +105,7 @@ pub struct Usage {
 }
 
 /// One correction, with its four points.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Correction {
     /// The round after which it fired.
@@ -125,10 +126,11 @@ pub struct Correction {
     pub redone: Vec<String>,
     pub undone: Vec<String>,
     #[doc(hidden)]
+    #[schemars(with = "Vec<Json>")]
     pub steps: Vec<Change>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Point {
     pub step: Option<String>,

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use belay_ir::FactRef;
+use belay_ir::{FactRef, Value};
 
 use crate::gate::input::Rulebook;
 use crate::log::{Event, Record, Status};
+use crate::model::Tool;
 use crate::rehearse::watch::Watch;
 use crate::report::Report;
 use crate::state::State;
@@ -46,13 +47,32 @@ impl Run {
         self.step(context, |step| inputs.into_iter().try_for_each(|input| step.take(input)))
     }
 
+    /// Records the inputs and starts nothing, for when another driver has the run or this one is stopping.
+    pub fn note(&mut self, inputs: Vec<Input>, context: Context) -> Result<Vec<Record>, BadInput> {
+        let catalog = self.state.catalog.clone();
+        let mut step = Step::new(&mut self.state, &catalog, context, Rulebook(Vec::new(), None))?;
+        inputs.into_iter().try_for_each(|input| step.take(input))?;
+        Ok(step.into_output()?.records)
+    }
+
+    /// What the run's client may call now.
+    pub fn tools(&mut self, context: Context) -> Result<Vec<Tool>, BadInput> {
+        let catalog = self.state.catalog.clone();
+        Ok(Step::new(&mut self.state, &catalog, context, Rulebook(Vec::new(), None))?.tools())
+    }
+
+    /// What came of the client's last request: a result for each call, or why there is none.
+    pub fn served(&self) -> Vec<Result<Value, String>> {
+        self.state.served()
+    }
+
     fn step(
         &mut self,
         context: Context,
         first: impl FnOnce(&mut Step) -> Result<(), BadInput>,
     ) -> Result<Output, BadInput> {
         let catalog = self.state.catalog.clone();
-        let mut step = Step::new(&mut self.state, &catalog, context, Rulebook(Vec::new()))?;
+        let mut step = Step::new(&mut self.state, &catalog, context, Rulebook(Vec::new(), None))?;
         first(&mut step)?;
         step.advance();
         step.into_output()
@@ -75,6 +95,18 @@ impl Run {
 
     pub fn status(&self) -> Status {
         self.state.status
+    }
+
+    pub fn awaits_client(&self) -> bool {
+        self.state.awaits_client()
+    }
+
+    pub fn has_client(&self) -> bool {
+        self.state.has_client
+    }
+
+    pub fn principal(&self) -> &Value {
+        &self.state.principal
     }
 
     pub fn report(&self) -> Report {

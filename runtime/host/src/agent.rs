@@ -1,9 +1,9 @@
 //! An agent that is ready to run, and where its files and policies are.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use belay_engine::{Catalog, Policies, collect_policies};
+use belay_engine::{Catalog, Policies, collect_policies, is_ready_made};
 use belay_ir::sources::read_text;
 use belay_ir::{PolicySet, Program, text};
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,15 @@ pub struct Agent {
     /// One for each agent of the program.
     pub(crate) policies: Arc<[Policies]>,
     pub(crate) origin: Origin,
+    digests: Arc<Digests>,
+}
+
+/// Worked out at first use.
+#[derive(Default)]
+struct Digests {
+    /// The IR's hash, and the IR.
+    program: OnceLock<(String, String)>,
+    definition: OnceLock<String>,
 }
 
 /// Stored with a run, so that it resumes from anywhere.
@@ -28,6 +37,8 @@ pub struct Origin {
     /// The configuration that the run was started with.
     pub config: Option<PathBuf>,
     pub no_model: bool,
+    /// A server started it, and holds it to the policies that it serves.
+    pub served: bool,
 }
 
 /// Where policies are read again when a run resumes.
@@ -41,8 +52,10 @@ pub enum PolicySource {
     Folder,
     /// The file that `belay build` wrote, for as long as it exists.
     Built(PathBuf),
-    /// These files or folders, in place of the main agent's own.
+    /// These files or folders, in place of the agents' own. Ready-made policies stay.
     Instead(Vec<PathBuf>),
+    /// A bundle, which only the server has.
+    Bundle,
 }
 
 impl Agent {
@@ -82,8 +95,14 @@ impl Agent {
         };
         let load_one = |agent: &belay_ir::Agent| {
             let set = match &origin.policies {
-                PolicySource::Instead(paths) if agent.name == catalog.agent().name => {
-                    gather(Path::new(""), paths.iter().map(|path| path.display().to_string()))?
+                PolicySource::Instead(paths) => {
+                    let ready_made = agent.policy.roots.iter().filter(|root| is_ready_made(root)).cloned();
+                    gather(Path::new(""), ready_made.chain(paths.iter().map(|path| path.display().to_string())))?
+                }
+                PolicySource::Bundle => {
+                    return Err(Error::Definition(
+                        "its policies come from a bundle, so resume it through `belay serve`".into(),
+                    ));
                 }
                 PolicySource::Folder => gather(&origin.folder, agent.policy.roots.iter().cloned())?,
                 _ => rebuilt
@@ -96,7 +115,30 @@ impl Agent {
             };
             compile(&set, &origin.folder)
         };
-        Ok(Self { policies: program.agents.iter().map(load_one).collect::<Result<_, _>>()?, catalog, origin })
+        let policies = program.agents.iter().map(load_one).collect::<Result<_, _>>()?;
+        Ok(Self { policies, ..Self::served(catalog, origin) })
+    }
+
+    /// With no policies of its own, so it can decide nothing without a server's.
+    pub(crate) fn served(catalog: Arc<Catalog>, origin: Origin) -> Self {
+        Self { catalog, policies: [].into(), origin, digests: Arc::default() }
+    }
+
+    pub(crate) fn stored_program(&self) -> (&str, &str) {
+        let (hash, json) = self.digests.program.get_or_init(|| {
+            let json = self.catalog.program().to_json();
+            (belay_ir::digest(&json), json)
+        });
+        (hash, json)
+    }
+
+    /// A hash of all but the policies.
+    pub(crate) fn definition(&self) -> &str {
+        self.digests.definition.get_or_init(|| {
+            let bare = |agent: &belay_ir::Agent| belay_ir::Agent { policy: PolicySet::default(), ..agent.clone() };
+            let program = Program::new(self.catalog.program().agents.iter().map(bare).collect(), Vec::new());
+            belay_ir::digest(program.to_json() + &self.catalog.agent().name)
+        })
     }
 
     #[doc(hidden)]
@@ -125,7 +167,7 @@ fn gather(folder: &Path, roots: impl Iterator<Item = String>) -> Result<PolicySe
     Ok(set)
 }
 
-fn compile(set: &PolicySet, folder: &Path) -> Result<Policies, Error> {
+pub(crate) fn compile(set: &PolicySet, folder: &Path) -> Result<Policies, Error> {
     Policies::load(set).map_err(|errors| {
         let line = |error: &belay_engine::PolicyError| {
             let source = set.files.iter().find(|file| file.path == error.path).map_or("", |file| &file.text);

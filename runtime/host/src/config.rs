@@ -10,6 +10,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::models::provider::Provider;
+use crate::service::settings::{Auth, Limits, LogSettings, PolicySettings};
 use crate::{Disk, Error};
 
 /// Model profiles and servers. The default has none, so the solver decides.
@@ -18,7 +19,10 @@ use crate::{Disk, Error};
 pub struct Config {
     pub(crate) models: BTreeMap<String, Profile>,
     pub(crate) servers: BTreeMap<String, Spanned<Server>>,
-    auth: Auth,
+    pub(crate) auth: Option<Auth>,
+    pub(crate) serve: Limits,
+    pub(crate) policy: PolicySettings,
+    pub(crate) decision_log: LogSettings,
     #[serde(rename = "lints")]
     written_lints: BTreeMap<Spanned<String>, LintLevel>,
     #[serde(skip)]
@@ -76,20 +80,6 @@ pub(crate) struct Server {
     pub(crate) headers_env: BTreeMap<String, EnvName>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Auth {
-    tokens: Vec<Token>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Token {
-    env: EnvName,
-    #[serde(rename = "principal")]
-    _principal: toml::Table,
-}
-
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LintLevel {
@@ -128,7 +118,7 @@ impl TryFrom<String> for Url {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub(crate) struct EnvName(pub(crate) String);
+pub struct EnvName(pub(crate) String);
 
 impl TryFrom<String> for EnvName {
     type Error = &'static str;
@@ -145,7 +135,7 @@ impl TryFrom<String> for EnvName {
 }
 
 impl EnvName {
-    pub(crate) fn read(&self) -> Result<String, String> {
+    pub fn read(&self) -> Result<String, String> {
         let value = std::env::var(&self.0).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
         value.ok_or_else(|| format!("the environment variable {} is not set", self.0))
     }
@@ -214,8 +204,14 @@ impl Config {
             .values()
             .map(Spanned::get_ref)
             .flat_map(|server| server.token_env.iter().chain(server.headers_env.values()));
-        let named = servers.chain(self.auth.tokens.iter().map(|token| &token.env)).cloned();
+        let named = servers.chain(self.auth.iter().flat_map(|auth| &auth.tokens).map(|token| &token.env));
+        let named = named.chain(&self.policy.token_env).chain(&self.policy.secret_env).cloned();
         named.chain(self.models.values().filter_map(Profile::key_env)).map(|name| name.0).collect()
+    }
+
+    /// A path in the file starts at its folder.
+    pub(crate) fn resolve(&self, path: &str) -> PathBuf {
+        self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new("")).join(path)
     }
 
     pub(crate) fn file_name(&self) -> String {

@@ -1,59 +1,142 @@
 //! The loop between the engine and the world.
 
-use belay_engine::log::Status;
+use std::time::{Duration, Instant};
+
+use belay_engine::log::{Event, Record, Status};
 use belay_engine::{Command, Context, Input, Output, Run};
 use belay_ir::time::Time;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
+use crate::store::{Lease, Trouble};
 use crate::{Agent, Error, Runtime};
+
+/// How long a result is kept for a store that cannot be reached, before the run is left to be taken up again.
+const STORE_PATIENCE: Duration = Duration::from_secs(30);
 
 pub fn now() -> Time {
     Time(jiff::Timestamp::now().as_nanosecond())
 }
 
+/// A run that this process holds. Its state is that of the store.
+pub(crate) struct Driver {
+    pub(crate) id: String,
+    pub(crate) agent: Agent,
+    pub(crate) run: Run,
+    /// The number of its events.
+    pub(crate) position: usize,
+    /// What is to be done now that they are stored.
+    pub(crate) commands: Vec<Command>,
+    pub(crate) wake_at: Option<Time>,
+    pub(crate) lease: Option<Lease>,
+}
+
 impl Runtime {
-    pub(crate) fn context<'a>(&'a self, agent: &'a Agent) -> Context<'a> {
-        Context { now: now(), policies: &agent.policies, profiles: &self.profiles }
+    /// The policies are looked up for each step, so a new revision binds the next decision.
+    pub(crate) fn in_context<T>(&self, agent: &Agent, work: impl FnOnce(Context) -> T) -> Result<T, Error> {
+        let served = self.serving.as_ref().filter(|_| agent.origin.served);
+        let policies = served.map_or_else(|| Ok(agent.policies.clone()), |serving| serving.live.policies_for(agent))?;
+        let witness = self.serving.as_ref().map(|serving| &serving.journal as _);
+        Ok(work(Context { now: now(), policies: &policies, profiles: &self.profiles, witness }))
     }
 
-    /// `position` is the number of events before `output`.
-    pub(crate) async fn drive(
-        &self,
-        id: &str,
-        agent: &Agent,
-        mut run: Run,
-        mut position: usize,
-        mut output: Output,
-    ) -> Result<Run, Error> {
+    /// Until the run stops or, while the process is stopping, until nothing is in flight.
+    pub(crate) async fn drive(&self, driver: &mut Driver) -> Result<(), Error> {
+        let (agent, mut follower) = (driver.agent.clone(), self.store.follow(&driver.id));
         let mut in_flight = FuturesUnordered::new();
-        loop {
-            let stopped = (run.status() != Status::Running).then(|| run.report());
-            // The intent is durable before anything is sent.
-            self.store.append(id, position, &output.records, stopped.as_ref())?;
-            position += output.records.len();
-            self.observer.iter().for_each(|observer| output.records.iter().for_each(observer));
-            if stopped.is_some() {
-                return Ok(run);
-            }
-            in_flight.extend(output.commands.into_iter().map(|command| self.carry_out(command, agent)));
+        while driver.run.status() == Status::Running {
+            in_flight.extend(driver.commands.drain(..).map(|command| self.carry_out(command, &agent).boxed()));
+            let (wake_at, is_idle) = (driver.wake_at, in_flight.is_empty());
             let wake = async {
-                match output.wake_at {
+                match wake_at {
                     Some(at) => tokio::time::sleep(at.since(now()).to_std()).await,
                     None => std::future::pending().await,
                 }
             };
             let mut inputs = vec![tokio::select! {
+                biased;
                 Some(input) = in_flight.next() => input,
-                () = wake => Input::Wake,
+                () = self.stopping(), if is_idle => break,
+                () = wake, if !self.is_stopping() => Input::Wake,
+                () = follower.beyond(driver.position) => {
+                    self.catch_up(driver)?;
+                    Input::Wake
+                }
             }];
             // Replies that came together share one commit.
             inputs.extend(std::iter::from_fn(|| in_flight.next().now_or_never().flatten()));
-            output = run.handle(inputs, self.context(agent))?;
+            while driver.run.status() == Status::Running && !self.step(driver, inputs.clone()).await? {
+                self.catch_up(driver)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the run its inputs and stores what follows. False if someone else appended first.
+    /// Unless it is true, the driver's state is no longer that of the store.
+    pub(crate) async fn step(&self, driver: &mut Driver, inputs: Vec<Input>) -> Result<bool, Error> {
+        let output =
+            self.in_context(&driver.agent, |context| match driver.lease.is_some() && !self.is_stopping() {
+                true => driver.run.handle(inputs, context),
+                false => driver.run.note(inputs, context).map(|records| Output { records, ..Output::default() }),
+            })??;
+        self.commit(driver, output).await
+    }
+
+    /// The intent is durable before anything is sent.
+    pub(crate) async fn commit(&self, driver: &mut Driver, output: Output) -> Result<bool, Error> {
+        let (started, mut is_retry, records) = (Instant::now(), false, &output.records);
+        loop {
+            match self.store.append(&driver.id, None, driver.position, records, &driver.run) {
+                Ok(()) => break,
+                // The commit went through, and only its answer was lost.
+                Err(Trouble::Conflict) if is_retry && self.is_stored(driver, records)? => break,
+                Err(Trouble::Conflict) => return Ok(false),
+                Err(Trouble::Unreachable(_)) if started.elapsed() < STORE_PATIENCE => is_retry = true,
+                Err(trouble) => return Err(self.store.explain(trouble)),
+            }
+            tokio::time::sleep(Duration::from_millis(fastrand::u64(200..700))).await;
+        }
+        self.note_stored(driver, output);
+        Ok(true)
+    }
+
+    /// Only if nothing has followed them, since whoever took the run up has counted their calls as lost.
+    fn is_stored(&self, driver: &Driver, records: &[Record]) -> Result<bool, Error> {
+        let stored = self.store.events(&driver.id, driver.position, records.len() + 1)?;
+        Ok(serde_json::json!(stored) == serde_json::json!(records))
+    }
+
+    pub(crate) fn note_stored(&self, driver: &mut Driver, output: Output) {
+        driver.position += output.records.len();
+        (driver.commands, driver.wake_at) = (output.commands, output.wake_at);
+        self.observer.iter().for_each(|observer| output.records.iter().for_each(observer));
+    }
+
+    /// Takes in what a person added through another process. If another has taken the run up, this one must stop.
+    fn catch_up(&self, driver: &mut Driver) -> Result<(), Error> {
+        let stored = self.store.load(&driver.id)?;
+        let new = stored.records.get(driver.position..).unwrap_or_default();
+        if new.iter().any(|record| record.event == Event::Resumed) {
+            return Err(self.store.explain(Trouble::Conflict));
+        }
+        self.observer.iter().for_each(|observer| new.iter().for_each(observer));
+        (driver.run, driver.position) = (stored.fold()?, stored.records.len());
+        Ok(())
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.serving.as_ref().is_some_and(|serving| *serving.stop.borrow())
+    }
+
+    async fn stopping(&self) {
+        match &self.serving {
+            Some(serving) => drop(serving.stop.subscribe().wait_for(|stop| *stop).await),
+            None => std::future::pending().await,
         }
     }
 
-    async fn carry_out(&self, command: Command, agent: &Agent) -> Input {
+    pub(crate) async fn carry_out(&self, command: Command, agent: &Agent) -> Input {
         match command {
             Command::Action(call) => {
                 Input::Action(call.ticket().clone(), self.call_action(&call, &agent.origin.folder).await)

@@ -15,6 +15,12 @@ pub enum Error {
     /// The store cannot be read or written. No action ran whose intent was not stored.
     #[error("{0}")]
     Store(String),
+    /// The run is not in a state to take that.
+    #[error("{0}")]
+    Conflict(String),
+    /// A server has too much to do, is stopping, or has no policies yet.
+    #[error("{0}")]
+    Busy(String),
 }
 
 impl From<belay_engine::BadInput> for Error {

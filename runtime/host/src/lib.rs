@@ -24,7 +24,9 @@ mod error;
 mod models;
 mod net;
 mod preflight;
+mod reload;
 mod runtime;
+mod service;
 mod store;
 
 pub use actions::HostCall;
@@ -46,5 +48,7 @@ pub mod internal {
     pub use crate::agent::{Origin, PolicySource, validate};
     pub use crate::config::{Lint, LintLevel, config_path, lints};
     pub use crate::drive::now;
-    pub use crate::store::Stored;
+    pub use crate::reload::{Compile, Live, Refused, Report as ReloadReport, Revision};
+    pub use crate::service::{Client, Counts, Flags, Log, Service, Told, settings};
+    pub use crate::store::{Filter, Follower, Head, Stored};
 }

@@ -1,10 +1,12 @@
 //! HTTP for actions, MCP and models alike.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use belay_ir::time::{Duration, Time};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Response, Url};
+
+use rustls::crypto::CryptoProvider;
 
 use crate::config::Server;
 
@@ -22,9 +24,7 @@ impl Clients {
             host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
         let is_tls = url.scheme() == "https";
         let build = || {
-            // An embedding program may have installed its own provider, which is as good.
-            #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
-            rustls::crypto::ring::default_provider().install_default().ok();
+            crypto();
             // A redirect could send a write twice, or a secret to another host.
             let mut builder =
                 Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
@@ -34,6 +34,14 @@ impl Clients {
         };
         self.0[usize::from(is_local) * 2 + usize::from(is_tls)].get_or_init(build).clone()
     }
+}
+
+pub(crate) fn crypto() -> Arc<CryptoProvider> {
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
+    let own = rustls::crypto::ring::default_provider();
+    own.clone().install_default().ok();
+    // An embedding program may have installed its own provider, which is as good.
+    CryptoProvider::get_default().cloned().unwrap_or_else(|| own.into())
 }
 
 /// `path` is already encoded, and may hold a query. The base's own query is kept.
@@ -71,10 +79,14 @@ pub(crate) enum Unread {
     Broken(String),
 }
 
-pub(crate) async fn read_body(mut response: Response) -> Result<Vec<u8>, Unread> {
+pub(crate) async fn read_body(response: Response) -> Result<Vec<u8>, Unread> {
+    read_at_most(response, MAX_RESULT).await
+}
+
+pub(crate) async fn read_at_most(mut response: Response, limit: usize) -> Result<Vec<u8>, Unread> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(|error| Unread::Broken(describe(&error)))? {
-        if body.len() + chunk.len() > MAX_RESULT {
+        if body.len() + chunk.len() > limit {
             return Err(Unread::TooLarge);
         }
         body.extend_from_slice(&chunk);

@@ -1,23 +1,31 @@
 //! What an agent needs from its configuration, checked before a run starts rather than halfway.
 
 use std::collections::BTreeSet;
+use std::sync::PoisonError;
 
 use belay_ir::{Action, Agent, Expr, Program, Purpose, Via, text};
 
 use crate::{Error, Runtime};
 
 impl Runtime {
-    pub(crate) async fn preflight(&self, program: &Program, main: &Agent) -> Result<(), Error> {
-        let (agents, mut problems) = (reachable(program, main), BTreeSet::new());
+    pub(crate) async fn preflight(&self, main: &crate::Agent, has_client: bool) -> Result<(), Error> {
+        let (agents, mut problems) = (reachable(main.catalog.program(), main.catalog.agent()), BTreeSet::new());
         for agent in &agents {
             problems.extend(agent.actions.iter().filter_map(|action| self.check_action(action).err()));
-            problems.extend(self.check_models(agent));
+            // A client decides in place of the main agent's model.
+            if !(has_client && agent.name == main.catalog.agent().name) {
+                problems.extend(self.check_models(agent));
+            }
         }
-        if problems.is_empty() {
-            self.check_tools(&agents).await
-        } else {
-            Err(Error::Config(Vec::from_iter(problems).join("\n")))
+        if !problems.is_empty() {
+            return Err(Error::Config(Vec::from_iter(problems).join("\n")));
         }
+        let checked = || self.checked.lock().unwrap_or_else(PoisonError::into_inner);
+        if !checked().contains(main.definition()) {
+            self.check_tools(&agents).await?;
+            checked().insert(main.definition().into());
+        }
+        Ok(())
     }
 
     fn check_action(&self, action: &Action) -> Result<(), String> {

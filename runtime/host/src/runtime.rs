@@ -1,15 +1,19 @@
 //! Starts and resumes runs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
 
-use belay_engine::log::{Experience, Record};
+use belay_engine::log::Record;
 use belay_engine::{Answer, Input, Run, Start, Typed};
 use futures_util::FutureExt;
 use serde_json::Value as Json;
 
 use crate::actions::mcp::Connections;
 use crate::actions::{HostCall, HostFunction};
+use crate::drive::Driver;
 use crate::net::{Clients, Secrets};
+use crate::service::Serving;
+use crate::store::{Lease, New, Stored, Trouble};
 use crate::{Agent, Config, Error, Report, Store};
 
 type Observer = Box<dyn Fn(&Record) + Send + Sync>;
@@ -24,6 +28,9 @@ pub struct Runtime {
     pub(crate) clients: Clients,
     pub(crate) connections: Connections,
     pub(crate) secrets: Secrets,
+    /// The definitions whose tools have been held to their servers.
+    pub(crate) checked: Mutex<BTreeSet<String>>,
+    pub(crate) serving: Option<Arc<Serving>>,
 }
 
 /// What a run starts with.
@@ -70,6 +77,8 @@ impl Runtime {
             profiles: config.models.keys().cloned().collect(),
             functions: BTreeMap::new(),
             observer: None,
+            checked: Mutex::default(),
+            serving: None,
             clients: Clients::default(),
             connections: Connections::new(&config),
             secrets: Secrets::new(config.secret_names()),
@@ -103,18 +112,10 @@ impl Runtime {
 
     /// Runs until the agent ends or waits for a person.
     pub async fn run(&self, agent: &Agent, request: Request) -> Result<Report, Error> {
-        self.preflight(agent.catalog.program(), agent.catalog.agent()).await?;
-        let id: String = "run_".chars().chain(std::iter::repeat_with(|| fastrand::digit(36)).take(14)).collect();
-        let program = agent.catalog.program().to_json();
-        let owner = request.0.principal.as_ref().and_then(|principal| principal["id"].as_str()).unwrap_or_default();
-        // What one principal's runs have learnt is never shown to another's.
-        let lineage = belay_ir::digest(format!("{program} {} {owner}", agent.catalog.agent().name));
-        let experience: Experience = self.store.experience(&lineage)?;
-        let (run, output) =
-            Run::start(agent.catalog.clone(), Start { run: id.clone(), experience, ..request.0 }, self.context(agent))?;
-        let _lease = self.store.lease(&id)?;
-        self.store.create(&id, agent, &program, &lineage)?;
-        Ok(self.drive(&id, agent, run, 0, output).await?.report())
+        let mut driver =
+            self.begin(agent, request.0, None).await?.ok_or_else(|| self.store.explain(Trouble::Conflict))?;
+        self.drive(&mut driver).await?;
+        Ok(driver.run.report())
     }
 
     /// Goes on after a wait, a handoff or a crash, with the agent as it was when the run started.
@@ -122,18 +123,59 @@ impl Runtime {
     pub async fn resume(&self, run: &str, answers: impl IntoIterator<Item = Answer>) -> Result<Report, Error> {
         let inputs = [Input::Recover].into_iter().chain(answers.into_iter().map(Input::Person)).collect();
         let id = self.store.find(run)?;
-        let _lease = self.store.lease(&id)?;
+        let lease = self.store.lease(&id)?.ok_or_else(|| {
+            Error::Store(format!("{id} is being run by another process; wait for it, or stop it first"))
+        })?;
         let stored = self.store.load(&id)?;
         let agent =
             Agent::load(stored.catalog.program().clone(), Some(&stored.catalog.agent().name), stored.origin.clone())?;
-        self.preflight(agent.catalog.program(), agent.catalog.agent()).await?;
-        let mut run = stored.fold()?;
-        let output = run.handle(inputs, self.context(&agent))?;
-        let had_work = !output.records.is_empty();
-        let run = self.drive(&id, &agent, run, stored.records.len(), output).await?;
-        match run.new_task().filter(|_| had_work) {
-            Some(message) => self.run(&agent, Request::new().message(message).principal(stored.principal())).await,
-            None => Ok(run.report()),
+        let mut driver = Driver::of(&stored, agent, Some(lease))?;
+        self.preflight(&driver.agent, driver.run.has_client()).await?;
+        if !self.step(&mut driver, inputs).await? {
+            return Err(self.store.explain(Trouble::Conflict));
         }
+        self.drive(&mut driver).await?;
+        match driver.new_task().filter(|_| driver.position > stored.records.len()) {
+            Some(request) => self.run(&driver.agent, request).await,
+            None => Ok(driver.run.report()),
+        }
+    }
+
+    /// Stores a run's first events. `None` if its idempotency key is taken.
+    pub(crate) async fn begin(
+        &self,
+        agent: &Agent,
+        start: Start,
+        key: Option<(&str, &str)>,
+    ) -> Result<Option<Driver>, Error> {
+        self.preflight(agent, start.has_client).await?;
+        let id: String = "run_".chars().chain(std::iter::repeat_with(|| fastrand::digit(36)).take(14)).collect();
+        let owner =
+            belay_engine::principal(start.principal.as_ref())?.get("id").map(|id| id.to_text()).unwrap_or_default();
+        let new = New { agent, owner: &owner, key };
+        let start = Start { run: id.clone(), experience: self.store.experience(&new)?, ..start };
+        let (run, output) = self.in_context(agent, |context| Run::start(agent.catalog.clone(), start, context))??;
+        let lease = self.store.lease(&id)?;
+        match self.store.append(&id, Some(&new), 0, &output.records, &run) {
+            Err(Trouble::Conflict) => return Ok(None),
+            stored => stored.map_err(|trouble| self.store.explain(trouble))?,
+        }
+        let mut driver =
+            Driver { id, agent: agent.clone(), run, position: 0, commands: Vec::new(), wake_at: None, lease };
+        self.note_stored(&mut driver, output);
+        Ok(Some(driver))
+    }
+}
+
+impl Driver {
+    /// Without the lease it can only record what it is told.
+    pub(crate) fn of(stored: &Stored, agent: Agent, lease: Option<Lease>) -> Result<Self, Error> {
+        let (id, position) = (stored.id.clone(), stored.records.len());
+        Ok(Self { id, agent, run: stored.fold()?, position, commands: Vec::new(), wake_at: None, lease })
+    }
+
+    /// The run that a message asked for in place of this one.
+    pub(crate) fn new_task(&self) -> Option<Request> {
+        Some(Request::new().message(self.run.new_task()?).principal(self.run.principal().to_json()))
     }
 }

@@ -28,21 +28,43 @@ impl Default for Documents {
     }
 }
 
+/// Is shown each decision, and can change none.
+pub trait Witness: Sync {
+    /// Whether it wants the facts and the principal too, where no rule reads them.
+    fn wants_whole_input(&self) -> bool;
+
+    /// `policies` are those that decided, the top agent's first.
+    fn saw(&self, stage: Stage, input: &Doc, verdict: &Verdict, policies: &[&Policies]);
+}
+
 /// The policies that bind one agent: its own, and those of every agent above it.
 #[derive(Clone)]
-pub(crate) struct Rulebook<'a>(pub(crate) Vec<&'a Policies>);
+pub(crate) struct Rulebook<'a>(pub(crate) Vec<&'a Policies>, pub(crate) Option<&'a dyn Witness>);
 
 impl Rulebook<'_> {
     pub(crate) fn reads(&self, part: &str) -> bool {
         self.0.iter().any(|policies| policies.reads(part))
     }
 
+    fn shadows(&self) -> impl Iterator<Item = &Policies> {
+        self.0.iter().filter_map(|policies| policies.shadow())
+    }
+
+    /// Whether a part of the input is built. Unlike `reads`, it changes nothing in a run.
+    fn builds(&self, part: &str) -> bool {
+        self.reads(part)
+            || self.shadows().any(|shadow| shadow.reads(part))
+            || (part != "history" && self.1.is_some_and(Witness::wants_whole_input))
+    }
+
     pub(crate) fn covers(&self, stage: Stage) -> bool {
-        self.0.iter().any(|policies| policies.covers(stage))
+        self.0.iter().copied().chain(self.shadows()).any(|policies| policies.covers(stage))
     }
 
     pub(crate) fn revision(&self) -> belay_ir::Name {
-        self.0.iter().map(|policies| &**policies.revision()).collect::<Vec<_>>().join("+").into()
+        let mut all: Vec<&str> = self.0.iter().map(|policies| &**policies.revision()).collect();
+        all.dedup();
+        all.join("+").into()
     }
 
     /// `base` is from [`State::gate_input`], and `parts` are what the stage adds.
@@ -52,6 +74,7 @@ impl Rulebook<'_> {
             let mut input = base.clone();
             parts.iter().for_each(|(name, part)| input.set(None, name, Some(part.clone())));
             self.0.iter().for_each(|policies| verdict.merge(policies.decide(stage, &input)));
+            self.1.iter().for_each(|witness| witness.saw(stage, &input, &verdict, &self.0));
         }
         verdict
     }
@@ -77,10 +100,10 @@ impl State {
     /// What every stage gets.
     pub(crate) fn gate_input(&mut self, rules: &Rulebook) -> Doc {
         let mut input = Doc::object([("now_ns", self.now.0.into())]);
-        if ["inputs", "facts", "trust", "history"].iter().any(|part| rules.reads(part)) {
-            self.sync(rules.reads("history"));
+        if ["inputs", "facts", "trust", "history"].iter().any(|part| rules.builds(part)) {
+            self.sync(rules.builds("history"));
         }
-        let mut add = |name, part: &dyn Fn() -> Doc| input.set(None, name, rules.reads(name).then(part));
+        let mut add = |name, part: &dyn Fn() -> Doc| input.set(None, name, rules.builds(name).then(part));
         add("agent", &|| Doc::object([("name", (&*self.agent().name).into())]));
         add("run", &|| {
             Doc::object([

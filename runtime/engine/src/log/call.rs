@@ -38,8 +38,17 @@ pub enum Chooser {
     Reread(CallId),
     Undo(CallId),
     Probe,
+    /// The client that the actions are served to.
+    Client,
     /// Made by another framework, and read from its log.
     Recorded,
+}
+
+impl Chooser {
+    /// It hears why a call was refused, and can choose another.
+    pub(crate) fn is_told(self) -> bool {
+        matches!(self, Self::Model(_) | Self::Client)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -171,4 +180,7 @@ pub struct Withheld {
     pub action: Name,
     pub rule: String,
     pub why: String,
+    /// The Rego rule, as `path:line`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub at: Option<Name>,
 }

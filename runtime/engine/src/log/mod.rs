@@ -26,7 +26,7 @@ pub struct Record {
     pub event: Event,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -48,6 +48,9 @@ pub enum Event {
         principal: Value,
         given: Vec<(FactRef, Value)>,
         experience: Experience,
+        /// A client outside picks each call, and the goal and plans are not followed.
+        #[serde(default, skip_serializing_if = "is_default")]
+        has_client: bool,
     },
     /// The `start` gate passed on the inputs as they now are.
     Admitted,
@@ -81,6 +84,13 @@ pub enum Event {
         party: Party,
         granted: bool,
     },
+
+    /// Who gave the answer, the approval or the change that comes just before.
+    Signed {
+        by: String,
+    },
+    /// The run's client asks for a call. Limits count anew.
+    Requested,
 
     /// `sort` is whether a model is to read it for answers and changes.
     Message {

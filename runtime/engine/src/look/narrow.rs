@@ -75,7 +75,8 @@ impl State {
             let gated = |fresh| match offer(action).as_slice() {
                 [] => Ok(fresh),
                 all @ [first, ..] => {
-                    Err(Obstacle::new(&first.rule, text::list(all.iter().map(|finding| &finding.message), 4)))
+                    let message = text::list(all.iter().map(|finding| &finding.message), 4);
+                    Err(Obstacle { finding: Finding { message, ..first.clone() }, ..Obstacle::new("", "") })
                 }
             };
             match self.admit(action, focus).and_then(gated) {
@@ -90,6 +91,7 @@ impl State {
                         action: action.name.clone(),
                         rule: finding.rule,
                         why: finding.message,
+                        at: finding.at,
                     });
                 }
             }

@@ -7,7 +7,7 @@ mod tools;
 
 pub(crate) use blocks::plan_lines;
 pub(crate) use history::{correction_note, without_hidden};
-pub(crate) use tools::GIVE_UP;
+pub(crate) use tools::{GIVE_UP, tool};
 
 use crate::model::{Message, ModelRequest, Task, Wants};
 use crate::state::State;

@@ -18,19 +18,22 @@ const MOST_CITABLE: usize = 24;
 
 pub(super) fn offered(state: &State) -> Vec<Tool> {
     let actions = state.round.offered.iter().filter_map(|name| state.catalog.action(name));
-    let mut tools: Vec<Tool> = actions
-        .map(|action| Tool {
-            name: action.name.to_string(),
-            description: description(action),
-            parameters: parameters(state, action),
-        })
-        .collect();
+    let for_model = |action| {
+        let mut tool = tool(state, action);
+        ask_for_grounds(state, &mut tool.parameters);
+        tool
+    };
+    let mut tools: Vec<Tool> = actions.map(for_model).collect();
     tools.push(Tool {
         name: GIVE_UP.into(),
         description: "Stops and hands over to a person, when no other tool can help.".into(),
         parameters: json!({ "type": "object", "properties": { "reason": { "type": "string" } }, "required": ["reason"], "additionalProperties": false }),
     });
     tools
+}
+
+pub(crate) fn tool(state: &State, action: &Action) -> Tool {
+    Tool { name: action.name.to_string(), description: description(action), parameters: parameters(state, action) }
 }
 
 pub(super) fn description(action: &Action) -> String {
@@ -68,6 +71,10 @@ fn parameters(state: &State, action: &Action) -> Json {
         }
     }
     leave_out_what_was_tried(state, action, &mut schema);
+    schema
+}
+
+fn ask_for_grounds(state: &State, schema: &mut Json) {
     schema["properties"]["_reason"] = json!({ "type": "string", "description": "Why this call, in one sentence" });
     schema["properties"]["_evidence"] = json!({ "type": "array", "items": { "type": "string" }, "description": "Names of the listed facts that it rests on, if any" });
     // A small model makes names up, or repeats one without end, unless its grammar stops it.
@@ -77,7 +84,6 @@ fn parameters(state: &State, action: &Action) -> Json {
     if (1..=MOST_CITABLE).contains(&citable.len()) {
         schema["properties"]["_evidence"]["items"]["enum"] = citable.into();
     }
-    schema
 }
 
 /// Where one choice is the whole call, those that failed or whose facts are known are not offered again.

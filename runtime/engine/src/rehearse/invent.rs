@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use belay_ir::time::{Duration, Time};
-use belay_ir::{Decimal, Expr, Name, Program, Range, Type, Value};
+use belay_ir::{Decimal, Expr, Function, Name, Program, Range, Type, Value};
 use fastrand::Rng;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
@@ -12,7 +12,12 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 pub(super) struct Pool {
     numbers: Vec<Decimal>,
     strings: Vec<Name>,
+    /// The numbers that are written beside a `count`.
+    lengths: Vec<usize>,
 }
+
+/// A longer list or string is never made up.
+const LONGEST: usize = 5000;
 
 pub(super) struct Inventor<'a> {
     pub(super) rng: Rng,
@@ -24,11 +29,15 @@ impl Pool {
     pub(super) fn of<'e>(program: &'e Program, more: impl Iterator<Item = &'e Expr>) -> Self {
         let mut pool = Self::default();
         for expr in program.agents.iter().flat_map(|agent| agent.exprs()).chain(more) {
+            let earlier = pool.numbers.len();
             expr.walk(&mut |part| {
                 if let Expr::Const(value) = part {
                     pool.add(value);
                 }
             });
+            if expr.contains(|part| matches!(part, Expr::Call(Function::Count, _))) {
+                pool.lengths.extend(pool.numbers[earlier..].iter().filter_map(|number| usize::try_from(*number).ok()));
+            }
         }
         let policies = program
             .agents
@@ -40,11 +49,21 @@ impl Pool {
                 text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
                     .filter_map(|word| word.parse::<Decimal>().ok()),
             );
+            let counting = text.lines().filter(|line| line.contains("count("));
+            pool.lengths.extend(
+                counting
+                    .flat_map(|line| line.split(|c: char| !c.is_ascii_digit()))
+                    .filter_map(|word| word.parse::<usize>().ok()),
+            );
             pool.strings.extend(text.split('"').skip(1).step_by(2).map(Name::from));
         }
         let is_short = |text: &Name| text.len() <= 32 && !text.contains('\n');
         Self {
             numbers: BTreeSet::from_iter(pool.numbers).into_iter().collect(),
+            lengths: BTreeSet::from_iter(pool.lengths)
+                .into_iter()
+                .filter(|length| (2..LONGEST).contains(length))
+                .collect(),
             strings: pool.strings.into_iter().filter(is_short).collect::<BTreeSet<_>>().into_iter().collect(),
         }
     }
@@ -90,7 +109,9 @@ impl<'a> Inventor<'a> {
     }
 
     fn any(&mut self, ty: &Type, depth: usize) -> Value {
-        let count = if depth > 3 { 0 } else { [0, 1, 1, 1, 2, 2, 3][self.rng.usize(0..7)] };
+        let long = (!self.written.lengths.is_empty() && depth < 2 && self.chance(if depth == 0 { 30 } else { 5 }))
+            .then(|| self.rng.choice(&self.written.lengths).map_or(0, |length| length + 1) - self.rng.usize(0..3));
+        let count = long.unwrap_or(if depth > 3 { 0 } else { [0, 1, 1, 1, 2, 2, 3][self.rng.usize(0..7)] });
         match ty {
             Type::Optional(_) if self.chance(30) => Value::Null,
             Type::Optional(inner) => self.any(inner, depth),
@@ -108,8 +129,15 @@ impl<'a> Inventor<'a> {
                 Ok(hir) => self.matching(&hir).as_str().into(),
                 Err(_) => Value::String(self.string()),
             },
-            Type::String(None) => Value::String(self.string()),
-            Type::List(item) => Value::List((0..count).map(|_| self.any(item, depth + 1)).collect()),
+            Type::String(None) => {
+                long.map_or_else(|| Value::String(self.string()), |length| "a".repeat(length).as_str().into())
+            }
+            Type::List(item) => {
+                Value::List((0..count).map(|_| self.any(item, depth + 1 + usize::from(count > 3))).collect())
+            }
+            Type::Map(item) if count > 3 => {
+                (0..count).map(|key| (key.to_string().into(), self.any(item, depth + 2))).collect()
+            }
             Type::Map(item) => (0..count).map(|_| (self.string(), self.any(item, depth + 1))).collect(),
             Type::Record(fields) => {
                 fields.iter().map(|field| (field.name.clone(), self.any(&field.ty, depth + 1))).collect()

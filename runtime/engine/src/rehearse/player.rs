@@ -97,6 +97,7 @@ impl<'a> Player<'a> {
                 self.begin()?;
             }
             Move::Wait(duration) => {
+                self.finish()?;
                 self.now = self.now.after(*duration);
                 if self.state().is_some_and(|state| matches!(state.status, Status::Running | Status::Waiting)) {
                     self.resume(None)?;
@@ -138,7 +139,7 @@ impl<'a> Player<'a> {
     }
 
     fn context(&self) -> Context<'_> {
-        Context { now: self.now, policies: self.rehearsal.setting.policies, profiles: &self.profiles }
+        Context { now: self.now, policies: self.rehearsal.setting.policies, profiles: &self.profiles, witness: None }
     }
 
     fn begin(&mut self) -> Step {

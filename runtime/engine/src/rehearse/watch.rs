@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use belay_ir::{Expr, Name, Purpose, text};
+use belay_ir::{Expr, Name, Purpose, Value, text};
 
 use crate::log::Event;
 use crate::look::view::{View, why_unknown};
@@ -16,11 +16,13 @@ pub(crate) struct Watch {
     pub(super) always: Vec<(usize, Option<Name>, Expr)>,
     /// The first that was broken, and how.
     pub(super) broken: Option<(usize, String)>,
+    /// In a sub-agent: the calls that its caller has yet to be shown.
+    pub(crate) sent: Option<Vec<(Name, Value)>>,
 }
 
 impl Watch {
     pub(crate) fn for_sub_agent(&self) -> Box<Self> {
-        Self { purposes: self.purposes.clone(), ..Self::default() }.into()
+        Self { purposes: self.purposes.clone(), sent: Some(Vec::new()), ..Self::default() }.into()
     }
 }
 
@@ -40,20 +42,26 @@ impl State {
                     | Event::ModelReplied { .. }
             )
         };
-        let broken = watch.always.iter().find_map(|(line, on, holds)| {
-            let why = match (on, event) {
-                (None, _) if event.is_none_or(changes) => self.why_not(self.view(), holds),
-                (Some(action), Some(Event::Sent { call, args, .. }))
-                    if self.calls[*call].proposal.action == *action =>
-                {
-                    let why = self.why_not(self.view().with_args(args.as_map()?, &[]), holds)?;
-                    Some(format!("at the call {}, {why}", self.calls[*call].title()))
-                }
-                _ => None,
-            };
-            Some((*line, why?))
-        });
+        let standing = watch.always.iter().filter(|(_, on, _)| on.is_none() && event.is_none_or(changes));
+        let broken = standing.into_iter().find_map(|(line, _, holds)| Some((*line, self.why_not(self.view(), holds)?)));
         self.watch.iter_mut().for_each(|watch| watch.broken.clone_from(&broken));
+        if let Some(Event::Sent { call, args, .. }) = event {
+            self.watch_call(self.calls[*call].proposal.action.clone(), args.clone());
+        }
+    }
+
+    /// Its own call, or a sub-agent's.
+    pub(crate) fn watch_call(&mut self, action: Name, args: Value) {
+        let Some(watch) = self.watch.as_ref().filter(|watch| watch.broken.is_none()) else { return };
+        let broken =
+            watch.always.iter().filter(|(_, on, _)| on.as_ref() == Some(&action)).find_map(|(line, _, holds)| {
+                let why = self.why_not(self.view().with_args(args.as_map()?, &[]), holds)?;
+                Some((*line, format!("at the call {}, {why}", crate::report::call_title(&action, &args))))
+            });
+        if let Some(watch) = &mut self.watch {
+            watch.broken = broken;
+            watch.sent.iter_mut().for_each(|sent| sent.push((action.clone(), args.clone())));
+        }
     }
 
     /// `None` if it is true. Otherwise what it is, with the values that made it so.

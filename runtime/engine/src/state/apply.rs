@@ -4,7 +4,7 @@ use belay_ir::time::{Duration, Time};
 use belay_ir::{Value, Via};
 
 use super::facts::Flaw;
-use super::transcript::{Batch, Turn};
+use super::transcript::{Batch, Transcript, Turn};
 use super::{Approval, Consult, Round, State};
 use crate::Catalog;
 use crate::log::{CallId, Event, Status};
@@ -15,11 +15,14 @@ impl State {
     pub(crate) fn apply(&mut self, at: Time, event: &Event) -> Result<(), String> {
         self.tick(at, event);
         match event {
-            Event::Started { run, principal, given, experience, .. } => {
+            Event::Started { run, principal, given, experience, has_client, .. } => {
+                self.has_client = *has_client;
                 (self.run, self.principal, self.course.experience) =
                     (run.clone(), principal.clone(), experience.clone());
                 given.iter().for_each(|(fact, value)| self.set_by_user(fact, value, true));
             }
+            Event::Signed { .. } => {}
+            Event::Requested => (self.baseline, self.transcript) = (self.spent(), Transcript::for_client()),
             Event::Admitted => self.admitted = true,
             Event::Resumed => self.resume(),
             Event::Waiting { wait } => (self.status, self.wait) = (Status::Waiting, Some(wait.clone())),

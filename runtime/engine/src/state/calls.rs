@@ -176,7 +176,7 @@ impl State {
     fn refused(&mut self, id: CallId, args: &Value, refusal: Refusal, findings: &[Finding], behind: &[FactRef]) {
         let reason = text::list(findings, 8);
         self.calls[id].args = args.clone();
-        let by_model = matches!(self.calls[id].proposal.by, Chooser::Model(_));
+        let by_model = self.calls[id].proposal.by.is_told();
         let lasts = match refusal {
             Refusal::Unoffered => None,
             // A model is told and can do better. Code would only make the same call again.
@@ -246,7 +246,7 @@ impl State {
         let call = &self.calls[id];
         let (behind, args) = (self.facts.see(call.grounds.read().chain(&call.grounds.lacked)), call.args.clone());
         // Code does not send a write again that the server saw. A model may, if it was only turned away for now.
-        let is_put_off = error.kind == ErrorKind::RateLimited && matches!(call.proposal.by, Chooser::Model(_));
+        let is_put_off = error.kind == ErrorKind::RateLimited && call.proposal.by.is_told();
         let lasts =
             (!error.kind.is_transient() || !(action.is_repeatable() || is_put_off)).then_some(Lasts::UntilWrite);
         self.note_error(action, error, true);

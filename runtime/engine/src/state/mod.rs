@@ -39,6 +39,7 @@ pub(crate) struct State {
     /// The number of events so far, which names waits and requests.
     pub(crate) events: usize,
     pub(crate) admitted: bool,
+    pub(crate) has_client: bool,
     pub(crate) wait: Option<Wait>,
     pub(crate) ending: Ending,
 
@@ -140,6 +141,7 @@ impl State {
             now,
             events: 0,
             admitted: false,
+            has_client: false,
             wait: None,
             ending: Ending::default(),
             facts: Facts::new(catalog.agent()),

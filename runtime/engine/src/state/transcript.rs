@@ -27,6 +27,7 @@ pub(crate) enum Turn {
 pub(crate) struct Batch {
     pub(crate) shown: Vec<Observation>,
     pub(crate) more: usize,
+    is_unbounded: bool,
 }
 
 pub(crate) struct Observation {
@@ -56,11 +57,20 @@ impl Turn {
 
 impl Batch {
     fn add(&mut self, observation: Observation) {
-        if self.shown.len() < MOST_OBSERVATIONS { self.shown.push(observation) } else { self.more += 1 }
+        if self.is_unbounded || self.shown.len() < MOST_OBSERVATIONS {
+            self.shown.push(observation)
+        } else {
+            self.more += 1
+        }
     }
 }
 
 impl Transcript {
+    /// It holds all the results of one request, and nothing earlier.
+    pub(super) fn for_client() -> Self {
+        Self { turns: [Turn::Auto(Batch { is_unbounded: true, ..Batch::default() })].into(), trimmed: false }
+    }
+
     pub(super) fn push(&mut self, turn: Turn) {
         let (talk, window) = if turn.is_talk() { (true, TALK_WINDOW) } else { (false, WORK_WINDOW) };
         self.turns.push_back(turn);
@@ -88,7 +98,7 @@ impl Transcript {
         }
         match self.turns.back_mut() {
             Some(Turn::Auto(batch)) => batch.add(observation),
-            _ => self.push(Turn::Auto(Batch { shown: vec![observation], more: 0 })),
+            _ => self.push(Turn::Auto(Batch { shown: vec![observation], ..Batch::default() })),
         }
     }
 }

@@ -238,7 +238,7 @@ impl<'a> Step<'a> {
         let failed = failed.map(|failure| {
             Finding::new("failed_before", format!("this was tried and nothing has changed since: {}", failure.reason))
         });
-        let filtered = || state.filtered(action).filter(|_| matches!(call.proposal.by, Chooser::Model(_)));
+        let filtered = || state.filtered(action).filter(|_| call.proposal.by.is_told());
         repeated.or(failed).or_else(filtered).map(|finding| (Refusal::Unoffered, vec![finding]))
     }
 

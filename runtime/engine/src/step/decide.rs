@@ -30,7 +30,7 @@ impl<'a> Step<'a> {
                 .enumerate()
                 .take(MAX_CALLS_IN_A_REPLY)
                 .filter(|(_, call)| call.name != GIVE_UP)
-                .for_each(|(slot, call)| self.tool_call(slot, call)),
+                .for_each(|(slot, call)| self.tool_call(Chooser::Model(Some(slot)), call)),
         }
     }
 
@@ -72,7 +72,7 @@ impl<'a> Step<'a> {
         }
     }
 
-    fn tool_call(&mut self, slot: usize, call: &ToolCall) {
+    pub(super) fn tool_call(&mut self, by: Chooser, call: &ToolCall) {
         let json = if call.arguments.trim().is_empty() {
             Ok(Json::Object(Default::default()))
         } else if let Some(number) = inexact_number(&call.arguments) {
@@ -84,7 +84,7 @@ impl<'a> Step<'a> {
         let mut proposal = Proposal {
             action: text::clip(&call.name, 80).into(),
             args: Map::new().into(),
-            by: Chooser::Model(Some(slot)),
+            by,
             step: None,
             reason,
             cited: Vec::new(),

@@ -5,6 +5,8 @@
 
 mod answers;
 mod calls;
+mod cancel;
+mod client;
 mod consult;
 mod decide;
 mod finish;
@@ -18,6 +20,7 @@ mod user_changes;
 use belay_ir::time::{Duration, Time};
 use belay_ir::{Purpose, text};
 
+pub(crate) use self::user_changes::read_value;
 use crate::gate::input::Rulebook;
 use crate::log::{CallId, Event, Record, Status, Wait, WaitKind, WaitsOn};
 use crate::state::State;
@@ -66,7 +69,7 @@ impl<'a> Step<'a> {
             .policies
             .get(catalog.index())
             .ok_or_else(|| BadInput(format!("no policies were given for `{}`", catalog.agent().name)))?;
-        let rules = Rulebook(above.0.into_iter().chain([own]).collect());
+        let rules = Rulebook(above.0.into_iter().chain([own]).collect(), context.witness);
         state.live.revision = rules.revision();
         state.live.reads_facts = ["facts", "trust", "history", "inputs"].iter().any(|part| rules.reads(part));
         let context = Context { now: context.now.max(state.now), ..context };
@@ -96,7 +99,7 @@ impl<'a> Step<'a> {
     }
 
     pub(crate) fn take(&mut self, input: Input) -> Result<(), BadInput> {
-        if !matches!(input, Input::Recover | Input::Person(_)) {
+        if !matches!(input, Input::Recover | Input::Person(_) | Input::From(..) | Input::Call(..) | Input::Cancel(_)) {
             self.state.pass_time(self.context.now);
         }
         match input {
@@ -108,6 +111,13 @@ impl<'a> Step<'a> {
             Input::Wake => {}
             Input::Recover => self.recover()?,
             Input::Person(answer) => self.hear(answer)?,
+            Input::From(person, answer) => {
+                let heard = self.hear(answer);
+                self.emit(Event::Signed { by: person });
+                heard?;
+            }
+            Input::Call(action, arguments) => self.take_request(action, arguments)?,
+            Input::Cancel(person) => self.cancel(&person)?,
         }
         Ok(())
     }
@@ -138,11 +148,15 @@ impl<'a> Step<'a> {
         })
     }
 
-    fn turn(&mut self) -> Flow {
+    fn expire_facts(&mut self) {
         let expired = self.state.facts.due_to_expire(self.state.now);
         if !expired.is_empty() {
             self.emit(Event::Expired { facts: expired });
         }
+    }
+
+    fn turn(&mut self) -> Flow {
+        self.expire_facts();
         if self.state.consult.is_some() {
             return self.drive_consult();
         }
@@ -151,6 +165,7 @@ impl<'a> Step<'a> {
             Self::sort_inbox,
             Self::ask_for_inputs,
             Self::drive_calls,
+            Self::await_client,
             Self::conclude,
             Self::await_user,
             Self::reask,

@@ -119,7 +119,7 @@ impl<'a> Step<'a> {
         })
     }
 
-    fn narrow(&mut self, focus: &Focus) -> Narrowed<'a> {
+    pub(super) fn narrow(&mut self, focus: &Focus) -> Narrowed<'a> {
         let input = self.rules.covers(Stage::Offer).then(|| self.state.gate_input(&self.rules));
         let offer = |action: &Action| {
             input

@@ -12,7 +12,12 @@ use crate::{BadInput, Catalog, Start, Typed};
 impl Step<'_> {
     pub(crate) fn start(&mut self, start: Start) -> Result<(), BadInput> {
         let given = given(self.catalog, &start.inputs, &start.facts)?;
-        self.begin(start.run.as_str().into(), principal(start.principal.as_ref())?, given, start.experience);
+        self.begin(
+            start.run.as_str().into(),
+            principal(start.principal.as_ref())?,
+            given,
+            (start.experience, start.has_client),
+        );
         if let Some(text) = start.message {
             let sort = self.missing_input().is_some() && self.has_model(Purpose::Extract);
             self.emit(Event::Message { text, sort });
@@ -25,10 +30,17 @@ impl Step<'_> {
         run: belay_ir::Name,
         principal: Value,
         mut given: Vec<(FactRef, Value)>,
-        experience: Experience,
+        (experience, has_client): (Experience, bool),
     ) {
         add_defaults(self.catalog, &mut given);
-        self.emit(Event::Started { run, agent: self.catalog.agent().name.clone(), principal, given, experience });
+        self.emit(Event::Started {
+            run,
+            agent: self.catalog.agent().name.clone(),
+            principal,
+            given,
+            experience,
+            has_client,
+        });
     }
 
     pub(super) fn missing_input(&self) -> Option<&Field> {
@@ -133,7 +145,7 @@ pub(crate) fn add_defaults(catalog: &Catalog, given: &mut Vec<(FactRef, Value)>)
 }
 
 /// Every field is always there and of its type, since in Rego a rule on an absent one would lapse.
-pub(crate) fn principal(json: Option<&Json>) -> Result<Value, BadInput> {
+pub fn principal(json: Option<&Json>) -> Result<Value, BadInput> {
     let fields = [
         ("id", Type::STRING, Value::from("anonymous")),
         ("roles", Type::list(Type::STRING), Value::List([].into())),

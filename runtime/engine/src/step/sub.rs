@@ -25,8 +25,9 @@ impl Step<'_> {
             sub.allowance.time = sub.allowance.time.min(action.timeout);
         }
         work(&mut sub)?;
-        let busy = sub.busy;
+        let (busy, watched) = (sub.busy, sub.state.watch.as_mut().and_then(|watch| watch.sent.replace(Vec::new())));
         let out = sub.into_output()?;
+        watched.into_iter().flatten().for_each(|(action, args)| self.state.watch_call(action, args));
         for Record { at, event } in out.records {
             let event = Event::Sub { call, event: event.into() };
             self.state.tick(at, &event);

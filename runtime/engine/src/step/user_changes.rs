@@ -7,7 +7,7 @@ use crate::log::{Comparison, Event, Requirement, UserConstraint};
 use crate::state::calls::Phase;
 use crate::{Catalog, Typed};
 
-pub(super) fn read_value(catalog: &Catalog, fact: &FactRef, typed: &Typed) -> Result<Value, String> {
+pub(crate) fn read_value(catalog: &Catalog, fact: &FactRef, typed: &Typed) -> Result<Value, String> {
     let agent = catalog.agent();
     if agent.is_keyed(&fact.name) && fact.key.is_none() {
         return Err(format!("`{fact}` is keyed; name one entry, as in `{fact}[key]`"));

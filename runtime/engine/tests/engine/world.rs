@@ -118,7 +118,15 @@ impl World {
         let given = given.iter().map(|(name, value)| (name.to_string(), (*value).into()));
         let (inputs, facts) = given.partition(|(name, _)| self.catalog.agent().input(name).is_some());
         let (principal, experience) = (self.principal.clone(), self.experience.clone());
-        let start = Start { run: "r".into(), principal, inputs, facts, message: message.map(Into::into), experience };
+        let start = Start {
+            run: "r".into(),
+            principal,
+            inputs,
+            facts,
+            message: message.map(Into::into),
+            experience,
+            has_client: false,
+        };
         let (run, output) = Run::start(self.catalog.clone(), start, self.context()).unwrap();
         self.drive(run, output)
     }
@@ -151,7 +159,7 @@ impl World {
     }
 
     fn context(&self) -> Context<'_> {
-        Context { now: self.now, policies: &self.policies, profiles: &self.profiles }
+        Context { now: self.now, policies: &self.policies, profiles: &self.profiles, witness: None }
     }
 
     fn fold(&self) -> Run {

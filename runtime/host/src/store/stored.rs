@@ -1,15 +1,18 @@
 //! A run as it was stored.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
-use belay_engine::log::{Event, Record};
+use belay_engine::log::Record;
 use belay_engine::{Catalog, Run};
 use belay_ir::Program;
 use serde_json::Value as Json;
 
 use super::{Store, Trouble};
-use crate::Error;
 use crate::agent::Origin;
+use crate::{Error, Report};
+
+/// A server meets few programs at a time, so when there are more than this they are all read again.
+const MOST_CATALOGS: usize = 256;
 
 pub struct Stored {
     pub id: String,
@@ -25,41 +28,61 @@ impl Stored {
         Run::fold(self.catalog.clone(), &self.records)
             .map_err(|error| Error::Store(format!("the log of {} is damaged: {error}", self.id)))
     }
-
-    pub(crate) fn principal(&self) -> Json {
-        self.records
-            .iter()
-            .find_map(|record| {
-                if let Event::Started { principal, .. } = &record.event { Some(principal.to_json()) } else { None }
-            })
-            .unwrap_or_default()
-    }
 }
 
 impl Store {
+    /// A run as its events have it.
+    pub fn report(&self, run: &str) -> Result<Report, Error> {
+        Ok(self.load(run)?.fold()?.report())
+    }
+
     #[doc(hidden)]
     pub fn load(&self, run: &str) -> Result<Stored, Error> {
         let id = self.find(run)?;
-        self.read(|db| {
-            let sql = "SELECT agent, ir, origin, report FROM runs JOIN programs ON hash = program WHERE id = ?1";
-            let (agent, ir, origin, report): (String, String, String, Option<String>) =
-                db.query_row(sql, [&id], |row| row.try_into())?;
-            let program = Program::from_json(&ir).map_err(|error| Trouble::Other(error.to_string()))?;
-            let mut select = db.prepare("SELECT seq, record FROM events WHERE run = ?1 ORDER BY seq")?;
-            let mut records = Vec::new();
-            for row in select.query_map([&id], |row| <(i64, String)>::try_from(row))? {
-                let ((seq, record), index) = (row?, records.len());
-                if usize::try_from(seq) != Ok(index) {
-                    return Err(Trouble::Other(format!("event {index} of {id} is missing")));
-                }
-                records.push(
-                    serde_json::from_str(&record)
-                        .map_err(|error| Trouble::Other(format!("event {index} of {id} cannot be read: {error}")))?,
-                );
-            }
-            let catalog = Catalog::new(Arc::new(program), Some(&agent)).map_err(Trouble::Other)?;
-            let report = report.map(|report| serde_json::from_str(&report)).transpose()?;
-            Ok(Stored { id: id.clone(), catalog, origin: serde_json::from_str(&origin)?, records, report })
-        })
+        let rows = self.query(
+            "SELECT agent, program, origin, report, events FROM belay_runs WHERE id = $1",
+            vec![id.as_str().into()],
+        )?;
+        let row = rows.first().ok_or_else(|| Error::Input(format!("{id} has been removed")))?;
+        // Events that came since are left out, so that the report belongs to the last one.
+        let records = self.events(&id, 0, row.count(4))?;
+        if records.len() < row.count(4) {
+            return Err(self.missing(&id, records.len()));
+        }
+        let origin = serde_json::from_str(row.text(2)).map_err(|error| self.explain(error))?;
+        let report = row.optional(3).map(serde_json::from_str).transpose().map_err(|error| self.explain(error))?;
+        Ok(Stored { catalog: self.catalog(row.text(1), row.text(0))?, id, origin, records, report })
+    }
+
+    #[doc(hidden)]
+    pub fn events(&self, id: &str, from: usize, most: usize) -> Result<Vec<Record>, Error> {
+        let sql = "SELECT seq, record FROM belay_events WHERE run = $1 AND seq >= $2 ORDER BY seq LIMIT $3";
+        let read = |(index, row): (usize, super::Row)| match row.count(0) == index {
+            true => serde_json::from_str(row.text(1)).map_err(|error| {
+                self.explain(Trouble::Other(format!("event {index} of {id} cannot be read: {error}")))
+            }),
+            false => Err(self.missing(id, index)),
+        };
+        (from..).zip(self.query(sql, vec![id.into(), from.into(), most.into()])?).map(read).collect()
+    }
+
+    fn missing(&self, id: &str, index: usize) -> Error {
+        self.explain(Trouble::Other(format!("event {index} of {id} is missing")))
+    }
+
+    fn catalog(&self, hash: &str, agent: &str) -> Result<Arc<Catalog>, Error> {
+        let (key, known) =
+            ((hash.to_owned(), agent.to_owned()), || self.0.catalogs.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(catalog) = known().get(&key) {
+            return Ok(catalog.clone());
+        }
+        let rows = self.query("SELECT ir FROM belay_programs WHERE hash = $1", vec![hash.into()])?;
+        let program = Program::from_json(rows.first().map_or("", |row| row.text(0))).map_err(|error| error.to_string());
+        let catalog = program.and_then(|program| Catalog::new(program.into(), Some(agent)));
+        let (catalog, mut known) = (catalog.map_err(|problem| self.explain(Trouble::Other(problem)))?, known());
+        if known.len() >= MOST_CATALOGS {
+            known.clear();
+        }
+        Ok(known.entry(key).or_insert(catalog).clone())
     }
 }

@@ -1,0 +1,49 @@
+//! The flags of the servers.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::running::{Subject, json};
+
+#[derive(Args)]
+pub(crate) struct Serve {
+    /// An .agent file, a folder to search for them, or what `belay build` wrote
+    #[arg(default_value = ".")]
+    pub(crate) path: PathBuf,
+    /// Any but a loopback address needs [auth] in belay.toml
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8700")]
+    pub(crate) listen: String,
+    /// With no [auth], whom every request is from [default: anonymous]
+    #[arg(long, value_name = "JSON", value_parser = json)]
+    pub(crate) principal: Option<serde_json::Value>,
+    #[command(flatten)]
+    pub(crate) serving: Serving,
+}
+
+#[derive(Args)]
+pub(crate) struct Mcp {
+    #[command(flatten)]
+    pub(crate) subject: Subject,
+    /// Serve over HTTP at /mcp [default: stdio]
+    #[arg(long, value_name = "ADDR")]
+    pub(crate) listen: Option<String>,
+    #[command(flatten)]
+    pub(crate) serving: Serving,
+}
+
+#[derive(Args)]
+pub(crate) struct Serving {
+    /// Policies in place of the agents' own: a folder, or an OPA bundle's file or URL
+    #[arg(long, value_name = "SOURCE", alias = "bundle")]
+    pub(crate) policy: Option<String>,
+    /// Policies to evaluate and log, but not enforce; likewise
+    #[arg(long, value_name = "SOURCE")]
+    pub(crate) shadow: Option<String>,
+    /// Add each decision to this file, in OPA's format; `-` is stdout
+    #[arg(long, value_name = "FILE")]
+    pub(crate) decision_log: Option<PathBuf>,
+    /// Let the built-in solver decide, whatever models are configured
+    #[arg(long)]
+    pub(crate) no_model: bool,
+}

@@ -1,0 +1,113 @@
+//! `belay serve` and `belay mcp`: start the service, and stop it gracefully at a signal.
+
+mod compile;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use belay_runtime::internal::{Flags, Origin, Service};
+use belay_server::Access;
+
+use crate::args::{Mcp, Serve, Serving, Shared};
+use crate::terminal::{self, PLAIN, paint};
+use crate::{Exit, Failure, Outcome, load, signals};
+
+/// The evaluators recurse to their nesting limits. Only what is used of it takes memory.
+const WORKER_STACK: usize = 64 << 20;
+
+pub(crate) fn serve(serve: &Serve, shared: &Shared) -> Outcome {
+    with_service(&serve.path, &serve.serving, shared, async |service| {
+        let access = Access::new(service.clone(), serve.principal.as_ref()).map_err(Failure)?;
+        let listener = belay_server::bind(&serve.listen, service.auth().is_none()).await.map_err(Failure)?;
+        service.keep_up();
+        service.log(false, &format!("listening on http://{}", listener.local_addr()?));
+        belay_server::serve(listener, access).await;
+        Ok(())
+    })
+}
+
+pub(crate) fn mcp(mcp: &Mcp, shared: &Shared) -> Outcome {
+    with_service(&mcp.subject.file, &mcp.serving, shared, async |service| {
+        if mcp.listen.is_none() && service.logs_to_stdout() {
+            return Err(Failure("stdout carries MCP, so give the decision log a file".into()));
+        }
+        let revision =
+            service.live().revision().map_err(|_| Failure("the policies do not load, so nothing may run".into()))?;
+        let (agent, start) =
+            (revision.select(mcp.subject.agent.as_deref()).map_err(Failure)?, mcp.subject.request().into_start());
+        // What would fail for every client is said now.
+        let name = service.client(agent, start.clone()).await?.agent().name.to_string();
+        let Some(address) = &mcp.listen else {
+            return belay_server::serve_mcp_stdio(service, name, start).await.map_err(Failure);
+        };
+        let access = Access::new(service.clone(), start.principal.as_ref()).map_err(Failure)?;
+        let listener = belay_server::bind(address, service.auth().is_none()).await.map_err(Failure)?;
+        service.log(false, &format!("listening on http://{}/mcp", listener.local_addr()?));
+        belay_server::serve_mcp(listener, access, name, start).await;
+        Ok(())
+    })
+}
+
+fn with_service(
+    path: &Path,
+    serving: &Serving,
+    shared: &Shared,
+    front: impl AsyncFnOnce(Arc<Service>) -> Outcome<()>,
+) -> Outcome {
+    crate::check::agent_files(&[path.into()])?;
+    let folder = if path.is_dir() { load::absolute(path)? } else { load::folder_of(path)? };
+    let (config, store) = (load::config(shared, &Origin { folder, ..Origin::default() })?, load::store(shared)?);
+    let flags = Flags {
+        policy: serving.policy.clone(),
+        shadow: serving.shadow.clone(),
+        decision_log: serving.decision_log.clone(),
+    };
+    let (compile, quiet) = (compile::compiler(path, shared, serving.no_model)?, shared.quiet);
+    let log = Arc::new(move |is_problem, message: &str| match is_problem {
+        true => terminal::warn(message),
+        false if quiet => {}
+        false => terminal::log(&(paint(PLAIN, message) + "\n")),
+    });
+    signals::raise_file_limit();
+    // A rule may take its whole second, and a few of those must not hold up every other request.
+    let workers = std::thread::available_parallelism().map_or(1, usize::from) + 4;
+    let mut executor = tokio::runtime::Builder::new_multi_thread();
+    let executor = executor
+        .worker_threads(workers)
+        .max_blocking_threads(32)
+        .thread_stack_size(WORKER_STACK)
+        .enable_all()
+        .build()?;
+    let served = executor.block_on(async {
+        let mut hangups = signals::Hangups::catch()?;
+        let service = Service::start(compile, config, store, &flags, log).await?;
+        let (mut front, mut stop) = (std::pin::pin!(front(service.clone())), std::pin::pin!(signals::stop(false)));
+        let ended = loop {
+            tokio::select! {
+                biased;
+                () = &mut stop => break None,
+                ended = &mut front => break Some(ended),
+                () = hangups.next() => service.reload(),
+            }
+        };
+        let rest = async { if let Some(ended) = ended { ended } else { front.await } };
+        let (cut, ended) = tokio::select! {
+            both = async { tokio::join!(service.stop(), rest) } => both,
+            () = signals::stop(false) => (service.active_runs(), Ok(())),
+        };
+        if cut > 0 {
+            service.log(
+                true,
+                &format!(
+                    "{} still had calls in flight, and will be taken up as after a crash",
+                    terminal::count(cut, "run")
+                ),
+            );
+        }
+        service.flush();
+        ended
+    });
+    // Dropping the tasks ends the commands that they started.
+    executor.shutdown_timeout(std::time::Duration::from_millis(500));
+    served.map(|()| Exit::Success)
+}

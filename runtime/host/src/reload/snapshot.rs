@@ -1,0 +1,119 @@
+//! The files as one load saw them, and whether they are still so.
+//!
+//! Contents are compared rather than events followed, so a swapped link or a renamed file is a change like any other.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use belay_ir::sources::{Sources, is_agent_file};
+
+use crate::Disk;
+
+/// A larger file is told by its size and time, which is far cheaper than reading it many times a second.
+const MOST_COMPARED: u64 = 256 << 10;
+
+#[derive(Clone, PartialEq)]
+enum Sight {
+    Content(Vec<u8>),
+    Stamp(u64, Option<SystemTime>, PathBuf),
+    /// Only the names that could matter.
+    Folder(Vec<String>),
+    Unreadable(io::ErrorKind),
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Seen(BTreeMap<PathBuf, Sight>);
+
+impl Seen {
+    pub(super) fn is_current(&self) -> bool {
+        self.0.iter().all(|(path, sight)| look(path) == *sight)
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter(|(_, sight)| !matches!(sight, Sight::Folder(_))).map(|(path, _)| &**path)
+    }
+
+    pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter(|(_, sight)| matches!(sight, Sight::Folder(_))).map(|(path, _)| &**path)
+    }
+}
+
+fn look(path: &Path) -> Sight {
+    let sight = path.metadata().and_then(|about| match about.len() {
+        _ if about.is_dir() => {
+            let mut names = Disk.list(path)?.unwrap_or_default();
+            names.retain(|name| !name.starts_with('.') && (is_source(name.as_ref()) || path.join(name).is_dir()));
+            names.sort();
+            Ok(Sight::Folder(names))
+        }
+        size if size > MOST_COMPARED || !about.is_file() => {
+            Ok(Sight::Stamp(size, about.modified().ok(), Disk.identify(path)))
+        }
+        _ => Disk.read(path).map(Sight::Content),
+    });
+    sight.unwrap_or_else(|error| Sight::Unreadable(error.kind()))
+}
+
+fn is_source(path: &Path) -> bool {
+    is_agent_file(path) || belay_engine::is_policy_file(&path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// The disk, noting what is read from it.
+#[derive(Default)]
+pub(super) struct Snapshot {
+    seen: RefCell<Seen>,
+    pub(super) instead: Option<String>,
+    /// The files of a bundle, which lie under `instead`.
+    pub(super) bundle: Option<BTreeMap<PathBuf, String>>,
+}
+
+impl Snapshot {
+    pub(super) fn into_seen(self) -> Seen {
+        self.seen.into_inner()
+    }
+
+    /// As it was when it was first asked for.
+    fn sight(&self, path: &Path) -> Sight {
+        self.seen.borrow_mut().0.entry(path.into()).or_insert_with(|| look(path)).clone()
+    }
+
+    fn bundled(&self, path: &Path) -> Option<&BTreeMap<PathBuf, String>> {
+        self.bundle.as_ref().filter(|_| self.instead.as_ref().is_some_and(|root| path.starts_with(root)))
+    }
+}
+
+impl Sources for Snapshot {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        match self.bundled(path) {
+            Some(files) => files.read(path),
+            None if let Sight::Content(bytes) = self.sight(path) => Ok(bytes),
+            None => Disk.read(path),
+        }
+    }
+
+    fn list(&self, path: &Path) -> io::Result<Option<Vec<String>>> {
+        match (self.bundled(path), Disk.list(path)) {
+            (Some(files), _) => files.list(path),
+            (None, Ok(None)) => Ok(None),
+            (None, listed) => match self.sight(path) {
+                Sight::Folder(names) => Ok(Some(names)),
+                _ => listed,
+            },
+        }
+    }
+
+    fn identify(&self, path: &Path) -> PathBuf {
+        Disk.identify(path)
+    }
+
+    fn list_in_passing(&self, path: &Path) -> io::Result<Option<Vec<String>>> {
+        Disk.list(path)
+    }
+
+    fn policies_instead(&self) -> Option<&str> {
+        self.instead.as_deref()
+    }
+}

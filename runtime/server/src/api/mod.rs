@@ -1,0 +1,111 @@
+//! The routes. The OpenAPI document is made from the same list as the router.
+
+mod approvals;
+mod decide;
+mod events;
+mod metrics;
+mod replies;
+mod runs;
+mod status;
+
+use std::sync::Arc;
+
+use axum::http::StatusCode;
+use axum::middleware::from_fn_with_state;
+use axum::{Extension, Json, Router};
+use belay_runtime::internal::{Revision, Service};
+use belay_runtime::{Agent, Report};
+use serde_json::json;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::caller::Caller;
+use crate::guard::{self, Guard};
+use crate::problem::{Outcome, Problem};
+
+pub(crate) type Served = Arc<Service>;
+type Called = Extension<Arc<Caller>>;
+type Fields = serde_json::Map<String, serde_json::Value>;
+
+/// Probes carry no credential.
+fn open() -> OpenApiRouter<Served> {
+    OpenApiRouter::new().routes(routes!(status::healthz)).routes(routes!(status::readyz))
+}
+
+fn operations() -> OpenApiRouter<Served> {
+    OpenApiRouter::new().routes(routes!(status::policy)).routes(routes!(metrics::metrics))
+}
+
+pub(crate) fn router(guard: &Arc<Guard>) -> Router {
+    let guarded = operations()
+        .routes(routes!(runs::start, runs::list))
+        .routes(routes!(runs::read))
+        .routes(routes!(events::events))
+        .routes(routes!(replies::message))
+        .routes(routes!(replies::answer))
+        .routes(routes!(replies::cancel))
+        .routes(routes!(approvals::list))
+        .routes(routes!(approvals::answer))
+        .routes(routes!(decide::decide))
+        .routes(routes!(status::agents));
+    let (router, described) =
+        guarded.route_layer(from_fn_with_state(guard.clone(), guard::sign_in)).merge(open()).split_for_parts();
+    let document = Json(document(json!(described)));
+    let router = router
+        .route("/openapi.json", axum::routing::get(|| async { document }))
+        .route("/", axum::routing::get(|| async { Json(json!({ "name": "belay", "openapi": "/openapi.json" })) }));
+    finish(router, guard)
+}
+
+/// Other routes, behind the guard and beside those for operators.
+pub(crate) fn beside(router: Router<Served>, guard: &Arc<Guard>) -> Router {
+    finish(
+        router.merge(operations()).route_layer(from_fn_with_state(guard.clone(), guard::sign_in)).merge(open()),
+        guard,
+    )
+}
+
+fn finish(router: Router<Served>, guard: &Arc<Guard>) -> Router {
+    router
+        .fallback(|| async { Problem::new(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them") })
+        .method_not_allowed_fallback(|| async {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route has no such method")
+        })
+        .layer(from_fn_with_state(guard.clone(), guard::refuse_foreigners))
+        .with_state(guard.service.clone())
+}
+
+/// Adds what is the same for every route, and the schemas of the runtime's own types.
+fn document(mut document: serde_json::Value) -> serde_json::Value {
+    let mut settings = schemars::generate::SchemaSettings::draft2020_12().for_serialize();
+    settings.definitions_path = "/components/schemas".into();
+    let mut generator = settings.into_generator();
+    generator.subschema_for::<Report>();
+    generator.subschema_for::<runs::Runs>();
+    generator.subschema_for::<approvals::Approvals>();
+    generator.subschema_for::<status::Policy>();
+    generator
+        .take_definitions(true)
+        .into_iter()
+        .for_each(|(name, schema)| document["components"]["schemas"][name] = schema);
+    document["components"]["schemas"]["Problem"] = json!(<Problem as utoipa::PartialSchema>::schema());
+    document["components"]["securitySchemes"] = json!({ "bearer": { "type": "http", "scheme": "bearer" } });
+    document["security"] = json!([{ "bearer": [] }]);
+    document["info"] = json!({ "title": "Belay", "version": env!("CARGO_PKG_VERSION") });
+    let problem = json!({ "description": "What is wrong", "content": { "application/problem+json": { "schema": { "$ref": "#/components/schemas/Problem" } } } });
+    let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
+    for operation in paths.filter_map(serde_json::Value::as_object_mut).flat_map(|methods| methods.values_mut()) {
+        operation["responses"]["default"] = problem.clone();
+        operation.as_object_mut().map(|fields| fields.remove("tags"));
+    }
+    document
+}
+
+fn agent<'a>(revision: &'a Revision, name: Option<&str>) -> Outcome<&'a Agent> {
+    let status = if name.is_some() { StatusCode::NOT_FOUND } else { StatusCode::UNPROCESSABLE_ENTITY };
+    revision.select(name).map_err(|why| Problem::new(status, why))
+}
+
+fn typed(fields: Option<Fields>) -> Vec<(String, belay_runtime::Typed)> {
+    fields.into_iter().flatten().map(|(name, value)| (name, value.into())).collect()
+}

@@ -1,0 +1,54 @@
+//! What is served, and whether it is well.
+
+use axum::Json;
+use axum::extract::State;
+use belay_ir::Records;
+use belay_runtime::internal::{Counts, ReloadReport};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Served;
+use crate::problem::Outcome;
+
+#[derive(Serialize, schemars::JsonSchema)]
+pub(super) struct Policy {
+    #[serde(flatten)]
+    enforced: ReloadReport,
+    shadow: Option<ReloadReport>,
+    counts: Counts,
+}
+
+/// Read which revision is in force, and why the last reload failed
+#[utoipa::path(get, path = "/v1/policy", responses((status = 200, description = "The status", body = ref("#/components/schemas/Policy"))))]
+pub(super) async fn policy(State(service): State<Served>) -> Json<Policy> {
+    let (enforced, shadow) = service.live().reports();
+    Json(Policy { enforced, shadow, counts: service.counts() })
+}
+
+/// List the agents, each with the JSON Schema of its inputs
+#[utoipa::path(get, path = "/v1/agents", responses((status = 200, description = "The agents", body = Object)))]
+pub(super) async fn agents(State(service): State<Served>) -> Outcome<Json<Value>> {
+    let describe = |agent: &belay_runtime::Agent| {
+        let agent = agent.parts().0.agent();
+        let field = |input: &belay_ir::Input| match input.default {
+            Some(_) => belay_ir::Field { ty: input.field.ty.clone().optional(), ..input.field.clone() },
+            None => input.field.clone(),
+        };
+        let inputs = belay_ir::Type::Record(agent.inputs.iter().map(field).collect()).schema(Records::Closed);
+        let actions: Vec<_> = agent.actions.iter().map(|action| &action.name).collect();
+        json!({ "name": agent.name, "description": agent.description, "inputs": inputs, "actions": actions })
+    };
+    Ok(Json(json!({ "agents": service.live().revision()?.agents().map(describe).collect::<Value>() })))
+}
+
+/// Whether the process is alive
+#[utoipa::path(get, path = "/healthz", security(()), responses((status = 200, description = "It is", body = String)))]
+pub(super) async fn healthz() -> &'static str {
+    "ok\n"
+}
+
+/// Whether a revision is in force
+#[utoipa::path(get, path = "/readyz", security(()), responses((status = 200, description = "One is", body = String)))]
+pub(super) async fn readyz(State(service): State<Served>) -> Outcome<&'static str> {
+    Ok(service.live().revision().map(|_| "ok\n")?)
+}

@@ -1,0 +1,139 @@
+//! Errors as RFC 9457 problem documents, and readers of requests that give no other kind.
+
+use std::time::Duration;
+
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
+use axum::http::{HeaderName, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use belay_ir::text;
+use belay_runtime::Error;
+use futures_util::StreamExt;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use utoipa::ToSchema;
+
+use crate::api::Served;
+
+const BODY_PATIENCE: Duration = Duration::from_secs(15);
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Problem {
+    /// Always `about:blank`.
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    /// The cause and the fix.
+    detail: String,
+    #[serde(skip)]
+    header: Option<(HeaderName, String)>,
+}
+
+pub(crate) type Outcome<T = Response> = Result<T, Problem>;
+
+impl Problem {
+    pub(crate) fn new(status: StatusCode, detail: impl Into<String>) -> Self {
+        let title = status.canonical_reason().unwrap_or_default();
+        Self { r#type: "about:blank", title, status: status.as_u16(), detail: detail.into(), header: None }
+    }
+
+    pub(crate) fn with(self, name: HeaderName, value: impl ToString) -> Self {
+        Self { header: Some((name, value.to_string())), ..self }
+    }
+
+    pub(crate) fn invalid(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, detail)
+    }
+
+    pub(crate) fn forbidden(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::FORBIDDEN, detail)
+    }
+
+    /// Another's run is no different from one that does not exist.
+    pub(crate) fn none(kind: &str, id: &str) -> Self {
+        Self::new(StatusCode::NOT_FOUND, format!("you have no {kind} `{}`", text::clip(id, 80)))
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let detail = error.to_string();
+        match error {
+            Error::Input(_) => Self::invalid(detail),
+            Error::Conflict(_) => Self::new(StatusCode::CONFLICT, detail),
+            Error::Busy(_) | Error::Store(_) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, detail).with(header::RETRY_AFTER, 1)
+            }
+            _ => Self::new(StatusCode::INTERNAL_SERVER_ERROR, detail),
+        }
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(mut self) -> Response {
+        let (status, extra) =
+            (StatusCode::from_u16(self.status).unwrap_or(StatusCode::BAD_REQUEST), self.header.take());
+        (status, extra.map(|extra| [extra]), [(header::CONTENT_TYPE, "application/problem+json")], axum::Json(self))
+            .into_response()
+    }
+}
+
+/// A JSON body, whatever its `Content-Type` says. No body is `{}`.
+pub(crate) struct Body<T>(pub(crate) T);
+
+impl<T: DeserializeOwned> FromRequest<Served> for Body<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, service: &Served) -> Outcome<Self> {
+        let (limit, bad) =
+            (service.limits().max_body(), |detail: String| Problem::new(StatusCode::BAD_REQUEST, detail));
+        let read = async {
+            let (mut chunks, mut bytes, mut size) = (request.into_body().into_data_stream(), Vec::new(), 0);
+            // Some more is read and dropped, or a client that is still sending would never see the answer.
+            while let Some(chunk) = chunks.next().await.filter(|_| size <= limit.saturating_mul(64)) {
+                let chunk = chunk.map_err(|_| bad("the body was cut off".into()))?;
+                size += chunk.len();
+                bytes.extend_from_slice(if size <= limit { &chunk } else { &[] });
+            }
+            let too_large =
+                || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is over the limit of {limit} bytes"));
+            if size <= limit { Ok(bytes) } else { Err(too_large()) }
+        };
+        let late = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
+        let bytes = tokio::time::timeout(BODY_PATIENCE, read).await.map_err(late)??;
+        let text = text::decode(&bytes).map_err(|error| bad(format!("the body is not UTF-8: {error}")))?;
+        match text.trim_start().chars().next() {
+            // serde would take a list for the fields in order.
+            Some('[') => Err(Problem::invalid("the body must be a JSON object")),
+            first => {
+                serde_json::from_str(first.map_or("{}", |_| &text)).map(Self).map_err(|error| match error.is_data() {
+                    true => Problem::invalid(text::clip(&error.to_string(), 400)),
+                    false => bad(format!("the body is not JSON: {error}")),
+                })
+            }
+        }
+    }
+}
+
+pub(crate) struct Query<T>(pub(crate) T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Outcome<Self> {
+        let read = axum::extract::Query::try_from_uri(&parts.uri);
+        read.map(|query| Self(query.0)).map_err(|error| Problem::new(StatusCode::BAD_REQUEST, error.body_text()))
+    }
+}
+
+/// The `{id}` of a route.
+pub(crate) struct Id(pub(crate) String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Id {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Outcome<Self> {
+        let read = axum::extract::Path::from_request_parts(parts, state).await;
+        read.map(|path| Self(path.0)).map_err(|error| Problem::new(StatusCode::BAD_REQUEST, error.body_text()))
+    }
+}
