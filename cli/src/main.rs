@@ -97,6 +97,7 @@ fn dispatch(Cli { command, shared }: Cli) -> Outcome {
         Command::Show { run } => inspect::show(&run, &shared),
         Command::Replay { run } => inspect::replay(&run, &shared),
         Command::Serve(serve) => serve::serve(&serve, &shared),
+        Command::Worker(worker) => serve::worker(&worker, &shared),
         Command::Mcp(mcp) => serve::mcp(&mcp, &shared),
         Command::Audit(audit) => audit::audit(&audit, &shared),
     }

@@ -141,6 +141,8 @@ pub(crate) enum Command {
     Serve(Serve),
     /// Serve an agent's actions as an MCP server, with every call gated
     Mcp(Mcp),
+    /// Drive the runs that `belay serve --temporal` starts
+    Worker(Worker),
     /// Draw an agent's plans, and its facts with the actions between them
     Graph(Graph),
     /// Serve an editor over stdio, with the Language Server Protocol

@@ -17,6 +17,26 @@ pub(crate) struct Serve {
     /// With no [auth], whom every request is from [default: anonymous]
     #[arg(long, value_name = "JSON", value_parser = json)]
     pub(crate) principal: Option<serde_json::Value>,
+    /// Have workers drive new runs, through the Temporal server at this address
+    #[arg(long, value_name = "ADDR")]
+    pub(crate) temporal: Option<String>,
+    /// The workers' task queue
+    #[arg(long, value_name = "NAME", default_value = "belay", requires = "temporal")]
+    pub(crate) task_queue: String,
+    #[command(flatten)]
+    pub(crate) serving: Serving,
+}
+
+#[derive(Args)]
+pub(crate) struct Worker {
+    /// The same agents as `belay serve` has
+    #[arg(default_value = ".")]
+    pub(crate) path: PathBuf,
+    /// The Temporal server
+    #[arg(long, value_name = "ADDR", env = "TEMPORAL_ADDRESS", default_value = "127.0.0.1:7233")]
+    pub(crate) temporal: String,
+    #[arg(long, value_name = "NAME", default_value = "belay")]
+    pub(crate) task_queue: String,
     #[command(flatten)]
     pub(crate) serving: Serving,
 }

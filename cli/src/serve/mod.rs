@@ -1,6 +1,7 @@
 //! `belay serve` and `belay mcp`: start the service, and stop it gracefully at a signal.
 
 mod compile;
+mod temporal;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use belay_runtime::internal::{Flags, Origin, Service};
 use belay_server::Access;
 
-use crate::args::{Mcp, Serve, Serving, Shared};
+use crate::args::{Mcp, Serve, Serving, Shared, Worker};
 use crate::terminal::{self, PLAIN, paint};
 use crate::{Exit, Failure, Outcome, load, signals};
 
@@ -16,7 +17,8 @@ use crate::{Exit, Failure, Outcome, load, signals};
 const WORKER_STACK: usize = 64 << 20;
 
 pub(crate) fn serve(serve: &Serve, shared: &Shared) -> Outcome {
-    with_service(&serve.path, &serve.serving, shared, async |service| {
+    let workers = serve.temporal.as_deref().map(|address| (address, &*serve.task_queue));
+    with_service(&serve.path, &serve.serving, workers, shared, async |service| {
         let access = Access::new(service.clone(), serve.principal.as_ref()).map_err(Failure)?;
         let listener = belay_server::bind(&serve.listen, service.auth().is_none()).await.map_err(Failure)?;
         service.keep_up();
@@ -27,7 +29,7 @@ pub(crate) fn serve(serve: &Serve, shared: &Shared) -> Outcome {
 }
 
 pub(crate) fn mcp(mcp: &Mcp, shared: &Shared) -> Outcome {
-    with_service(&mcp.subject.file, &mcp.serving, shared, async |service| {
+    with_service(&mcp.subject.file, &mcp.serving, None, shared, async |service| {
         if mcp.listen.is_none() && service.logs_to_stdout() {
             return Err(Failure("stdout carries MCP, so give the decision log a file".into()));
         }
@@ -48,20 +50,24 @@ pub(crate) fn mcp(mcp: &Mcp, shared: &Shared) -> Outcome {
     })
 }
 
+pub(crate) fn worker(worker: &Worker, shared: &Shared) -> Outcome {
+    let (address, queue) = (&worker.temporal, &worker.task_queue);
+    with_service(&worker.path, &worker.serving, Some((address, queue)), shared, async |service| {
+        temporal::work(service, address, queue).await
+    })
+}
+
+/// `workers` is Temporal's address and the task queue.
 fn with_service(
     path: &Path,
     serving: &Serving,
+    workers: Option<(&str, &str)>,
     shared: &Shared,
     front: impl AsyncFnOnce(Arc<Service>) -> Outcome<()>,
 ) -> Outcome {
     crate::check::agent_files(&[path.into()])?;
     let folder = if path.is_dir() { load::absolute(path)? } else { load::folder_of(path)? };
     let (config, store) = (load::config(shared, &Origin { folder, ..Origin::default() })?, load::store(shared)?);
-    let flags = Flags {
-        policy: serving.policy.clone(),
-        shadow: serving.shadow.clone(),
-        decision_log: serving.decision_log.clone(),
-    };
     let (compile, quiet) = (compile::compiler(path, shared, serving.no_model)?, shared.quiet);
     let log = Arc::new(move |is_problem, message: &str| match is_problem {
         true => terminal::warn(message),
@@ -70,16 +76,26 @@ fn with_service(
     });
     signals::raise_file_limit();
     // A rule may take its whole second, and a few of those must not hold up every other request.
-    let workers = std::thread::available_parallelism().map_or(1, usize::from) + 4;
+    let threads = std::thread::available_parallelism().map_or(1, usize::from) + 4;
     let mut executor = tokio::runtime::Builder::new_multi_thread();
     let executor = executor
-        .worker_threads(workers)
+        .worker_threads(threads)
         .max_blocking_threads(32)
         .thread_stack_size(WORKER_STACK)
         .enable_all()
         .build()?;
     let served = executor.block_on(async {
         let mut hangups = signals::Hangups::catch()?;
+        let dispatch = match workers {
+            Some((address, queue)) => Some(temporal::dispatcher(address, queue).await?),
+            None => None,
+        };
+        let flags = Flags {
+            policy: serving.policy.clone(),
+            shadow: serving.shadow.clone(),
+            decision_log: serving.decision_log.clone(),
+            dispatch,
+        };
         let service = Service::start(compile, config, store, &flags, log).await?;
         let (mut front, mut stop) = (std::pin::pin!(front(service.clone())), std::pin::pin!(signals::stop(false)));
         let ended = loop {

@@ -6,6 +6,7 @@ mod actions;
 mod audit;
 mod authoring;
 mod check;
+mod durable;
 mod examples;
 mod import;
 mod lsp;

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use belay_ir::{FactRef, Value};
 
 use crate::gate::input::Rulebook;
+use crate::gate::reissue;
 use crate::log::{Event, Record, Status};
 use crate::model::Tool;
 use crate::rehearse::watch::Watch;
 use crate::report::Report;
 use crate::state::State;
 use crate::step::Step;
-use crate::{BadInput, Catalog, Context, Input, Output, Start};
+use crate::{BadInput, Catalog, Command, Context, Input, Output, Start};
 
 pub struct Run {
     pub(crate) state: State,
@@ -53,6 +54,28 @@ impl Run {
         let mut step = Step::new(&mut self.state, &catalog, context, Rulebook(Vec::new(), None))?;
         inputs.into_iter().try_for_each(|input| step.take(input))?;
         Ok(step.into_output()?.records)
+    }
+
+    /// Records the start, and goes no further.
+    pub fn note_start(catalog: Arc<Catalog>, start: Start, context: Context) -> Result<(Self, Output), BadInput> {
+        let mut run = Self { state: State::new(catalog.clone(), context.now) };
+        let mut step = Step::new(&mut run.state, &catalog, context, Rulebook(Vec::new(), None))?;
+        step.start(start)?;
+        let output = step.into_output()?;
+        Ok((run, output))
+    }
+
+    /// The positions of the intents that have had no reply. `records` are this run's.
+    pub fn in_flight(&self, records: &[Record]) -> Vec<usize> {
+        reissue::in_flight(&self.state, records)
+    }
+
+    /// The command of the intent that the records end with.
+    pub fn reissue(catalog: Arc<Catalog>, records: &[Record], context: Context) -> Result<Option<Command>, BadInput> {
+        let mut run = Self::fold(catalog.clone(), records).map_err(|error| BadInput(error.to_string()))?;
+        let mut step = Step::new(&mut run.state, &catalog, context, Rulebook(Vec::new(), None))?;
+        records.last().map_or(Ok(()), |intent| step.reissue(&intent.event))?;
+        Ok(step.into_output()?.commands.pop())
     }
 
     /// What the run's client may call now.

@@ -39,6 +39,8 @@ pub struct Origin {
     pub no_model: bool,
     /// A server started it, and holds it to the policies that it serves.
     pub served: bool,
+    /// Workers drive it, and nobody else may.
+    pub on_workers: bool,
 }
 
 /// Where policies are read again when a run resumes.

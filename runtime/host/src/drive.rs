@@ -29,6 +29,8 @@ pub(crate) struct Driver {
     pub(crate) commands: Vec<Command>,
     pub(crate) wake_at: Option<Time>,
     pub(crate) lease: Option<Lease>,
+    /// Otherwise it only records what it is told.
+    pub(crate) decides: bool,
 }
 
 impl Runtime {
@@ -75,11 +77,10 @@ impl Runtime {
     /// Gives the run its inputs and stores what follows. False if someone else appended first.
     /// Unless it is true, the driver's state is no longer that of the store.
     pub(crate) async fn step(&self, driver: &mut Driver, inputs: Vec<Input>) -> Result<bool, Error> {
-        let output =
-            self.in_context(&driver.agent, |context| match driver.lease.is_some() && !self.is_stopping() {
-                true => driver.run.handle(inputs, context),
-                false => driver.run.note(inputs, context).map(|records| Output { records, ..Output::default() }),
-            })??;
+        let output = self.in_context(&driver.agent, |context| match driver.decides && !self.is_stopping() {
+            true => driver.run.handle(inputs, context),
+            false => driver.run.note(inputs, context).map(|records| Output { records, ..Output::default() }),
+        })??;
         self.commit(driver, output).await
     }
 

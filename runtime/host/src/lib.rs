@@ -49,6 +49,6 @@ pub mod internal {
     pub use crate::config::{Lint, LintLevel, config_path, lints};
     pub use crate::drive::now;
     pub use crate::reload::{Compile, Live, Refused, Report as ReloadReport, Revision};
-    pub use crate::service::{Client, Counts, Flags, Log, Service, Told, settings};
+    pub use crate::service::{Client, Counts, Dispatch, Flags, Log, Next, Service, Told, settings};
     pub use crate::store::{Filter, Follower, Head, Stored};
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use belay_engine::log::Record;
-use belay_engine::{Answer, Input, Run, Start, Typed};
+use belay_engine::{Answer, Context, Input, Run, Start, Typed};
 use futures_util::FutureExt;
 use serde_json::Value as Json;
 
@@ -127,6 +127,11 @@ impl Runtime {
             Error::Store(format!("{id} is being run by another process; wait for it, or stop it first"))
         })?;
         let stored = self.store.load(&id)?;
+        if stored.origin.on_workers {
+            return Err(Error::Conflict(format!(
+                "{id} runs on Temporal, so resume it through `belay serve --temporal`"
+            )));
+        }
         let agent =
             Agent::load(stored.catalog.program().clone(), Some(&stored.catalog.agent().name), stored.origin.clone())?;
         let mut driver = Driver::of(&stored, agent, Some(lease))?;
@@ -148,20 +153,34 @@ impl Runtime {
         start: Start,
         key: Option<(&str, &str)>,
     ) -> Result<Option<Driver>, Error> {
-        self.preflight(agent, start.has_client).await?;
+        // Its keys and servers are the workers' concern.
+        if !agent.origin.on_workers {
+            self.preflight(agent, start.has_client).await?;
+        }
         let id: String = "run_".chars().chain(std::iter::repeat_with(|| fastrand::digit(36)).take(14)).collect();
         let owner =
             belay_engine::principal(start.principal.as_ref())?.get("id").map(|id| id.to_text()).unwrap_or_default();
         let new = New { agent, owner: &owner, key };
         let start = Start { run: id.clone(), experience: self.store.experience(&new)?, ..start };
-        let (run, output) = self.in_context(agent, |context| Run::start(agent.catalog.clone(), start, context))??;
-        let lease = self.store.lease(&id)?;
+        let (begin, lease): (fn(_, _, Context) -> _, _) = match agent.origin.on_workers {
+            true => (Run::note_start, None),
+            false => (Run::start, self.store.lease(&id)?),
+        };
+        let (run, output) = self.in_context(agent, |context| begin(agent.catalog.clone(), start, context))??;
         match self.store.append(&id, Some(&new), 0, &output.records, &run) {
             Err(Trouble::Conflict) => return Ok(None),
             stored => stored.map_err(|trouble| self.store.explain(trouble))?,
         }
-        let mut driver =
-            Driver { id, agent: agent.clone(), run, position: 0, commands: Vec::new(), wake_at: None, lease };
+        let mut driver = Driver {
+            id,
+            agent: agent.clone(),
+            run,
+            position: 0,
+            commands: Vec::new(),
+            wake_at: None,
+            decides: lease.is_some(),
+            lease,
+        };
         self.note_stored(&mut driver, output);
         Ok(Some(driver))
     }
@@ -171,7 +190,16 @@ impl Driver {
     /// Without the lease it can only record what it is told.
     pub(crate) fn of(stored: &Stored, agent: Agent, lease: Option<Lease>) -> Result<Self, Error> {
         let (id, position) = (stored.id.clone(), stored.records.len());
-        Ok(Self { id, agent, run: stored.fold()?, position, commands: Vec::new(), wake_at: None, lease })
+        Ok(Self {
+            id,
+            agent,
+            run: stored.fold()?,
+            position,
+            commands: Vec::new(),
+            wake_at: None,
+            decides: lease.is_some(),
+            lease,
+        })
     }
 
     /// The run that a message asked for in place of this one.

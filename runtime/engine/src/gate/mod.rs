@@ -3,6 +3,7 @@
 mod approval;
 pub(crate) mod input;
 pub(crate) mod permit;
+pub(crate) mod reissue;
 
 use belay_ir::time::Duration;
 use belay_ir::{Action, Name, Value, text};
@@ -66,7 +67,7 @@ impl Step<'_> {
         grounds: Grounds,
         target: Option<Target>,
     ) -> Pass {
-        let hash = belay_ir::digest(format!("{} {}", action.name, args));
+        let hash = call_hash(action, args);
         let matter = Matter {
             stage: Stage::Call,
             subject: format!("call {id} {}", &hash[..32]),
@@ -77,23 +78,20 @@ impl Step<'_> {
         if !matches!(pass, Pass::Cleared) {
             return pass;
         }
-        let settled = self.state.path(&action.name, args).map_or(0, |path| path.settled);
         self.emit(Event::Sent { call: id, args: args.clone(), grounds });
-        if let Some(target) = target {
-            let key = belay_ir::digest(format!("{} {:?} {hash} {settled}", self.state.run, self.path))[..32].to_owned();
-            // Cutting a write short would only leave its outcome unknown.
-            let timeout = if action.is_read() { action.timeout.min(self.time_left()) } else { action.timeout };
-            let ticket = Ticket { path: self.path.clone(), id, attempt: self.state.calls[id].attempts };
-            self.out.commands.push(Command::Action(ActionCall {
-                ticket,
-                action: action.name.clone(),
-                args: args.to_json(),
-                target,
-                timeout,
-                key,
-            }));
-        }
+        target.into_iter().for_each(|target| self.command_call(id, action, args, target));
         pass
+    }
+
+    fn command_call(&mut self, id: CallId, action: &Action, args: &Value, target: Target) {
+        let (hash, settled) =
+            (call_hash(action, args), self.state.path(&action.name, args).map_or(0, |path| path.settled));
+        let key = belay_ir::digest(format!("{} {:?} {hash} {settled}", self.state.run, self.path))[..32].to_owned();
+        // Cutting a write short would only leave its outcome unknown.
+        let timeout = if action.is_read() { action.timeout.min(self.time_left()) } else { action.timeout };
+        let ticket = Ticket { path: self.path.clone(), id, attempt: self.state.calls[id].attempts };
+        let (action, args) = (action.name.clone(), args.to_json());
+        self.out.commands.push(Command::Action(ActionCall { ticket, action, args, target, timeout, key }));
     }
 
     /// Gates the pending question to a model. If it is cleared, records that and commands the host.
@@ -106,26 +104,27 @@ impl Step<'_> {
             &[("model", model)],
         );
         if matches!(pass, Pass::Cleared) {
-            // A script reads no prompt.
-            let request = match self.state.watch {
-                Some(_) => ModelRequest { system: String::new(), messages: Vec::new(), wants: Wants::Text },
-                None => crate::prompt::request(self.state, task, complaint),
-            };
             self.emit(Event::ModelAsked { purpose, profile: profile.clone() });
-            let ticket = Ticket {
-                path: self.path.clone(),
-                id,
-                attempt: self.state.consult.as_ref().map_or(0, |consult| consult.attempts),
-            };
-            self.out.commands.push(Command::Model(ModelCall {
-                ticket,
-                profile,
-                purpose,
-                request,
-                time_left: self.time_left(),
-            }));
+            self.command_model(id, task, complaint, profile);
         }
         pass
+    }
+
+    fn command_model(&mut self, id: usize, task: &Task, complaint: Option<&str>, profile: Name) {
+        // A script reads no prompt.
+        let request = match self.state.watch {
+            Some(_) => ModelRequest { system: String::new(), messages: Vec::new(), wants: Wants::Text },
+            None => crate::prompt::request(self.state, task, complaint),
+        };
+        let attempt = self.state.consult.as_ref().map_or(0, |consult| consult.attempts);
+        let (ticket, time_left) = (Ticket { path: self.path.clone(), id, attempt }, self.time_left());
+        self.out.commands.push(Command::Model(ModelCall {
+            ticket,
+            profile,
+            purpose: task.purpose(),
+            request,
+            time_left,
+        }));
     }
 
     pub(crate) fn pass_result(&mut self, id: CallId, action: &Action, result: &Value) -> Pass {
@@ -152,6 +151,10 @@ impl Step<'_> {
     pub(crate) fn time_left(&self) -> Duration {
         Duration(self.allowance.time.0.saturating_sub(self.state.counted().time.0).max(0))
     }
+}
+
+fn call_hash(action: &Action, args: &Value) -> String {
+    belay_ir::digest(format!("{} {args}", action.name))
 }
 
 fn result_parts(action: &Action, args: &Value, result: &Value) -> [(&'static str, Doc); 3] {

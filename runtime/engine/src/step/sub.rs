@@ -8,7 +8,7 @@ use crate::log::{CallError, CallId, ErrorKind, Event, Record, Status, Wait, Wait
 
 impl Step<'_> {
     /// Runs `work` on the sub-agent of a call, and takes over its events and commands.
-    pub(super) fn in_sub(
+    pub(crate) fn in_sub(
         &mut self,
         call: CallId,
         work: impl FnOnce(&mut Step) -> Result<(), BadInput>,

@@ -8,6 +8,7 @@ mod journal;
 mod runs;
 pub mod settings;
 mod upkeep;
+mod work;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -16,11 +17,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use belay_engine::{Audit, Start};
 pub use client::Client;
 use decision_log::DecisionLog;
+use futures_util::future::BoxFuture;
 pub use journal::Counts;
 use journal::Journal;
 pub use runs::Told;
 use settings::{Auth, Limits};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+pub use work::Next;
 
 use crate::agent::Origin;
 use crate::net::{self, Clients, Secrets};
@@ -37,7 +40,12 @@ pub struct Flags {
     pub policy: Option<String>,
     pub shadow: Option<String>,
     pub decision_log: Option<PathBuf>,
+    /// With this, new runs are driven by workers.
+    pub dispatch: Option<Dispatch>,
 }
+
+/// Tells the workers that a run has something new.
+pub type Dispatch = Arc<dyn Fn(String) -> BoxFuture<'static, Result<(), String>> + Send + Sync>;
 
 /// What the runtimes of a service share.
 pub(crate) struct Serving {
@@ -56,6 +64,7 @@ pub struct Service {
     places: Arc<Semaphore>,
     clients: Clients,
     log: Log,
+    dispatch: Option<Dispatch>,
 }
 
 impl Service {
@@ -82,6 +91,7 @@ impl Service {
             runtimes: Mutex::default(),
             places,
             clients: Clients::default(),
+            dispatch: flags.dispatch.clone(),
             log,
         }))
     }
@@ -213,9 +223,10 @@ impl Service {
             return Agent::load(stored.catalog.program().clone(), Some(name), stored.origin.clone());
         }
         let revision = self.live().revision()?;
+        let here = revision.agent(name).map_or(&stored.origin, |agent| &agent.origin).clone();
         Ok(Agent::served(
             stored.catalog.clone(),
-            revision.agent(name).map_or(&stored.origin, |agent| &agent.origin).clone(),
+            Origin { on_workers: stored.origin.on_workers, no_model: stored.origin.no_model, ..here },
         ))
     }
 }

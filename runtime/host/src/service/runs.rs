@@ -30,6 +30,9 @@ impl Service {
         start: Start,
         key: Option<(&str, &str)>,
     ) -> Result<(Report, bool), Error> {
+        let mut agent = agent.clone();
+        agent.origin.on_workers = self.dispatch.is_some();
+        let agent = &agent;
         let owner =
             start.principal.as_ref().and_then(|principal| principal["id"].as_str()).unwrap_or_default().to_owned();
         let earlier = || match self.store.started_by(&New { agent, owner: &owner, key })? {
@@ -54,15 +57,22 @@ impl Service {
         while started.elapsed() < LEASE_PATIENCE {
             let lease = if is_cancel { None } else { self.store.lease(id)? };
             let stored = self.store.load(id)?;
-            let mut driver = Driver::of(&stored, self.agent_of(&stored)?, lease)?;
+            let on_workers = stored.origin.on_workers;
+            if on_workers && self.dispatch.is_none() {
+                return Err(Error::Conflict("the run is on Temporal, so send this to a server with --temporal".into()));
+            }
+            let mut driver = Driver::of(&stored, self.agent_of(&stored)?, lease.filter(|_| !on_workers))?;
             (told.expects)(&driver.run.report())?;
             let (runtime, mut inputs, mut place) = (self.runtime(&driver.agent.origin)?, told.inputs.clone(), None);
-            if driver.lease.is_some() {
+            if on_workers {
+                place = Some(self.place()?);
+                inputs.splice(..0, (driver.run.status() != Status::Running && !is_cancel).then_some(Input::Recover));
+            } else if driver.decides {
                 place = Some(self.place()?);
                 runtime.preflight(&driver.agent, driver.run.has_client()).await?;
                 inputs.insert(0, Input::Recover);
             }
-            let can_hear = driver.lease.is_some() || is_cancel || driver.run.status() == Status::Running;
+            let can_hear = place.is_some() || is_cancel || driver.run.status() == Status::Running;
             if can_hear && runtime.step(&mut driver, inputs).await? {
                 return Ok(match place.filter(|_| driver.position > stored.records.len()) {
                     Some(place) => self.launch(runtime, driver, place),
@@ -83,11 +93,16 @@ impl Service {
         place: OwnedSemaphorePermit,
     ) -> Report {
         let (service, report) = (self.clone(), driver.run.report());
-        if report.status != Status::Running && driver.new_task().is_none() {
+        if report.status != Status::Running && driver.new_task().is_none() && !driver.agent.origin.on_workers {
             return report;
         }
         tokio::spawn(async move {
-            let driven = runtime.drive(&mut driver).await;
+            let driven = match &service.dispatch {
+                Some(dispatch) if driver.agent.origin.on_workers => {
+                    dispatch(driver.id.clone()).await.map_err(Error::Busy)
+                }
+                _ => runtime.drive(&mut driver).await,
+            };
             drop((driver.lease.take(), place));
             if let Err(error) = async {
                 driven?;
@@ -101,7 +116,7 @@ impl Service {
         report
     }
 
-    fn begin_new_task<'a>(self: &'a Arc<Self>, driver: &'a Driver) -> BoxFuture<'a, Result<(), Error>> {
+    pub(super) fn begin_new_task<'a>(self: &'a Arc<Self>, driver: &'a Driver) -> BoxFuture<'a, Result<(), Error>> {
         let (request, name) = (driver.new_task(), &driver.agent.catalog.agent().name);
         async move {
             let (Some(request), revision) = (request, self.live().revision()?) else { return Ok(()) };

@@ -8,7 +8,7 @@ use belay_engine::Input;
 
 use super::Service;
 use crate::drive::Driver;
-use crate::store::Filter;
+use crate::store::{Filter, Head};
 use crate::{Error, Status};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(2);
@@ -36,12 +36,23 @@ impl Service {
         });
     }
 
+    /// A server may have died between storing something and telling them. It is done ever more rarely, since each is kept in a history.
+    async fn remind_workers(&self, run: &Head, is_approval: bool) -> Result<(), Error> {
+        let sweeps = crate::drive::now().since(run.updated).to_std().as_secs() / SWEEP_EVERY.as_secs();
+        match &self.dispatch {
+            Some(dispatch) if is_approval || (sweeps >= 4 && (sweeps.is_power_of_two() || fastrand::u8(..30) == 0)) => {
+                dispatch(run.id.clone()).await.map_err(Error::Store)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// `said` holds the problems of the last pass, which are not logged again.
     async fn take_up_all(self: &Arc<Self>, filter: Filter, said: &mut HashSet<String>) {
         let earlier = std::mem::take(said);
         for head in self.store.each(filter.clone()).take_while(|_| self.live().revision().is_ok()) {
             let problem = match head {
-                Ok(head) => match self.take_up(&head.id, filter.only_approvals).await {
+                Ok(head) => match self.take_up(&head, filter.only_approvals).await {
                     Ok(()) | Err(Error::Busy(_)) => continue,
                     Err(error) => format!("cannot take up {}: {error}", head.id),
                 },
@@ -53,8 +64,12 @@ impl Service {
         }
     }
 
-    async fn take_up(self: &Arc<Self>, id: &str, is_approval: bool) -> Result<(), Error> {
+    async fn take_up(self: &Arc<Self>, head: &Head, is_approval: bool) -> Result<(), Error> {
         tokio::task::yield_now().await;
+        let id = &head.id;
+        if head.on_workers {
+            return self.remind_workers(head, is_approval).await;
+        }
         let Some(lease) = self.store.lease(id)? else { return Ok(()) };
         let (place, stored) = (self.place()?, self.store.load(id)?);
         // Other servers may share the store, and their runs are bound by policies that this one has not seen.

@@ -26,6 +26,7 @@ pub struct Head {
     pub events: usize,
     pub started: Time,
     pub updated: Time,
+    pub(crate) on_workers: bool,
     owner: String,
     /// Absent while it runs.
     pub(super) report: Option<String>,
@@ -33,7 +34,7 @@ pub struct Head {
 
 macro_rules! heads_where {
     ($test:expr) => {
-        concat!("SELECT id, number, events, started, updated, owner, report FROM belay_runs WHERE ", $test)
+        concat!("SELECT id, number, events, started, updated, owner, report, served FROM belay_runs WHERE ", $test)
     };
 }
 
@@ -41,7 +42,16 @@ impl Head {
     fn read(row: &Row) -> Self {
         let time = |column| Time(i128::from(row.int(column)) * 1_000_000);
         let (id, owner, report) = (row.text(0).into(), row.text(5).into(), row.optional(6).map(str::to_owned));
-        Self { id, number: row.int(1), events: row.count(2), started: time(3), updated: time(4), owner, report }
+        Self {
+            id,
+            number: row.int(1),
+            events: row.count(2),
+            started: time(3),
+            updated: time(4),
+            on_workers: row.int(7) == 2,
+            owner,
+            report,
+        }
     }
 
     pub fn is_owned_by(&self, principal: &str) -> bool {

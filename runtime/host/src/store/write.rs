@@ -116,7 +116,7 @@ fn creation(id: &str, new: &New, now: Time) -> Result<Vec<Statement>, Trouble> {
         Cell::Text(new.hashed_key()),
         Cell::Text(new.key.map(|(_, request)| digest(request))),
         new.lineage().into(),
-        Cell::Int(agent.origin.served.into()),
+        Cell::Int(i64::from(agent.origin.served) + i64::from(agent.origin.on_workers)),
         millis(now),
     ];
     let program = Statement(

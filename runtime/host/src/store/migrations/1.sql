@@ -17,7 +17,7 @@ CREATE TABLE belay_runs (
     request TEXT,
     -- Runs of one agent, IR and principal share what they learn.
     lineage TEXT NOT NULL,
-    -- 1 if a server started it, and so takes it up after a crash.
+    -- 1 if a server started it, and so takes it up after a crash. 2 if workers drive it.
     served  BIGINT NOT NULL,
     started BIGINT NOT NULL,
     -- The rest is as of the last event, for lists. The events are the truth. Times are in milliseconds.

@@ -1,0 +1,49 @@
+//! What a release stored opens whole. `tests/formats` has a folder for each version, which is never edited.
+
+use super::services::Postgres;
+use crate::project::{Project, repository};
+
+fn fixture(name: &str) -> String {
+    std::fs::read_to_string(repository().join("tests/formats").join(name)).unwrap()
+}
+
+/// It holds three runs: one that was corrected, one that waits in a sub-agent, and one that waits for approval.
+fn assert_opens(store: &str) {
+    let project = Project::example("support-ticket");
+    let belay = |line: &str| project.belay(&format!("{line} --store {store} --format json"));
+    let runs = belay("runs").exits(0).json()["runs"].take();
+    assert_eq!(
+        Vec::from_iter(runs.as_array().unwrap().iter().map(|run| &run["waiting"]["kind"])),
+        [&"approval".into(), &"question".into(), &serde_json::Value::Null]
+    );
+    for run in runs.as_array().unwrap() {
+        assert_eq!(belay(&format!("replay {}", run["run"].as_str().unwrap())).exits(0).json(), *run);
+    }
+    let corrected =
+        belay(&format!("resume {} --correct budget=1000", runs[2]["run"].as_str().unwrap())).exits(0).json();
+    assert_eq!(corrected["inputs"]["budget"], 1000);
+}
+
+#[test]
+fn version_1_opens_in_sqlite() {
+    let project = Project::new();
+    rusqlite::Connection::open(project.path("runs.db")).unwrap().execute_batch(&fixture("1/sqlite.sql")).unwrap();
+    assert_opens(project.path("runs.db").to_str().unwrap());
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn version_1_opens_in_postgresql() {
+    let database = Postgres::start();
+    database.folder.write("dump.sql", fixture("1/postgres.sql"));
+    database.sql("\\i dump.sql");
+    assert_opens(&database.url());
+}
+
+#[test]
+fn ir_version_1_runs() {
+    let project = Project::example("cache-advisor");
+    project.write("built.json", fixture("1/cache.json"));
+    let report = project.json("run built.json --input service=orders --input budget=900 --fact sale_qps=150000", 0);
+    assert_eq!(report["output"]["cache"], "redis_sentinel");
+}

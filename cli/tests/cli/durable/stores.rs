@@ -1,0 +1,133 @@
+//! A store that fails says why, and nothing runs that it has not recorded.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::ledger::Ledger;
+use super::services::Postgres;
+use crate::project::Project;
+use crate::serve::served::{Served, approval_of};
+
+#[test]
+fn a_store_that_fills_up_stops_the_run_before_the_next_call() {
+    let (ledger, mut stopped_midway) = (Ledger::new(Duration::ZERO), 0);
+    // A limit on the size of files fails writes as a full disk does.
+    for blocks in (100..700).step_by(40) {
+        let (project, order) = (ledger.project(), format!("o{blocks}"));
+        project.json("run order.agent", 3);
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" resume last --quiet --answer {order}");
+        let mut shell = std::process::Command::new("sh");
+        let ran =
+            shell.args(["-c", &script, env!("CARGO_BIN_EXE_belay")]).current_dir(project.path("")).output().unwrap();
+        if ran.status.code() == Some(2) && ledger.count(&order, "look") > 0 {
+            assert!(String::from_utf8_lossy(&ran.stderr).contains("disk"), "{ran:?}");
+            ledger.assert_safe(&project.belay("resume last --format json").json());
+            stopped_midway += 1;
+        }
+    }
+    assert!(stopped_midway > 0);
+}
+
+#[test]
+fn a_newer_or_foreign_store_is_refused_and_left_as_it_is() {
+    for (change, words) in
+        [("PRAGMA user_version = 99", "version 99"), ("PRAGMA application_id = 7", "another program's")]
+    {
+        let project = Project::example("heats");
+        project.json("run heats.agent", 3);
+        rusqlite::Connection::open(project.path(".belay/runs.db")).unwrap().execute_batch(change).unwrap();
+        let before = std::fs::read(project.path(".belay/runs.db")).unwrap();
+        project.belay("run heats.agent").exits(2).says(words);
+        assert!(std::fs::read(project.path(".belay/runs.db")).unwrap() == before);
+    }
+}
+
+#[test]
+#[ignore = "waits ten seconds"]
+fn a_locked_store_is_named_and_nothing_runs() {
+    let ledger = Ledger::new(Duration::ZERO);
+    let project = ledger.project();
+    project.json("run order.agent", 3);
+    let other = rusqlite::Connection::open(project.path(".belay/runs.db")).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    project.belay("resume last --answer o").exits(2).says("kept it locked");
+    assert_eq!(ledger.count("o", "look"), 0);
+}
+
+#[test]
+fn parallel_approvals_have_ids_of_their_own_and_outlive_the_agents_file() {
+    let project = Project::new();
+    let read = |name: &str| {
+        format!(
+            "fact {name}: int\naction get_{name}() -> int {{ effect read; via eval 1; provides {name} = result }}\n"
+        )
+    };
+    project.write(
+        "a.agent",
+        format!("belay 1\nagent a {{\npolicy \"p\"\ngoal \"g\" {{ done: x == y }}\n{}{}}}", read("x"), read("y")),
+    );
+    project
+        .write("b.agent", "belay 1\nagent b { goal \"g\" { done: true } }")
+        .write("p/p.rego", "package belay.call\nask contains \"each\" if true");
+    let first = Served::new(&project, &[]).run(json!({ "agent": "a" }));
+    std::fs::remove_file(project.path("a.agent")).unwrap();
+    let served = Served::new(&project, &[]);
+    let second = served.post(&approval_of(&first), json!({ "approve": true })).is(200);
+    served.post(&approval_of(&first), json!({ "approve": true })).is(409);
+    assert_eq!([&first["waiting"]["action"], &second["waiting"]["action"]], ["get_x", "get_y"]);
+    assert_eq!(served.post(&approval_of(&second), json!({ "approve": true })).is(200)["status"], "finished");
+}
+
+fn export_and_prune(store: &str) {
+    let project = Project::example("heats");
+    let belay = |line: &str, code| project.belay(&format!("{line} --store {store} --format json")).exits(code);
+    let (done, waiting) =
+        (belay("run heats.agent --input day=2025-03-18", 0).json(), belay("run heats.agent", 3).json());
+    let lines = belay("runs export", 0).lines();
+    assert_eq!([&lines[0]["report"], &lines[1]["report"]], [&waiting, &done]);
+    assert_eq!(lines[0]["events"], belay("show last", 0).json()["events"]);
+    assert_eq!(belay("runs prune --older-than 1h", 0).json()["removed"], json!([]));
+    for flags in ["--dry-run", "--interrupted"] {
+        assert_eq!(belay(&format!("runs prune --older-than 0s {flags}"), 0).json()["removed"], json!([done["run"]]));
+    }
+    assert_eq!(belay("runs", 0).json()["runs"], json!([waiting]));
+    belay("resume last --answer 2025-03-18", 0);
+}
+
+#[test]
+fn runs_are_exported_whole_and_only_ended_ones_are_pruned() {
+    export_and_prune("runs.db");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and openssl"]
+fn postgresql_works_over_tls_and_its_errors_hold_no_password() {
+    let (database, project) = (Postgres::start(), Project::example("heats"));
+    let runs = |url: String, code, words: &str| {
+        assert!(!project.belay_with(&["runs", "--store", &url]).exits(code).says(words).err.contains("hunter"))
+    };
+    runs(database.url() + "?sslmode=require", 2, "TLS");
+    let authority =
+        |name| format!("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem");
+    database.shell(&format!(
+        "{}; {}; openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=db -CA own.pem -CAkey own.key -keyout data/server.key -out data/server.crt \
+         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE; \
+         echo 'ssl = on' >> data/postgresql.conf; echo 'hostssl all all 127.0.0.1/32 scram-sha-256' > data/pg_hba.conf",
+        authority("own"),
+        authority("other")
+    ));
+    database.control("restart");
+    let verified = |root: &str| {
+        format!("{}?sslmode=verify-full&sslrootcert={}", database.url(), database.folder.path(root).display())
+    };
+    runs(database.url(), 0, "No runs");
+    runs(database.url() + "?sslmode=disable", 2, "no encryption");
+    runs(verified("other.pem"), 2, "certificate");
+    runs(database.url().replace("hunter2", "hunter3"), 2, "password authentication failed");
+    export_and_prune(&verified("own.pem"));
+    database.sql("UPDATE belay_version SET version = 99");
+    runs(database.url(), 2, "version 99");
+    database.control("stop");
+    runs(database.url(), 2, "check that the server is up");
+}
