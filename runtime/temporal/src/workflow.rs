@@ -58,8 +58,7 @@ impl BelayRun {
                     // Only the engine knows what may be sent again, and it asks the gate each time.
                     let once = options(RetryPolicy::builder().maximum_attempts(1).build(), about);
                     let (context, call) = (context.clone(), Call { run: run.clone(), intent });
-                    let call =
-                        Box::pin(async move { context.execute_activity(Belay::call, call, once).await.is_ok() });
+                    let call = Box::pin(async move { context.execute_activity(Belay::call, call, once).await.is_ok() });
                     calls.push((intent, call));
                 }
             }

@@ -51,7 +51,10 @@ fn play(served: &Served) -> Vec<Json> {
 
 fn assert_as_on_sqlite(reports: &[Json]) {
     let project = examples();
-    play(&Served::new(&project, &FLAGS)).iter().zip(reports).for_each(|(own, other)| assert_within(own, other, &own["agent"]));
+    play(&Served::new(&project, &FLAGS))
+        .iter()
+        .zip(reports)
+        .for_each(|(own, other)| assert_within(own, other, &own["agent"]));
 }
 
 #[test]

@@ -39,7 +39,12 @@ impl Postgres {
         if rustix::process::geteuid().is_root() {
             command.uid(NOBODY).gid(NOBODY);
         }
-        let ran = command.args(["-ec", script]).current_dir(self.folder.path("")).env("HOME", self.folder.path("")).output().unwrap();
+        let ran = command
+            .args(["-ec", script])
+            .current_dir(self.folder.path(""))
+            .env("HOME", self.folder.path(""))
+            .output()
+            .unwrap();
         assert!(ran.status.success() || std::thread::panicking(), "{ran:?}");
     }
 
