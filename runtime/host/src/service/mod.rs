@@ -54,12 +54,14 @@ pub(crate) struct Serving {
     pub(crate) stop: watch::Sender<bool>,
 }
 
+/// The configuration's path, and whether its models are left out.
+type RuntimeKey = (Option<PathBuf>, bool);
+
 pub struct Service {
     config: Config,
     store: Store,
     serving: Arc<Serving>,
-    /// By the configuration's path, and whether its models are left out.
-    runtimes: Mutex<HashMap<(Option<PathBuf>, bool), Arc<Runtime>>>,
+    runtimes: Mutex<HashMap<RuntimeKey, Arc<Runtime>>>,
     /// One for each run that is being driven.
     places: Arc<Semaphore>,
     clients: Clients,
