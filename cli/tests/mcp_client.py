@@ -50,7 +50,8 @@ async def main():
             assert "needs approval" in await refusal(client, "refund", {"amount": 40})
         approval = await asyncio.to_thread(subprocess.run, [BELAY, "resume", "last", "--approve"])
         assert approval.returncode == 3
-        assert (await client.call_tool("refund", {"amount": 40})).structured_content == {"id": "R"}
+        await client.call_tool("get_order", {"id": "A"})
+        assert (await client.call_tool("refund", {"amount": 40.0})).structured_content == {"id": "R"}
         assert "already done" in await refusal(client, "refund", {"amount": 40})
 
         changed.clear()

@@ -34,6 +34,8 @@ struct Digests {
 pub struct Origin {
     pub folder: PathBuf,
     pub policies: PolicySource,
+    /// The file or URL, if that is a bundle.
+    pub bundle: Option<String>,
     /// The configuration that the run was started with.
     pub config: Option<PathBuf>,
     pub no_model: bool,
@@ -43,8 +45,23 @@ pub struct Origin {
     pub on_workers: bool,
 }
 
+impl Origin {
+    pub(crate) fn is_ruled_like(&self, other: &Self) -> bool {
+        (&self.folder, &self.policies, &self.bundle) == (&other.folder, &other.policies, &other.bundle)
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        let policies = match (&self.policies, &self.bundle) {
+            (_, Some(bundle)) => format!("the bundle {bundle}"),
+            (PolicySource::Instead(paths), _) => text::list(paths.iter().map(|path| path.display()), 4),
+            _ => "its own policies".into(),
+        };
+        format!("{} under {policies}", self.folder.display())
+    }
+}
+
 /// Where policies are read again when a run resumes.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PolicySource {
     /// They stay as they were compiled.

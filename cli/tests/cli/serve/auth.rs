@@ -174,3 +174,12 @@ fn a_jwt_gives_the_principal_only_if_every_claim_and_its_key_fit() {
     ];
     changed.iter().chain(&forged).for_each(|token| drop(served.by(token).get("/v1/runs").is(401)));
 }
+
+#[test]
+fn only_an_admin_sees_denials_by_rule() {
+    let project = project();
+    let served = with_tokens(&project, &["serve", "."], "");
+    served.by("ana").decide(101);
+    let denials = |token| served.by(token).policy()["counts"]["denials"].take();
+    assert_eq!((denials("bo"), denials("ops")), (json!({}), json!({ "limit": 1 })));
+}

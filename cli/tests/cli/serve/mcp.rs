@@ -50,13 +50,14 @@ fn the_sdk_lists_and_calls_tools_and_sees_a_denial() {
 #[test]
 fn a_session_needs_a_credential_and_is_its_owners_alone() {
     let project = shop();
-    let served = with_tokens(&project, &["mcp", "support.agent"], "");
+    let served = with_tokens(&project, &["mcp", "support.agent"], "[serve]\nmax_runs = 1");
     let served = served.with("Content-Type: application/json").with("Accept: application/json, text/event-stream");
     let hello =
         json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } });
     let hello = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello });
     served.post("/mcp", hello.clone()).is(401);
-    let head = served.by("ana").post("/mcp", hello).head;
+    let head = served.by("ana").post("/mcp", hello.clone()).head;
+    served.by("bo").post("/mcp", hello).is(503);
     let session = served.with(head.lines().find(|line| line.starts_with("mcp-session-id")).unwrap());
     let list = json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/list" });
     session.by("bo").post("/mcp", list.clone()).is(404);

@@ -226,3 +226,38 @@ fn reloads_under_load_drop_nothing_and_each_decision_is_of_the_revision_it_names
 fn so_do_a_thousand() {
     println!("{} decisions", reload_under_load(1000));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_new_folder_is_not_loaded_half_written_and_a_lost_one_is_a_failure() {
+    let project = project();
+    let served = Served::new(&project, &[]);
+    project.write("aside/more.rego", "");
+    let mut file = std::fs::File::create(project.path("aside/more.rego")).unwrap();
+    file.write_all(b"package belay.call\n\nwarn contains \"first\" if true\n").unwrap();
+    let before = served.policy();
+    symlink("../aside", project.path("policies/more")).unwrap();
+    served.keeps(&before, "still being written");
+    file.write_all(b"deny contains \"second\" if input.args.amount > 5\n").unwrap();
+    drop(file);
+    served.comes_to(6, "deny");
+    let before = served.policy();
+    std::fs::rename(project.path("aside"), project.path("gone")).unwrap();
+    served.keeps(&before, "does not exist");
+}
+
+#[test]
+fn a_server_leaves_alone_the_runs_that_other_policies_bind() {
+    let project = project();
+    project.write("loose/rules.rego", "package belay.call\ndeny contains \"never\" if input.args.amount < 0\n");
+    let run = Served::new(&project, &[]).run(paying(90));
+    let at_terminal = project.json("run pay.agent --input amount=60", 3);
+    let loose = Served::new(&project, &["--policy", "loose"]);
+    for (run, fix) in [(&run, "adopt = true"), (&at_terminal, "belay resume")] {
+        let refusal = loose.post(&approval_of(run), json!({ "approve": true })).is(409);
+        assert!(refusal["detail"].as_str().unwrap().contains(fix), "{refusal}");
+    }
+    assert_eq!((payments(&project), &loose.get(&path_of(&run, "")).is(200)["status"]), (0, &json!("waiting")));
+    let adopting = Served::new(project.write("belay.toml", "[serve]\nadopt = true"), &["--policy", "loose"]);
+    eventually(|| (adopting.get(&path_of(&run, "")).is(200)["status"] == "finished").then_some(()).ok_or(()));
+}

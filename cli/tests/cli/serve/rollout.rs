@@ -86,3 +86,13 @@ fn stored_runs_are_audited_against_other_policies() {
         ])
     );
 }
+
+#[test]
+fn a_decision_log_that_nobody_reads_does_not_stop_the_server() {
+    let project = project();
+    let mut command = project.command(&["serve", ".", "--listen", "127.0.0.1:0", "--decision-log", "-"]);
+    command.stdout(std::process::Stdio::piped());
+    let served = Served::spawn(command);
+    (0..4500).for_each(|_| assert_eq!(served.decide(101)["verdict"], "deny"));
+    assert!(served.log().contains("nothing is reading the decision log"), "{}", served.log());
+}

@@ -4,11 +4,24 @@ use belay_ir::{FactRef, Map, Purpose, Type, Value};
 
 use super::Step;
 use crate::log::{CallError, CallId, ErrorKind, Event, Status, Wait, WaitKind, WaitsOn};
+use crate::model::Task;
+use crate::state::Consult;
 use crate::state::calls::Phase;
 use crate::{Answer, BadInput, Typed};
 
 impl Step<'_> {
     pub(super) fn hear(&mut self, answer: Answer) -> Result<(), BadInput> {
+        let is_approval = matches!(answer, Answer::Approve | Answer::Reject);
+        self.take_answer(answer)?;
+        let is_speaking = |consult: &Consult| matches!(consult.task, Task::Decide | Task::Reply);
+        // What the model is writing would be blind to this.
+        if !is_approval && self.state.consult.as_ref().is_some_and(is_speaking) {
+            self.emit(Event::ModelSkipped { why: "the user spoke meanwhile".into() });
+        }
+        Ok(())
+    }
+
+    fn take_answer(&mut self, answer: Answer) -> Result<(), BadInput> {
         if self.state.status == Status::Failed {
             return Err(BadInput(format!(
                 "the run has ended for good ({}); start a new one",

@@ -154,3 +154,12 @@ fn an_input_is_taken_from_the_message_only_with_a_quote() {
     assert_eq!(report.inputs.into_iter().collect::<Vec<_>>(), [("service".into(), json!("orders"))]);
     assert_has(&report.waiting.unwrap().prompt, "`budget`");
 }
+
+#[test]
+fn a_reply_that_was_being_written_when_the_user_spoke_again_is_not_used() {
+    let mut world = World::new("agent chat { action pay() { effect write; via host } }");
+    world.interjection = Some(Answer::Message("No, wait".into()));
+    let report = world.model([picks("pay", json!({})), says("I have not paid")]).start_with(&[], Some("Pay"));
+    assert_eq!((world.actions(), report.reply.as_deref()), (vec![], Some("I have not paid")));
+    assert_has(&world.prompt(1), "No, wait");
+}

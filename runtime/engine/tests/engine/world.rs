@@ -30,6 +30,8 @@ pub(crate) struct World {
     pub(crate) experience: Experience,
     /// The host dies once it has sent this action, before the reply.
     pub(crate) crash_at: Option<&'static str>,
+    /// It arrives while the next model call is in flight.
+    pub(crate) interjection: Option<Answer>,
     pub(crate) log: Vec<Record>,
     pub(crate) sent: Vec<(Time, ActionCall)>,
     pub(crate) asked: Vec<ModelCall>,
@@ -64,6 +66,7 @@ impl World {
             principal: None,
             experience: Experience::default(),
             crash_at: None,
+            interjection: None,
             log: Vec::new(),
             sent: Vec::new(),
             asked: Vec::new(),
@@ -176,6 +179,10 @@ impl World {
             self.widest = self.widest.max(in_flight.len());
             let input = match in_flight.pop_front() {
                 _ if run.status() != Status::Running => break,
+                Some(command @ Command::Model(_)) if self.interjection.is_some() => {
+                    in_flight.push_front(command);
+                    self.interjection.take().map(Input::Person)
+                }
                 Some(command) => self.carry_out(command),
                 None => {
                     self.now = output.wake_at.expect("a running run waits for something");

@@ -61,9 +61,9 @@ impl Revision {
         self.agent(name).ok_or_else(unknown)
     }
 
-    /// Whether a run from there was of an agent that is, or was, served here.
+    /// Whether a run from there was of an agent that is, or was, served here under the same policies.
     pub(crate) fn covers(&self, origin: &crate::agent::Origin) -> bool {
-        self.agents().any(|agent| agent.origin.folder == origin.folder)
+        self.agents().any(|agent| agent.origin.is_ruled_like(origin))
     }
 
     /// One for each agent of its program.

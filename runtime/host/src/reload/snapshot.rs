@@ -45,7 +45,8 @@ fn look(path: &Path) -> Sight {
     let sight = path.metadata().and_then(|about| match about.len() {
         _ if about.is_dir() => {
             let mut names = Disk.list(path)?.unwrap_or_default();
-            names.retain(|name| !name.starts_with('.') && (is_source(name.as_ref()) || path.join(name).is_dir()));
+            // A link that leads nowhere may have been a folder of rules, so it stays to be complained of.
+            names.retain(|name| !name.starts_with('.') && (is_source(name.as_ref()) || !path.join(name).is_file()));
             names.sort();
             Ok(Sight::Folder(names))
         }

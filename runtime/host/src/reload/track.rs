@@ -49,6 +49,10 @@ impl Source {
         Ok(if written.ends_with(".gz") || written.ends_with(".tgz") { Self::File(path) } else { Self::Folder(path) })
     }
 
+    fn bundle(&self) -> Option<String> {
+        if let Self::File(path) = self { Some(path.display().to_string()) } else { Some(self.remote()?.name()) }
+    }
+
     pub(super) fn remote(&self) -> Option<&Arc<Remote>> {
         if let Self::Remote(remote) = self { Some(remote) } else { None }
     }
@@ -139,7 +143,10 @@ impl Track {
             collect_policies(snapshot, Path::new(""), root).map_err(|error| error.to_string())?;
         }
         let mut programs = (self.compile)(snapshot)?;
-        programs.iter_mut().for_each(|(_, origin)| origin.policies = source.clone().unwrap_or(origin.policies.clone()));
+        for (_, origin) in &mut programs {
+            (origin.policies, origin.bundle) =
+                (source.clone().unwrap_or(origin.policies.clone()), self.source.bundle());
+        }
         let loaded = Loaded::new(programs, bundle_revision)?;
         let (ruled, named) = (loaded.ruled_roots(), loaded.roots());
         let must_rule = self.ruled.iter().filter(|root| named.contains(*root)).chain(&snapshot.instead);

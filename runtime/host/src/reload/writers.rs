@@ -17,12 +17,14 @@ mod linux {
         events: Option<OwnedFd>,
         folders: BTreeMap<i32, PathBuf>,
         open: BTreeSet<PathBuf>,
+        /// They were there before their folder was watched.
+        unheard: BTreeSet<PathBuf>,
     }
 
     impl Writers {
         pub(crate) fn new() -> Self {
             let events = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).ok();
-            Self { events, folders: BTreeMap::new(), open: BTreeSet::new() }
+            Self { events, folders: BTreeMap::new(), open: BTreeSet::new(), unheard: BTreeSet::new() }
         }
 
         pub(crate) fn watch(&mut self, seen: &Seen) {
@@ -31,11 +33,13 @@ mod linux {
             let folders: BTreeSet<_> =
                 seen.folders().filter_map(|folder| folder.canonicalize().ok()).chain(parents).collect();
             let kinds = WatchFlags::MODIFY | WatchFlags::CLOSE_WRITE | WatchFlags::MOVE | WatchFlags::DELETE;
-            self.folders.extend(
-                folders
-                    .into_iter()
-                    .filter_map(|folder| Some((inotify::add_watch(events, &folder, kinds).ok()?, folder))),
-            );
+            for folder in folders {
+                let Ok(watch) = inotify::add_watch(events, &folder, kinds) else { continue };
+                if self.folders.insert(watch, folder.clone()).is_none() {
+                    let files = seen.files().filter_map(|file| file.canonicalize().ok());
+                    self.unheard.extend(files.filter(|file| file.parent() == Some(&folder)));
+                }
+            }
         }
 
         /// Takes in what has happened since it was last called.
@@ -59,27 +63,32 @@ mod linux {
 
         pub(crate) fn unfinished<'a>(&mut self, seen: &'a Seen) -> Option<&'a Path> {
             self.listen();
-            seen.files().find(|file| {
-                !self.open.is_empty()
-                    && file.canonicalize().is_ok_and(|file| self.open.contains(&file) && is_open(&file))
-            })
+            if self.open.is_empty() && self.unheard.is_empty() {
+                return None;
+            }
+            let held = held_for_writing();
+            self.unheard.retain(|file| held.contains(file));
+            let is_open = |file: PathBuf| match self.open.contains(&file) {
+                true => held.contains(&file) || is_recent(&file),
+                false => self.unheard.contains(&file),
+            };
+            seen.files().find(|file| file.canonicalize().is_ok_and(is_open))
         }
     }
 
     /// Setting a file's time or length by its name looks like a write, and no closing follows.
-    /// Where every process can be seen, that tells the two apart. Elsewhere a minute's silence does.
-    fn is_open(file: &Path) -> bool {
-        let is_recent = file
-            .metadata()
-            .and_then(|about| about.modified())
-            .is_ok_and(|at| at.elapsed().is_ok_and(|age| age.as_secs() < 60));
-        let descriptors = std::fs::read_dir("/proc")
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|process| process.path().join("fd").read_dir().ok());
-        is_recent
-            || descriptors.flatten().flatten().any(|link| link.path().read_link().is_ok_and(|target| target == file))
+    /// A writer in another container cannot be seen, so a short silence tells the two apart.
+    fn is_recent(file: &Path) -> bool {
+        let modified = file.metadata().and_then(|about| about.modified());
+        modified.is_ok_and(|at| at.elapsed().is_ok_and(|age| age.as_secs() < 3))
+    }
+
+    /// A descriptor's link has the permissions that it was opened with.
+    fn held_for_writing() -> BTreeSet<PathBuf> {
+        let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let links = processes.filter_map(|process| process.path().join("fd").read_dir().ok()).flatten().flatten();
+        let writable = links.filter(|link| link.metadata().is_ok_and(|about| !about.permissions().readonly()));
+        writable.filter_map(|link| link.path().read_link().ok()).collect()
     }
 }
 

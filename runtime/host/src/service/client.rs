@@ -18,9 +18,14 @@ pub struct Client {
     agent: Agent,
     start: Start,
     driver: Option<Driver>,
-    /// The request that stopped for a person, until its outcome has been given.
-    held: Option<(String, String)>,
+    /// The request that has stopped for a person.
+    held: Option<Call>,
+    /// The outcomes of those that went on, until each is asked for again.
+    kept: Vec<(Call, Outcomes)>,
 }
+
+/// An action and its arguments.
+type Call = (String, Value);
 
 /// A result for each call of a request, or why there is none.
 type Outcomes = Vec<Result<Value, String>>;
@@ -30,7 +35,15 @@ impl Service {
     pub async fn client(self: &Arc<Self>, agent: &Agent, start: Start) -> Result<Client, Error> {
         let (runtime, start) = (self.runtime(&agent.origin)?, Start { has_client: true, ..start });
         runtime.preflight(agent, true).await?;
-        let client = Client { service: self.clone(), runtime, agent: agent.clone(), start, driver: None, held: None };
+        let client = Client {
+            service: self.clone(),
+            runtime,
+            agent: agent.clone(),
+            start,
+            driver: None,
+            held: None,
+            kept: Vec::new(),
+        };
         match client.unstored()?.report().waiting.filter(|wait| wait.kind == WaitKind::Question) {
             Some(wait) => {
                 Err(Error::Input(format!("the agent lacks an input, so give it with --input: {}", wait.prompt)))
@@ -75,7 +88,7 @@ impl Client {
     /// It must be polled to its end, or a call would be lost in flight.
     pub async fn call(&mut self, action: &str, arguments: &Json) -> Result<Outcomes, Error> {
         let _place = self.service.place()?;
-        let outcomes = self.request((action.into(), arguments.to_string())).await;
+        let outcomes = self.request(action, arguments).await;
         if let Some(driver) = &mut self.driver {
             driver.lease = None;
             // Its state may be ahead of the store's.
@@ -84,7 +97,8 @@ impl Client {
         outcomes
     }
 
-    async fn request(&mut self, request: (String, String)) -> Result<Outcomes, Error> {
+    async fn request(&mut self, action: &str, arguments: &Json) -> Result<Outcomes, Error> {
+        let request = (action.to_owned(), Value::from_json(arguments));
         self.take_up().await?;
         let (runtime, store) = (&self.runtime, &self.service.store);
         let driver = self.driver.as_mut().ok_or_else(|| store.explain(Trouble::Conflict))?;
@@ -95,9 +109,11 @@ impl Client {
         if let Some(why) = obstacle(driver) {
             return Ok(vec![Err(why)]);
         }
-        if self.held.take().is_none_or(|held| held != request) {
-            advance(runtime, driver, Input::Call(request.0.clone(), request.1.clone())).await?;
+        self.kept.extend(self.held.take().map(|held| (held, driver.run.served())));
+        if let Some(position) = self.kept.iter().position(|(earlier, _)| *earlier == request) {
+            return Ok(self.kept.remove(position).1);
         }
+        advance(runtime, driver, Input::Call(action.into(), arguments.to_string())).await?;
         let stopped = obstacle(driver);
         self.held = stopped.is_some().then_some(request);
         Ok(stopped.map_or_else(|| driver.run.served(), |why| vec![Err(why)]))

@@ -3,7 +3,10 @@
 use std::fs::OpenOptions;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
+use std::time::{Duration, Instant};
 
 use belay_engine::{Doc, Stage, Verdict};
 use belay_ir::Name;
@@ -15,8 +18,10 @@ use super::settings::{LogSettings, Pointer};
 use crate::Error;
 use crate::net::Secrets;
 
-/// When it is full, decisions wait, so that none goes unlogged.
+/// When it is full, decisions wait, so that none goes unlogged while the log's reader is only slow.
 const QUEUE: usize = 4096;
+/// A reader that takes nothing for this long has stalled, and is not waited for until it takes more.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub(super) struct Decision {
@@ -46,6 +51,9 @@ enum Order {
 pub(super) struct DecisionLog {
     orders: SyncSender<Order>,
     pub(super) is_stdout: bool,
+    /// Since the reader stalled.
+    lost: Arc<AtomicU64>,
+    log: Log,
 }
 
 struct Writer {
@@ -64,6 +72,7 @@ impl DecisionLog {
         let out = open(&path).map_err(|error| Error::Config(failed(error)))?;
         let (mut writer, (orders, queue)) =
             (Writer { path, out, settings, secrets, instance: uuid(fastrand::u128(..)) }, sync_channel(QUEUE));
+        let own = Self { orders, is_stdout, lost: Arc::default(), log: log.clone() };
         let work = move || {
             let mut was_failing = false;
             while let Ok(first) = queue.recv() {
@@ -74,24 +83,39 @@ impl DecisionLog {
             }
         };
         let thread = std::thread::Builder::new().name("decision log".into()).spawn(work);
-        thread
-            .map(|_| Self { orders, is_stdout })
-            .map_err(|error| Error::Config(format!("cannot start a thread: {error}")))
+        thread.map(|_| own).map_err(|error| Error::Config(format!("cannot start a thread: {error}")))
+    }
+
+    fn send(&self, mut order: Order) {
+        let started = Instant::now();
+        while let Err(TrySendError::Full(back)) = self.orders.try_send(order) {
+            if self.lost.load(Ordering::Relaxed) > 0 || started.elapsed() > PATIENCE {
+                if self.lost.fetch_add(1, Ordering::Relaxed) == 0 {
+                    (self.log)(true, "nothing is reading the decision log, so decisions go unlogged");
+                }
+                return;
+            }
+            order = back;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        if let lost @ 1.. = self.lost.swap(0, Ordering::Relaxed) {
+            (self.log)(true, &format!("the decision log is read again, and lacks {lost} decisions"));
+        }
     }
 
     pub(super) fn write(&self, decision: Decision) {
-        self.orders.send(Order::Write(decision)).ok();
+        self.send(Order::Write(decision));
     }
 
     /// For after the file was rotated.
     pub(super) fn reopen(&self) {
-        self.orders.send(Order::Reopen).ok();
+        self.send(Order::Reopen);
     }
 
     pub(super) fn flush(&self) {
         let (done, heard) = sync_channel(1);
-        self.orders.send(Order::Flush(done)).ok();
-        heard.recv_timeout(std::time::Duration::from_secs(5)).ok();
+        self.send(Order::Flush(done));
+        heard.recv_timeout(Duration::from_secs(5)).ok();
     }
 }
 

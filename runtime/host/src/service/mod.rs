@@ -218,6 +218,24 @@ impl Service {
             .clone())
     }
 
+    /// Other servers may share the store, and their runs are bound by policies that this one has not seen.
+    fn claim(&self, stored: &Stored) -> Result<(), Error> {
+        let (revision, origin) = (self.live().revision()?, &stored.origin);
+        let here = revision.agent(&stored.catalog.agent().name).map(|agent| &agent.origin);
+        let is_own = match origin.served {
+            true => revision.covers(origin) || (self.limits().adopt && here.is_some()),
+            // It brings its own policies, which must not be a way round stricter ones for the same agent.
+            false => here.is_none_or(|here| here.folder != origin.folder || here.is_ruled_like(origin)),
+        };
+        let fix = match origin.served {
+            true => "go through a server that was started that way, or set `adopt = true` in [serve]",
+            false => "go on with `belay resume`",
+        };
+        let refusal =
+            || format!("{} began in {}, which is not what is served here; {fix}", stored.id, origin.describe());
+        is_own.then_some(()).ok_or_else(|| Error::Conflict(refusal()))
+    }
+
     /// A run keeps its IR. Its files are where this process has them, which another replica may not.
     fn agent_of(&self, stored: &Stored) -> Result<Agent, Error> {
         let name = &stored.catalog.agent().name;

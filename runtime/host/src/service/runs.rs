@@ -57,6 +57,9 @@ impl Service {
         while started.elapsed() < LEASE_PATIENCE {
             let lease = if is_cancel { None } else { self.store.lease(id)? };
             let stored = self.store.load(id)?;
+            if !is_cancel {
+                self.claim(&stored)?;
+            }
             let on_workers = stored.origin.on_workers;
             if on_workers && self.dispatch.is_none() {
                 return Err(Error::Conflict("the run is on Temporal, so send this to a server with --temporal".into()));

@@ -46,6 +46,8 @@ pub struct Limits {
     max_connections: Option<NonZeroU32>,
     max_runs: Option<NonZeroU32>,
     grace: Option<Duration>,
+    /// Take up the runs of these agents that began in another folder or under another source of policies.
+    pub(crate) adopt: bool,
 }
 
 impl Limits {

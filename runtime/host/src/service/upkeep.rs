@@ -72,9 +72,9 @@ impl Service {
         }
         let Some(lease) = self.store.lease(id)? else { return Ok(()) };
         let (place, stored) = (self.place()?, self.store.load(id)?);
-        // Other servers may share the store, and their runs are bound by policies that this one has not seen.
-        let name = &stored.catalog.agent().name;
-        let is_own = self.live().revision()?.agent(name).is_some() || self.live().revision()?.covers(&stored.origin);
+        if self.claim(&stored).is_err() {
+            return Ok(());
+        }
         let mut driver = Driver::of(&stored, self.agent_of(&stored)?, Some(lease))?;
         let (before, runtime) = (driver.run.report().waiting, self.runtime(&driver.agent.origin)?);
         let is_as_listed = if is_approval {
@@ -82,7 +82,7 @@ impl Service {
         } else {
             driver.run.status() == Status::Running
         };
-        if !is_own || !is_as_listed {
+        if !is_as_listed {
             return Ok(());
         }
         runtime.preflight(&driver.agent, driver.run.has_client()).await?;

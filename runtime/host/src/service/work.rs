@@ -33,6 +33,7 @@ pub struct Next {
 impl Service {
     fn open(&self, id: &str) -> Result<(Stored, Driver, Arc<Runtime>), Error> {
         let stored = self.store.load(id)?;
+        self.claim(&stored).inspect_err(|refusal| self.log(true, &refusal.to_string()))?;
         let driver = Driver::of(&stored, self.agent_of(&stored)?, None)?;
         let runtime = self.runtime(&driver.agent.origin)?;
         Ok((stored, driver, runtime))

@@ -1,13 +1,13 @@
 //! What is served, and whether it is well.
 
-use axum::Json;
 use axum::extract::State;
+use axum::{Extension, Json};
 use belay_ir::Records;
 use belay_runtime::internal::{Counts, ReloadReport};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Served;
+use super::{Called, Served};
 use crate::problem::Outcome;
 
 #[derive(Serialize, schemars::JsonSchema)]
@@ -20,9 +20,13 @@ pub(super) struct Policy {
 
 /// Read which revision is in force, and why the last reload failed
 #[utoipa::path(get, path = "/v1/policy", responses((status = 200, description = "The status", body = ref("#/components/schemas/Policy"))))]
-pub(super) async fn policy(State(service): State<Served>) -> Json<Policy> {
-    let (enforced, shadow) = service.live().reports();
-    Json(Policy { enforced, shadow, counts: service.counts() })
+pub(super) async fn policy(State(service): State<Served>, Extension(caller): Called) -> Json<Policy> {
+    let ((enforced, shadow), mut counts) = (service.live().reports(), service.counts());
+    // A rule may be named by its message, which may quote another's call.
+    if !caller.is_admin() {
+        (counts.denials, counts.shadow_differences) = Default::default();
+    }
+    Json(Policy { enforced, shadow, counts })
 }
 
 /// List the agents, each with the JSON Schema of its inputs

@@ -23,6 +23,7 @@ const SESSION: &str = "mcp-session-id";
 
 struct Owners {
     sessions: Arc<LocalSessionManager>,
+    places: Arc<Semaphore>,
     by_session: Mutex<HashMap<String, Arc<Caller>>>,
 }
 
@@ -38,12 +39,12 @@ pub(crate) fn router(service: &Arc<Service>, agent: String, start: Start) -> Rou
         streams.cancel();
     });
     let (service, places) = (service.clone(), Arc::new(Semaphore::new(service.limits().max_runs() as usize)));
+    let owners = Arc::new(Owners { sessions: sessions.into(), places: places.clone(), by_session: Mutex::default() });
     let connect = move || {
         let place =
             places.clone().try_acquire_owned().map_err(|_| std::io::Error::other("there are too many sessions"))?;
         Ok(Connection::new(service.clone(), agent.clone(), start.clone(), Some(place)))
     };
-    let owners = Arc::new(Owners { sessions: sessions.into(), by_session: Mutex::default() });
     Router::new()
         .route_service("/mcp", StreamableHttpService::new(connect, owners.sessions.clone(), config))
         .route_layer(from_fn_with_state(owners, keep_to_owner))
@@ -59,6 +60,9 @@ async fn keep_to_owner(
     if let Some(id) = request.headers().get(SESSION).map(|id| id.to_str().unwrap_or_default()) {
         let is_own = owners.by_session.lock().await.get(id).is_some_and(|owner| owner.principal == caller.principal);
         return if is_own { Ok(next.run(request).await) } else { Err(Problem::none("session", id)) };
+    }
+    if owners.places.available_permits() == 0 {
+        return Err(belay_runtime::Error::Busy("as many sessions are open as `max_runs` allows; end one".into()).into());
     }
     let response = next.run(request).await;
     if let Some(id) = response.headers().get(SESSION).and_then(|id| id.to_str().ok()).map(str::to_owned) {
