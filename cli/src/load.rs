@@ -6,10 +6,10 @@ use std::sync::Arc;
 use belay_compiler::Severity;
 use belay_compiler::internal::{Level, Levels, Workspace};
 use belay_ir::sources::{is_agent_file, read_text};
-use belay_runtime::internal::{LintLevel, Origin, PolicySource, lints};
-use belay_runtime::{Config, Disk, Program, Store};
+use belay_runtime::internal::{LintLevel, Origin, PolicySource, config_path, lints};
+use belay_runtime::{Agent, Config, Disk, Program, Store};
 
-use crate::args::Shared;
+use crate::args::{Shared, Subject};
 use crate::{Failure, Outcome, terminal};
 
 /// The text of a file that `belay build` may have written. No source starts with a brace.
@@ -30,6 +30,23 @@ pub(crate) fn program(file: &Path, shared: &Shared) -> Outcome<(Arc<Program>, Or
     let program = program_in(&mut Workspace::new(&Disk, []), file, shared)?;
     let policies = if built_text(file).is_some() { PolicySource::Built(absolute(file)?) } else { PolicySource::Folder };
     Ok((Arc::new(program), Origin { folder: folder_of(file)?, policies, ..Origin::default() }))
+}
+
+/// Ready to run. `root` is where its files and commands start.
+pub(crate) fn agent(
+    subject: &Subject,
+    root: Option<&Path>,
+    no_model: bool,
+    shared: &Shared,
+) -> Outcome<(Agent, Config)> {
+    let (program, origin) = program(&subject.file, shared)?;
+    let config = config(shared, &origin)?;
+    let folder = root.map_or(Ok(origin.folder.clone()), absolute)?;
+    let origin = Origin { folder, config: config_path(&config), no_model, ..origin };
+    Ok((
+        Agent::load(program, subject.agent.as_deref(), origin)?,
+        if no_model { config.without_models() } else { config },
+    ))
 }
 
 /// A folder stands for its only `.agent` file.

@@ -4,6 +4,7 @@ mod archive;
 mod args;
 mod audit;
 mod check;
+mod eval;
 mod explain;
 mod export;
 mod fmt;
@@ -13,6 +14,7 @@ mod init;
 mod inspect;
 mod load;
 mod lsp;
+mod memory;
 mod prompt;
 mod run;
 mod save;
@@ -24,7 +26,7 @@ mod test;
 
 use std::process::ExitCode;
 
-use args::{Cli, Command, Upkeep};
+use args::{Cli, Command, Memory, Upkeep};
 use clap::{CommandFactory, Parser};
 
 /// The parsers and evaluators recurse to their nesting limits, which a debug build cannot do in the usual 8 MiB.
@@ -96,6 +98,10 @@ fn dispatch(Cli { command, shared }: Cli) -> Outcome {
         }
         Command::Show { run } => inspect::show(&run, &shared),
         Command::Replay { run } => inspect::replay(&run, &shared),
+        Command::Memory(Memory::List(which)) => memory::list(&which, &shared),
+        Command::Memory(Memory::Forget { which, .. }) => memory::forget(&which, &shared),
+        Command::Eval(eval) => eval::eval(&eval, &shared),
+        Command::Stats(stats) => eval::stats(&stats, &shared),
         Command::Serve(serve) => serve::serve(&serve, &shared),
         Command::Worker(worker) => serve::worker(&worker, &shared),
         Command::Mcp(mcp) => serve::mcp(&mcp, &shared),

@@ -3,8 +3,8 @@
 use std::io::IsTerminal;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use belay_runtime::internal::Origin;
-use belay_runtime::{Agent, Config, Error, Report, Runtime, Status, Store};
+use belay_engine::log::Event;
+use belay_runtime::{Config, Error, Report, Runtime, Status, Store};
 
 use crate::args::{Format, Resume, Shared, Start};
 use crate::story::{Detail, Story, summary};
@@ -12,16 +12,7 @@ use crate::terminal::{self, WARY, paint};
 use crate::{Exit, Failure, Outcome, load, prompt};
 
 pub(crate) fn start(start: &Start, shared: &Shared) -> Outcome {
-    let (program, origin) = load::program(&start.subject.file, shared)?;
-    let config = load::config(shared, &origin)?;
-    let origin = Origin {
-        folder: start.root.as_deref().map_or(Ok(origin.folder.clone()), load::absolute)?,
-        config: belay_runtime::internal::config_path(&config),
-        no_model: start.no_model,
-        ..origin
-    };
-    let agent = Agent::load(program, start.subject.agent.as_deref(), origin)?;
-    let config = if start.no_model { config.without_models() } else { config };
+    let (agent, config) = load::agent(&start.subject, start.root.as_deref(), start.no_model, shared)?;
     let session = Session::new(config, load::store(shared)?, Story::new(Detail::Live), shared);
     session.runtime.unpriced(agent.parts().0.agent()).iter().for_each(|problem| terminal::warn(problem));
     let request = start.message.iter().fold(start.subject.request(), |request, message| request.message(message));
@@ -51,7 +42,11 @@ impl<'a> Session<'a> {
         let teller = story.clone();
         let runtime = Runtime::new(config, store).with_observer(move |record| {
             let lines = lock(&teller).tell(&record.event);
-            terminal::log(if is_told { &lines } else { "" });
+            match &record.event {
+                _ if is_told => terminal::log(&lines),
+                Event::Ranked { trouble: Some(trouble), .. } => terminal::warn(&crate::story::by_text_alone(trouble)),
+                _ => {}
+            }
         });
         Self { runtime, story, shared }
     }
@@ -60,12 +55,12 @@ impl<'a> Session<'a> {
     fn attend(&self, first: impl Future<Output = Result<Report, Error>>) -> Outcome {
         let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let report = executor.block_on(async {
+            // Under `nohup` there is no terminal, and a hang-up is meant to be ignored.
             tokio::select! {
-                           biased;
-                           // Under `nohup` there is no terminal, and a hang-up is meant to be ignored.
-            () = crate::signals::stop(std::io::stderr().is_terminal()) => Ok(None),
-                           report = self.converse(first) => report.map(Some),
-                       }
+                biased;
+                () = crate::signals::stop(std::io::stderr().is_terminal()) => Ok(None),
+                report = self.converse(first) => report.map(Some),
+            }
         });
         // A read from a pipe that nobody writes to would otherwise hold the process.
         executor.shutdown_background();

@@ -97,6 +97,12 @@ fn check_call(call: &SubCall, action: &Action, callee: &Lowered) {
     if sub.goal.is_none() {
         return refuse(format!("`{name}` has no goal, so it would never return"), "give it a `goal` and an `output`");
     }
+    if !sub.memory.remember.is_empty() {
+        refuse(
+            format!("`{name}` has `remember`, and a sub-agent has no memory of its own"),
+            "remember the result in its caller",
+        );
+    }
     for param in &action.params {
         let problem = sub.input(&param.field.name).map_or_else(
             || Some("it has no such input".into()),

@@ -56,6 +56,14 @@ pub struct Agent {
     pub actions: Vec<Action>,
     pub uses: Vec<Selector>,
     pub filters: Vec<Filter>,
+    /// The share, and the number of calls.
+    pub min_success: Vec<(Literal, Literal)>,
+    pub recall: Vec<Literal>,
+    /// The length, and the profile.
+    pub shortlist: Vec<(Literal, Option<Name>)>,
+    pub window: Vec<Literal>,
+    /// Each fact with its lifetime.
+    pub remember: Vec<(Name, Literal)>,
     pub plans: Vec<Plan>,
     pub generated: Vec<Generated>,
     pub checkpoints: Vec<Checkpoint>,

@@ -53,6 +53,7 @@ const MEMBERS: Forms = &[
     ("type", TYPE),
     ("use", "use name, #tag"),
     ("filter", "filter { drop #tag when not known(customer) }"),
+    ("memory", "memory { window 12 rounds; remember language per principal for 90d }"),
     ("plan", "plan { step name \"What it does\" { until known(total) } }"),
     ("checkpoint", "checkpoint name after step { fits: total <= 3 }"),
     ("on", "on action_failed(name) => rollback then interrupt"),
@@ -80,20 +81,18 @@ const CLAUSES: Forms = &[
 const CRITERION: Forms = &[("", "name: total <= 3")];
 const CHECK_PARTS: Forms = &[("else", "else rollback then interrupt \"Why\""), ("", "name: total <= 3")];
 const FACT_PARTS: Forms = &[("expires", "expires 1h"), ("correctable", "correctable"), ("hidden", "hidden")];
-const FILTERS: Forms =
-    &[("drop", "drop #tag, name when not known(customer)"), ("only", "only #tag when intent == \"refund\"")];
+const FILTERS: Forms = &[
+    ("drop", "drop #tag, name when not known(customer)"),
+    ("only", "only #tag when intent == \"refund\""),
+    ("min_success", "min_success 50% over 20 calls"),
+    ("recall", "recall 20"),
+    ("shortlist", "shortlist 8 by small"),
+];
+const MEMORY_PARTS: Forms = &[("window", "window 12 rounds"), ("remember", "remember language per principal for 90d")];
 const PLAN_PARTS: Forms =
     &[("why", "why \"Measure first\""), ("step", "step name \"What it does\" { until known(total) }")];
 const STEP_PARTS: Forms =
     &[("using", "using name, #tag"), ("after", "after first, second"), ("until", "until known(total)")];
-
-/// Words of the language that this release does not carry out. They are refused, not ignored.
-const UNAVAILABLE: &[(Rule, &str)] = &[
-    (Rule::bad_member, "memory"),
-    (Rule::bad_filter, "min_success"),
-    (Rule::bad_filter, "recall"),
-    (Rule::bad_filter, "shortlist"),
-];
 
 fn block(rule: Rule) -> (Rule, &'static str, Forms) {
     match rule {
@@ -103,6 +102,7 @@ fn block(rule: Rule) -> (Rule, &'static str, Forms) {
         Rule::bad_fact_part => (Rule::lone_fact_part, "in a fact", FACT_PARTS),
         Rule::bad_limit => (Rule::lone_limit, "in `limits`", &[("", "rounds 30; tokens 200_000; time 10m")]),
         Rule::bad_filter => (Rule::lone_filter_rule, "in a filter", FILTERS),
+        Rule::bad_memory => (Rule::lone_memory_part, "in `memory`", MEMORY_PARTS),
         Rule::bad_plan_part => (Rule::lone_plan_part, "in a plan", PLAN_PARTS),
         Rule::bad_step_part => (Rule::lone_step_part, "in a step", STEP_PARTS),
         Rule::bad_check_part => (Rule::lone_check_part, "in a checkpoint", CHECK_PARTS),
@@ -119,6 +119,7 @@ pub fn forms_in(keyword: &str) -> Forms {
         "action" => CLAUSES,
         "fact" => FACT_PARTS,
         "filter" => FILTERS,
+        "memory" => MEMORY_PARTS,
         "plan" => PLAN_PARTS,
         "step" => STEP_PARTS,
         "checkpoint" => &CHECK_PARTS[..1],
@@ -138,13 +139,6 @@ pub(crate) fn explain(rule: Rule, text: &str, start: usize) -> SyntaxError {
     let (lone, place, forms) = block(rule);
     let keyword = first_word(text);
     let at_keyword = Span::new(start, start + keyword.len());
-    if UNAVAILABLE.contains(&(rule, keyword)) {
-        return SyntaxError::new(
-            at_keyword,
-            format!("`{keyword}` is not available in this release"),
-            "remove it, or comment it out",
-        );
-    }
     let Some((_, form)) = forms.iter().find(|(word, _)| *word == keyword || word.is_empty()) else {
         return stray(keyword, at_keyword, place, forms);
     };

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::time::Duration;
 use crate::{
-    Action, Checkpoint, Decimal, Expr, Field, Generated, Name, Plan, PolicySet, Supervise, Trigger, Type, Value,
-    is_default,
+    Action, Checkpoint, Decimal, Expr, Field, Funnel, Generated, Memory, Name, Plan, PolicySet, Supervise, Trigger,
+    Type, Value, is_default,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -48,6 +48,10 @@ pub struct Agent {
     pub actions: Vec<Action>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub filters: Vec<Filter>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub funnel: Funnel,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub memory: Memory,
     #[serde(default, skip_serializing_if = "is_default")]
     pub plans: Vec<Plan>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -172,10 +176,12 @@ pub enum Purpose {
     Diagnose,
     Supervise,
     Summarize,
+    Shortlist,
+    Embed,
 }
 
 impl Purpose {
-    pub const ALL: [(&str, Self); 12] = [
+    pub const ALL: [(&str, Self); 14] = [
         ("decide", Self::Decide),
         ("judge", Self::Judge),
         ("reply", Self::Reply),
@@ -188,6 +194,8 @@ impl Purpose {
         ("diagnose", Self::Diagnose),
         ("supervise", Self::Supervise),
         ("summarize", Self::Summarize),
+        ("shortlist", Self::Shortlist),
+        ("embed", Self::Embed),
     ];
 
     pub fn name(self) -> &'static str {
@@ -197,6 +205,7 @@ impl Purpose {
 
 impl Agent {
     pub const DEFAULT_PROFILE: &str = "default";
+    pub const EMBEDDING_PROFILE: &str = "embeddings";
 
     pub fn input(&self, name: &str) -> Option<&Input> {
         self.inputs.iter().find(|input| &*input.field.name == name)
@@ -228,7 +237,8 @@ impl Agent {
     pub fn profile(&self, purpose: Purpose) -> &str {
         let supervisor =
             self.supervise.as_ref().and_then(|s| s.profile.as_ref()).filter(|_| purpose == Purpose::Supervise);
-        supervisor.or(self.models.get(&purpose)).or(self.model.as_ref()).map_or(Self::DEFAULT_PROFILE, |name| name)
+        let main = if purpose == Purpose::Embed { Some(Self::EMBEDDING_PROFILE) } else { self.model.as_deref() };
+        supervisor.or(self.models.get(&purpose)).map(|name| &**name).or(main).unwrap_or(Self::DEFAULT_PROFILE)
     }
 
     /// Every expression of the agent, its actions and its plans.

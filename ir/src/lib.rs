@@ -6,6 +6,7 @@
 
 mod action;
 mod agent;
+mod attention;
 mod conform;
 mod eval;
 mod expr;
@@ -27,6 +28,7 @@ pub mod written;
 
 pub use action::{Action, Effect, Fill, Method, Param, Provide, Rate, Sample, Undo, Via};
 pub use agent::{Agent, Condition, Fact, Filter, Goal, Input, Limits, Purpose};
+pub use attention::{Funnel, Memory, MinSuccess};
 pub use conform::Mismatch;
 pub use eval::{Evaluator, FactRef, Judgement, Outcome, Scope, Trace, Unknown};
 pub use expr::{BinaryOp, Clause, Expr, Function, Pattern, Var};

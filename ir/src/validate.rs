@@ -51,6 +51,7 @@ fn one_agent(agent: &Agent) -> Result<(), String> {
             .try_for_each(action)?;
     }
     agent.filters.iter().flat_map(|filter| &filter.actions).try_for_each(action)?;
+    agent.memory.remember.keys().try_for_each(|name| exists("fact", name, agent.facts.contains_key(name)))?;
     for plan in &agent.plans {
         let steps = distinct("step", plan.steps.iter().map(|step| &step.name))?;
         plan.steps.iter().flat_map(|step| &step.using).try_for_each(action)?;

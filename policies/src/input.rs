@@ -35,7 +35,6 @@ pub(crate) fn trust() -> Type {
 pub(crate) fn plain_part(name: &str, agents: &[&Agent]) -> Option<Type> {
     let counts = ["rounds", "model_calls", "action_calls", "tokens", "replans"].map(|name| (name, Type::INT));
     let usage = || Type::record(counts.into_iter().chain([("cost", Type::NUMBER)]));
-    let profiles = agents.iter().flat_map(|agent| Purpose::ALL.map(|(_, purpose)| agent.profile(purpose)));
     Some(match name {
         "agent" => Type::record([("name", choice(agents.iter().map(|agent| &*agent.name)))]),
         "run" => Type::record([("id", Type::STRING), ("round", Type::INT), ("usage", usage())]),
@@ -47,9 +46,8 @@ pub(crate) fn plain_part(name: &str, agents: &[&Agent]) -> Option<Type> {
             ("attrs", Type::Map(Type::Json.into())),
             ("grants", Type::Json),
         ]),
-        "model" => {
-            Type::record([("profile", choice(profiles)), ("purpose", choice(Purpose::ALL.map(|(name, _)| name)))])
-        }
+        // The configuration may add profiles to fall back on or to escalate to.
+        "model" => Type::record([("profile", Type::STRING), ("purpose", choice(Purpose::ALL.map(|(name, _)| name)))]),
         "replan" => Type::record([
             ("event", choice(Signal::ALL.map(|(name, _)| name))),
             ("scope", choice(["step", "local", "global"])),

@@ -1,6 +1,7 @@
 //! The command line. Its names are fixed once released.
 
 mod authoring;
+mod measuring;
 mod running;
 mod serving;
 
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 
 pub(crate) use authoring::*;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+pub(crate) use measuring::*;
 pub(crate) use running::*;
 pub(crate) use serving::*;
 
@@ -135,6 +137,13 @@ pub(crate) enum Command {
         /// A run's id, the start of one, or `last`
         run: String,
     },
+    /// List or forget what agents remember from one run to the next
+    #[command(subcommand)]
+    Memory(Memory),
+    /// Run a set of cases, measure how it went, and compare that with a baseline
+    Eval(Eval),
+    /// Measure the stored runs
+    Stats(Stats),
     /// Gate conversations that any framework recorded
     Audit(Audit),
     /// Serve agents over HTTP, reloading them and their policies when they change

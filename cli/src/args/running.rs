@@ -157,7 +157,33 @@ pub(crate) enum Upkeep {
     },
 }
 
-fn duration(written: &str) -> Result<Duration, &'static str> {
+#[derive(Subcommand)]
+pub(crate) enum Memory {
+    /// List memories, the latest first
+    List(Memories),
+    /// Remove memories for good. The logs of the runs that learnt them stay
+    Forget {
+        #[command(flatten)]
+        which: Memories,
+        /// Every memory in the store
+        #[arg(long, required_unless_present_any = ["fact", "principal", "agent"], conflicts_with_all = ["fact", "principal", "agent"])]
+        all: bool,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Memories {
+    /// Only this fact, as NAME or NAME[KEY]
+    pub(crate) fact: Option<String>,
+    /// Only those of the principal with this id
+    #[arg(long, value_name = "ID")]
+    pub(crate) principal: Option<String>,
+    /// Only this agent's
+    #[arg(long, value_name = "NAME")]
+    pub(crate) agent: Option<String>,
+}
+
+pub(super) fn duration(written: &str) -> Result<Duration, &'static str> {
     Duration::parse(written).filter(|age| age.0 >= 0).ok_or("write it like 12h or 30d")
 }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use belay_engine::log::{CallId, Event, Withheld};
 use belay_engine::{Ruling, Stage};
-use belay_ir::{Name, Purpose, text};
+use belay_ir::{Name, text};
 
 use crate::terminal::{BAD, BOLD, DIM, GOOD, NOTED, PLAIN, WARY, paint, row};
 
@@ -44,13 +44,19 @@ impl Story {
                 *self = Self { run: Some(run.clone()), ..Self::new(self.detail) };
                 format!("{} {}\n", paint(BOLD, agent), paint(DIM, run))
             }
-            Event::Round { number, steps, gap, offered, withheld } => {
+            Event::Round { number, steps, gap, offered, withheld, unrecalled } => {
                 self.first_call = self.calls.len();
                 let steps =
                     if steps.is_empty() { String::new() } else { paint(DIM, format!(" · {}", steps.join(", "))) };
                 let gap = if gap.is_empty() { String::new() } else { row(PLAIN, "gap", gap.join(", ")) };
                 let offered =
                     if self.detail == Detail::Full { row(PLAIN, "offered", offered.join(", ")) } else { String::new() };
+                let offered = offered
+                    + &if *unrecalled > 0 {
+                        row(DIM, "recall", format!("left out {unrecalled} more"))
+                    } else {
+                        String::new()
+                    };
                 format!("{}{steps}\n{gap}{offered}{}", paint(BOLD, format!("Round {number}")), self.withheld(withheld))
             }
             Event::Sub { call, event } => {
@@ -147,6 +153,15 @@ impl Story {
                 row(NOTED, "approval", if *granted { "was given" } else { "was refused" })
             }
             Event::Signed { by } => row(DIM, "by", by),
+            Event::Recalled { facts } => {
+                row(NOTED, "recalled", text::list(facts.iter().map(|memory| &memory.fact), self.most(8)))
+            }
+            Event::Doubted { facts } => {
+                row(WARY, "doubted", format!("{}, from memory, to be read afresh", text::list(facts, self.most(8))))
+            }
+            Event::Remembered { facts, .. } if !facts.is_empty() => {
+                row(DIM, "remembered", text::list(facts.iter().map(|memory| &memory.fact), self.most(8)))
+            }
             Event::Expired { facts } => row(WARY, "expired", text::list(facts, self.most(8))),
             _ => return None,
         })
@@ -155,8 +170,7 @@ impl Story {
     fn tell_model(&self, event: &Event) -> Option<String> {
         Some(match event {
             Event::ModelAsked { purpose, profile } => {
-                let purpose = Purpose::ALL.iter().find(|(_, known)| known == purpose).map_or("", |(name, _)| name);
-                row(DIM, "asking", format!("the model `{profile}` to {purpose}"))
+                row(DIM, "asking", format!("the model `{profile}` to {}", purpose.name()))
             }
             Event::ModelWanted { complaint: Some(complaint), .. } => row(WARY, "ask again", self.words(complaint)),
             Event::ModelFailed { error, retry_at } => row(
@@ -164,10 +178,18 @@ impl Story {
                 "model error",
                 self.words(&error.message) + if retry_at.is_some() { "; trying again" } else { "" },
             ),
+            Event::ModelReplied { reply } if reply.cached => row(DIM, "cached", "the same request was answered before"),
+            Event::Ranked { trouble: Some(trouble), .. } => row(WARY, "warning", by_text_alone(trouble)),
+            Event::Widened { need } => row(NOTED, "more tools", format!("are asked for: {}", self.words(need))),
+            Event::Summarized { text: Some(text) } => row(DIM, "summary", self.words(text)),
             Event::ModelSkipped { why } => row(WARY, "not asked", why),
             Event::Told { text } => row(WARY, "told model", self.words(text)),
             Event::Scored { score, reason, .. } => row(NOTED, "judged", format!("{score}: {}", self.words(reason))),
             _ => return None,
         })
     }
+}
+
+pub(crate) fn by_text_alone(trouble: &str) -> String {
+    format!("actions are recalled by text alone, since {trouble}")
 }

@@ -1,5 +1,6 @@
 //! Lowers one agent.
 
+mod attention;
 mod roster;
 mod values;
 mod world;
@@ -48,6 +49,7 @@ pub(crate) fn lower<'a>(world: &World<'a>, file: &'a File, syntax: &'a ast::Agen
     action::check_fallbacks(&roster);
     constraints(&mut checker, syntax, &roster, &mut agent);
     agent.filters = syntax.filters.iter().map(|filter| self::filter(&mut checker, &roster, filter)).collect();
+    attention::lower(at, syntax, &mut agent);
     plan::lower(&mut checker, syntax, &roster, &mut agent);
     agent.triggers = syntax.triggers.iter().filter_map(|written| trigger::lower(&checker, syntax, written)).collect();
     agent.limits = limits::lower(at, &syntax.limits);

@@ -112,6 +112,7 @@ impl<'a> Walker<'a> {
         let selections = syntax.filters.iter().map(|filter| &filter.selection).chain(steps().map(|step| &step.using));
         selections.chain([&syntax.uses]).for_each(|selection| self.selection(selection));
         steps().flat_map(|step| &step.after).for_each(|step| self.name(Kind::Step, step));
+        syntax.remember.iter().for_each(|(fact, _)| self.name(Kind::Fact, fact));
         let checks = syntax.checkpoints.iter().flat_map(|checkpoint| &checkpoint.checks);
         syntax
             .goals

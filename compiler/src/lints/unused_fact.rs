@@ -46,8 +46,10 @@ pub(super) fn check(subject: &Subject, supply: &Supply) {
     });
     let read = agent.mentioned(agent.exprs().chain(said).chain(agent.plans.iter().flat_map(|plan| &plan.why)));
     let invalidated = agent.actions.iter().flat_map(|action| &action.invalidates).map(|(fact, _)| fact);
-    let named: BTreeSet<&Name> =
-        invalidated.chain(agent.triggers.iter().flat_map(|trigger| &trigger.subject)).collect();
+    let named: BTreeSet<&Name> = invalidated
+        .chain(agent.memory.remember.keys())
+        .chain(agent.triggers.iter().flat_map(|trigger| &trigger.subject))
+        .collect();
     for written in &subject.syntax.facts {
         let name = &written.field.name;
         let Some((fact, declared)) = agent.facts.get_key_value(&*name.text) else { continue };

@@ -1,6 +1,6 @@
 //! Agents and their members.
 
-use super::{Builder, Pair, child, children, literal_in, name, name_in, names_in, span};
+use super::{Builder, Pair, child, children, literal, literal_in, name, name_in, names_in, span};
 use crate::ast::{Agent, Constraint, Criterion, Fact, Filter, Goal, Input, Selector};
 use crate::grammar::Rule;
 
@@ -50,17 +50,27 @@ impl Builder {
             }
             Rule::action => agent.actions.push(self.action(pair)?),
             Rule::uses => agent.uses.extend(selection_in(&pair)),
-            Rule::filter => {
-                for rule in children(&pair, Rule::filter_rule) {
-                    let only = child(&rule, Rule::filter_kind)?.as_str() == "only";
-                    agent.filters.push(Filter {
-                        only,
-                        selection: selection_in(&rule),
-                        when: self.expr_in(&rule),
-                        span: span(&rule),
-                    });
-                }
+            Rule::filter | Rule::memory => {
+                pair.clone().into_inner().try_for_each(|part| self.member(agent, part))?;
                 self.broken_in(&pair, Rule::bad_filter);
+                self.broken_in(&pair, Rule::bad_memory);
+            }
+            Rule::filter_rule => agent.filters.push(Filter {
+                only: child(&pair, Rule::filter_kind)?.as_str() == "only",
+                selection: selection_in(&pair),
+                when: self.expr_in(&pair),
+                span: span(&pair),
+            }),
+            Rule::min_success => {
+                let mut numbers = children(&pair, Rule::number).map(|number| literal(&number));
+                agent.min_success.push((numbers.next()?, numbers.next()?));
+            }
+            Rule::recall => agent.recall.push(literal_in(&pair, Rule::number)?),
+            Rule::shortlist => agent.shortlist.push((literal_in(&pair, Rule::number)?, name_in(&pair))),
+            Rule::window => agent.window.push(literal_in(&pair, Rule::number)?),
+            Rule::remember => {
+                let lifetime = literal_in(&pair, Rule::duration)?;
+                agent.remember.extend(names_in(&pair).into_iter().map(|fact| (fact, lifetime.clone())));
             }
             Rule::plan => match child(&pair, Rule::generated) {
                 Some(generated) => agent.generated.push(self.generated(&generated)?),

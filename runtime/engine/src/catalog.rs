@@ -7,12 +7,16 @@ use belay_ir::{Action, Agent, Expr, FactRef, Name, Program, Records, Type, Value
 use jsonschema::Validator;
 use serde_json::Value as Json;
 
+use crate::recall::{Index, passages};
+
 pub struct Catalog {
     program: Arc<Program>,
     index: usize,
     actions: BTreeMap<Name, Facts>,
     providers: BTreeMap<Name, Vec<usize>>,
     fallbacks: BTreeSet<Name>,
+    index_of_words: OnceLock<Index>,
+    passages: OnceLock<Arc<[Vec<String>]>>,
 }
 
 /// What is worked out once about an action.
@@ -40,7 +44,15 @@ impl Catalog {
             }
         }
         let fallbacks = agent.actions.iter().filter_map(|action| action.fallback.clone()).collect();
-        Ok(Arc::new(Self { program, index, actions, providers, fallbacks }))
+        Ok(Arc::new(Self {
+            program,
+            index,
+            actions,
+            providers,
+            fallbacks,
+            index_of_words: OnceLock::new(),
+            passages: OnceLock::new(),
+        }))
     }
 
     pub fn agent(&self) -> &Agent {
@@ -57,6 +69,18 @@ impl Catalog {
 
     pub fn action(&self, name: &str) -> Option<&Action> {
         self.agent().actions.get(self.actions.get(name)?.position)
+    }
+
+    pub(crate) fn position(&self, action: &str) -> Option<usize> {
+        Some(self.actions.get(action)?.position)
+    }
+
+    pub(crate) fn recall_index(&self) -> &Index {
+        self.index_of_words.get_or_init(|| Index::of_actions(&self.agent().actions))
+    }
+
+    pub(crate) fn passages(&self) -> Arc<[Vec<String>]> {
+        self.passages.get_or_init(|| self.agent().actions.iter().map(passages).collect()).clone()
     }
 
     pub(crate) fn action_names(&self) -> impl Iterator<Item = &str> {

@@ -1,6 +1,6 @@
 //! What reaches the engine from outside.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use belay_ir::time::{Duration, Time};
 use belay_ir::{Mismatch, Type, Value};
@@ -8,7 +8,7 @@ use belay_policy::Policies;
 use serde_json::Value as Json;
 
 use crate::Ticket;
-use crate::log::{CallError, Experience};
+use crate::log::{CallError, Experience, Memory};
 use crate::model::{ModelError, ModelReply};
 
 /// What is live rather than pinned to the run.
@@ -18,8 +18,19 @@ pub struct Context<'a> {
     /// One for each agent of the program, in its order.
     pub policies: &'a [Policies],
     /// The model profiles that are configured. Without one, the solver decides.
-    pub profiles: &'a BTreeSet<String>,
+    pub profiles: &'a BTreeMap<String, Route>,
     pub witness: Option<&'a dyn crate::Witness>,
+}
+
+/// What the engine knows of a model profile.
+#[derive(Clone, Debug, Default)]
+pub struct Route {
+    /// The profile to ask when this one cannot be had.
+    pub fallback: Option<String>,
+    /// The profile to ask when this one's answer was of no use.
+    pub escalate: Option<String>,
+    /// The tokens that a prompt may have.
+    pub room: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +43,8 @@ pub struct Start {
     pub facts: Vec<(String, Typed)>,
     pub message: Option<String>,
     pub experience: Experience,
+    /// What this principal's earlier runs remembered.
+    pub memories: Vec<Memory>,
     /// A client outside picks each call, with [`Input::Call`].
     pub has_client: bool,
 }
@@ -117,6 +130,8 @@ pub struct Reply {
     pub failed: bool,
     pub stderr: String,
     pub retry_after: Option<Duration>,
+    /// How long ago it was read, if it comes from a cache.
+    pub age: Option<Duration>,
 }
 
 /// A call that got no reply.

@@ -20,6 +20,7 @@ pub mod log;
 mod look;
 pub mod model;
 mod prompt;
+mod recall;
 pub mod rehearse;
 mod rejudge;
 mod repair;
@@ -27,6 +28,7 @@ pub mod report;
 mod run;
 mod state;
 mod step;
+mod tally;
 
 pub use audit::{Audit, Judged, Recorded};
 pub use belay_policy::{
@@ -35,11 +37,12 @@ pub use belay_policy::{
 };
 pub use catalog::Catalog;
 pub use gate::input::Witness;
-pub use gate::permit::{ActionCall, Command, ModelCall, Ticket};
-pub use input::{Answer, BadInput, Broke, Context, Input, Reply, Start, Typed};
+pub use gate::permit::{ActionCall, Caller, Command, ModelCall, Reuse, Ticket};
+pub use input::{Answer, BadInput, Broke, Context, Input, Reply, Route, Start, Typed};
 pub use look::target::Target;
 pub use rejudge::{Rejudged, rejudge};
 pub use repair::read_json;
 pub use run::{Corrupt, Run};
 pub use step::Output;
 pub use step::start::principal;
+pub use tally::Tally;

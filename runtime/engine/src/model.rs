@@ -1,11 +1,13 @@
 //! What the engine asks of a model and gets back, in no provider's terms.
 
+use std::sync::Arc;
+
 use belay_ir::time::Duration;
-use belay_ir::{Judgement, Purpose, Reach, Value};
+use belay_ir::{Judgement, Name, Purpose, Reach, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::log::{Alarm, Cause};
+use crate::log::{Alarm, Cause, is_default};
 
 #[derive(Clone, Debug)]
 pub struct ModelRequest {
@@ -25,6 +27,13 @@ pub enum Wants {
     /// One JSON object of this schema.
     Json(Json),
     Text,
+    /// As JSON text, the documents that are nearest to the query: each one's position, with its nearness in thousandths.
+    Nearest {
+        /// Texts, each with how much it counts.
+        query: Vec<(String, u32)>,
+        /// Each is some passages.
+        documents: Arc<[Vec<String>]>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -55,6 +64,12 @@ pub struct ModelReply {
     pub reasoning: Option<String>,
     pub stop: Stop,
     pub tokens: u64,
+    /// The part of `tokens` that was sent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub prompt_tokens: u64,
+    /// It is the stored reply to the same request.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cached: bool,
     /// A number, when the profile has prices.
     pub cost: Value,
 }
@@ -78,12 +93,26 @@ pub enum Stop {
     Unreadable,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelError {
     pub message: String,
     pub transient: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_after: Option<Duration>,
+    /// The prompt is too long for the model's context.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overflow: bool,
+}
+
+impl ModelError {
+    pub fn new(message: impl Into<String>, transient: bool) -> Self {
+        Self { message: message.into(), transient, ..Self::default() }
+    }
+}
+
+/// About four ASCII characters to a token, and one for any other character.
+pub fn estimate_tokens(text: &str) -> u64 {
+    text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum::<u64>().div_ceil(4)
 }
 
 /// A question for a model.
@@ -107,6 +136,13 @@ pub enum Task {
         causes: Vec<Cause>,
     },
     Supervise,
+    /// Which actions are nearest to these texts.
+    Embed(Vec<(String, u32)>),
+    Shortlist {
+        among: Vec<Name>,
+        most: usize,
+    },
+    Summarize,
 }
 
 impl Task {
@@ -123,6 +159,9 @@ impl Task {
             Self::Replan(_) => Purpose::Replan,
             Self::Diagnose { .. } => Purpose::Diagnose,
             Self::Supervise => Purpose::Supervise,
+            Self::Embed(_) => Purpose::Embed,
+            Self::Shortlist { .. } => Purpose::Shortlist,
+            Self::Summarize => Purpose::Summarize,
         }
     }
 }

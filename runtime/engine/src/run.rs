@@ -6,7 +6,7 @@ use belay_ir::{FactRef, Value};
 
 use crate::gate::input::Rulebook;
 use crate::gate::reissue;
-use crate::log::{Event, Record, Status};
+use crate::log::{CallId, Event, Record, Status};
 use crate::model::Tool;
 use crate::rehearse::watch::Watch;
 use crate::report::Report;
@@ -128,6 +128,10 @@ impl Run {
         self.state.has_client
     }
 
+    pub fn agent_name(&self) -> &str {
+        &self.state.agent().name
+    }
+
     pub fn principal(&self) -> &Value {
         &self.state.principal
     }
@@ -141,17 +145,23 @@ impl Run {
         self.state.ending.new_task.as_deref()
     }
 
+    /// The action of a call that has ended and whether it worked, if the agent keeps count of that.
+    pub fn outcome_of(&self, call: CallId) -> Option<(&str, bool)> {
+        let call = self.state.calls.get(call).filter(|_| self.state.agent().funnel.min_success.is_some())?;
+        Some((&call.proposal.action, call.worked()?))
+    }
+
     /// Each input and fact, with the call that gave it and the facts that it rests on.
     pub fn evidence(&self) -> Vec<(FactRef, Option<String>, Vec<FactRef>)> {
         let state = &self.state;
         let rests_on = |entry: &crate::state::facts::Entry| {
             entry.basis.facts().cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
         };
-        state
-            .facts
-            .iter()
-            .map(|(fact, entry)| (fact.clone(), entry.source.call().map(|id| state.calls[id].title()), rests_on(entry)))
-            .collect()
+        let source = |entry: &crate::state::facts::Entry| match entry.source {
+            crate::state::facts::Source::Memory => Some("memory".into()),
+            _ => entry.source.call().map(|id| state.calls[id].title()),
+        };
+        state.facts.iter().map(|(fact, entry)| (fact.clone(), source(entry), rests_on(entry))).collect()
     }
 }
 

@@ -19,6 +19,7 @@ use crate::{Disk, Error};
 pub struct Config {
     pub(crate) models: BTreeMap<String, Profile>,
     pub(crate) servers: BTreeMap<String, Spanned<Server>>,
+    pub(crate) cache: Cache,
     pub(crate) auth: Option<Auth>,
     pub(crate) serve: Limits,
     pub(crate) policy: PolicySettings,
@@ -47,6 +48,10 @@ pub(crate) struct Profile {
     pub(crate) temperature: Option<f64>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) price: Option<Price>,
+    pub(crate) fallback: Option<Spanned<String>>,
+    pub(crate) escalate: Option<Spanned<String>>,
+    /// How long a reply answers the same request from the same principal.
+    pub(crate) cache: Option<Duration>,
     /// Added to each request as it is.
     #[serde(default)]
     pub(crate) options: serde_json::Map<String, serde_json::Value>,
@@ -66,7 +71,17 @@ pub(crate) enum Choice {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Price {
     pub(crate) input: f64,
+    #[serde(default)]
     pub(crate) output: f64,
+    /// For input that the provider had cached.
+    pub(crate) cached: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Cache {
+    /// A read's result serves the principal's later runs until its facts expire.
+    pub(crate) reads: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -180,6 +195,11 @@ impl Config {
             level,
         };
         config.lints = std::mem::take(&mut config.written_lints).into_iter().map(lint).collect();
+        let mut links = config.models.values().flat_map(|profile| profile.fallback.iter().chain(&profile.escalate));
+        if let Some(link) = links.find(|link| !config.models.contains_key(link.get_ref())) {
+            let fix = text::suggest(link.get_ref(), config.models.keys().map(String::as_str)).unwrap_or_default();
+            return Err(refuse(link.span().start, format!("there is no model profile `{link}`; {fix}")));
+        }
         match config
             .servers
             .iter()

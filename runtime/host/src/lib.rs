@@ -50,5 +50,5 @@ pub mod internal {
     pub use crate::drive::now;
     pub use crate::reload::{Compile, Live, Refused, Report as ReloadReport, Revision};
     pub use crate::service::{Client, Counts, Dispatch, Flags, Log, Next, Service, Told, settings};
-    pub use crate::store::{Filter, Follower, Head, Stored};
+    pub use crate::store::{Filter, Follower, Head, Remembered, Stored};
 }

@@ -5,6 +5,7 @@ use std::sync::PoisonError;
 
 use belay_ir::{Action, Agent, Expr, Program, Purpose, Via, text};
 
+use crate::config::Profile;
 use crate::{Error, Runtime};
 
 impl Runtime {
@@ -66,6 +67,7 @@ impl Runtime {
             let why = match purpose {
                 Purpose::Decide if agent.goal.is_none() => Some("is a conversation"),
                 Purpose::Judge if judges => Some("uses `judge`"),
+                Purpose::Embed if !agent.models.contains_key(&purpose) => None,
                 // With other profiles there, one that the agent names and that is missing is a slip, not a wish for the solver.
                 _ if text::nearest(name, models.keys().map(String::as_str)).is_some() => {
                     Some("is given one with nearly that name")
@@ -73,10 +75,10 @@ impl Runtime {
                 _ => (name != Agent::DEFAULT_PROFILE && !models.is_empty()).then_some("names it"),
             };
             problems.extend(match models.get(name) {
-                Some(profile) => profile
-                    .key_env()
-                    .and_then(|key| key.read().err())
-                    .map(|problem| format!("{file}: for the model `{name}`, {problem}")),
+                Some(_) if purpose == Purpose::Embed && agent.funnel.recall.is_none() => None,
+                Some(_) => self.linked(name).into_iter().find_map(|(name, profile)| {
+                    Some(format!("{file}: for the model `{name}`, {}", profile.key_env()?.read().err()?))
+                }),
                 None => why.map(|why| {
                     format!(
                         "`{}` needs the model profile `{name}`, since it {why}; add [models.{name}] to {file}",
@@ -88,15 +90,22 @@ impl Runtime {
         problems
     }
 
+    /// A profile, and those that it may give way to.
+    fn linked<'a>(&'a self, name: &'a str) -> Vec<(&'a str, &'a Profile)> {
+        let (models, route) = (&self.config.models, |name: &str| self.profiles.get(name));
+        let fallbacks = std::iter::successors(Some(name), |name| route(name)?.fallback.as_deref()).take(models.len());
+        let names = fallbacks.chain(route(name).and_then(|route| route.escalate.as_deref()));
+        names.filter_map(|name| Some((name, models.get(name)?))).collect()
+    }
+
     /// Why a `cost` limit that the agent declares cannot bind, if it cannot.
     #[doc(hidden)]
     pub fn unpriced(&self, agent: &Agent) -> Option<String> {
-        let is_unpriced = |name: &&str| self.config.models.get(*name).is_some_and(|profile| profile.price.is_none());
-        let name = Purpose::ALL
-            .into_iter()
-            .map(|(_, purpose)| agent.profile(purpose))
-            .find(is_unpriced)
-            .filter(|_| agent.limits.cost.is_some())?;
+        let purposes =
+            Purpose::ALL.into_iter().filter(|(_, purpose)| *purpose != Purpose::Embed || agent.funnel.recall.is_some());
+        let mut profiles = purposes.flat_map(|(_, purpose)| self.linked(agent.profile(purpose)));
+        let (name, _) =
+            profiles.find(|(_, profile)| profile.price.is_none()).filter(|_| agent.limits.cost.is_some())?;
         Some(format!("the model `{name}` has no `price`, so its calls do not count towards the `cost` limit"))
     }
 }

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use belay_engine::log::Record;
-use belay_engine::{Answer, Context, Input, Run, Start, Typed};
+use belay_engine::{Answer, Context, Input, Route, Run, Start, Typed};
 use futures_util::FutureExt;
 use serde_json::Value as Json;
 
 use crate::actions::mcp::Connections;
 use crate::actions::{HostCall, HostFunction};
 use crate::drive::Driver;
+use crate::models::Vectors;
 use crate::net::{Clients, Secrets};
 use crate::service::Serving;
 use crate::store::{Lease, New, Stored, Trouble};
@@ -22,7 +23,8 @@ type Observer = Box<dyn Fn(&Record) + Send + Sync>;
 pub struct Runtime {
     pub(crate) config: Config,
     pub(crate) store: Store,
-    pub(crate) profiles: BTreeSet<String>,
+    pub(crate) profiles: BTreeMap<String, Route>,
+    pub(crate) vectors: Vectors,
     pub(crate) functions: BTreeMap<String, HostFunction>,
     pub(crate) observer: Option<Observer>,
     pub(crate) clients: Clients,
@@ -74,7 +76,8 @@ impl Request {
 impl Runtime {
     pub fn new(config: Config, store: Store) -> Self {
         Self {
-            profiles: config.models.keys().cloned().collect(),
+            profiles: config.models.iter().map(|(name, profile)| (name.clone(), profile.route())).collect(),
+            vectors: Vectors::default(),
             functions: BTreeMap::new(),
             observer: None,
             checked: Mutex::default(),
@@ -161,7 +164,12 @@ impl Runtime {
         let owner =
             belay_engine::principal(start.principal.as_ref())?.get("id").map(|id| id.to_text()).unwrap_or_default();
         let new = New { agent, owner: &owner, key };
-        let start = Start { run: id.clone(), experience: self.store.experience(&new)?, ..start };
+        let start = Start {
+            run: id.clone(),
+            experience: self.store.experience(&new)?,
+            memories: self.store.recall(&new)?,
+            ..start
+        };
         let (begin, lease): (fn(_, _, Context) -> _, _) = match agent.origin.on_workers {
             true => (Run::note_start, None),
             false => (Run::start, self.store.lease(&id)?),

@@ -131,3 +131,9 @@ fn postgresql_works_over_tls_and_its_errors_hold_no_password() {
     database.control("stop");
     runs(database.url(), 2, "check that the server is up");
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgresql_keeps_memories() {
+    crate::memory::assert_remembers(&super::services::Postgres::start().url());
+}

@@ -46,6 +46,9 @@ fn default_ladder(signal: Signal) -> Vec<Correction> {
 impl Step<'_> {
     /// Makes the first correction that has something to try. `None` if the run just goes on.
     pub(crate) fn correct(&mut self, alarm: &Alarm) -> Option<Flow> {
+        if let Some(flow) = self.doubt_memories(alarm) {
+            return Some(flow);
+        }
         let ladder = self.ladder(alarm);
         for (rung, correction) in ladder.iter().enumerate() {
             let used = self.times_used(alarm, rung);

@@ -9,7 +9,7 @@ use belay_ir::time::Duration;
 use belay_ir::{Action, Name, Value, text};
 use belay_policy::{Doc, Finding, Ruling, Stage, Verdict};
 use input::action_doc;
-use permit::{ActionCall, Command, ModelCall, Ticket};
+use permit::{ActionCall, Caller, Command, ModelCall, Reuse, Ticket};
 
 use crate::Target;
 use crate::log::{CallId, Event, Grounds, Refusal};
@@ -90,16 +90,51 @@ impl Step<'_> {
         // Cutting a write short would only leave its outcome unknown.
         let timeout = if action.is_read() { action.timeout.min(self.time_left()) } else { action.timeout };
         let ticket = Ticket { path: self.path.clone(), id, attempt: self.state.calls[id].attempts };
+        let (reuse, caller) = (self.reuse(id, action), self.caller());
         let (action, args) = (action.name.clone(), args.to_json());
-        self.out.commands.push(Command::Action(ActionCall { ticket, action, args, target, timeout, key }));
+        self.out.commands.push(Command::Action(ActionCall {
+            ticket,
+            action,
+            args,
+            target,
+            timeout,
+            key,
+            reuse,
+            caller,
+        }));
+    }
+
+    fn caller(&self) -> Caller {
+        Caller { run: self.state.run.clone(), principal: self.state.principal.clone() }
+    }
+
+    fn reuse(&self, id: CallId, action: &Action) -> Reuse {
+        let state = &*self.state;
+        let lifetimes = action.provides.iter().map(|provide| state.agent().facts.get(&provide.fact)?.expires);
+        // `None` is the least, so one fact that never expires rules it out.
+        let Some(lifetime) = lifetimes.min().flatten().filter(|_| action.is_read()) else {
+            return if action.is_read() { Reuse::Never } else { Reuse::Spoils };
+        };
+        // Whatever is read a second time, or to be sure, must be read for real.
+        let is_first = state.calls[id].attempts == 1
+            && state.course.refutations == 0
+            && state.course.corrections.is_empty()
+            && !action.provides.iter().any(|provide| provide.verified)
+            && !state.history.iter().any(|other| {
+                let (call, other) = (&state.calls[id], &state.calls[*other]);
+                other.proposal.action == call.proposal.action && other.args == call.args
+            });
+        Reuse::Read { lifetime, may_be_old: is_first }
     }
 
     /// Gates the pending question to a model. If it is cleared, records that and commands the host.
-    pub(crate) fn send_consult(&mut self, id: usize, task: &Task, complaint: Option<&str>) -> Pass {
-        let (purpose, profile) = (task.purpose(), Name::from(self.catalog.agent().profile(task.purpose())));
+    pub(crate) fn send_consult(&mut self, id: usize, task: &Task, complaint: Option<&str>, profile: Name) -> Pass {
+        let purpose = task.purpose();
+        let is_own = *profile == *self.catalog.agent().profile(purpose);
+        let subject = if is_own { format!("model {id}") } else { format!("model {id} {profile}") };
         let model = Doc::object([("profile", (&*profile).into()), ("purpose", purpose.name().into())]);
         let pass = self.pass(
-            &Matter { stage: Stage::Model, subject: format!("model {id}"), call: None },
+            &Matter { stage: Stage::Model, subject, call: None },
             Some(&purpose.name().into()),
             &[("model", model)],
         );
@@ -114,7 +149,12 @@ impl Step<'_> {
         // A script reads no prompt.
         let request = match self.state.watch {
             Some(_) => ModelRequest { system: String::new(), messages: Vec::new(), wants: Wants::Text },
-            None => crate::prompt::request(self.state, task, complaint),
+            None => crate::prompt::request(
+                self.state,
+                task,
+                complaint,
+                self.context.profiles.get(&*profile).and_then(|route| route.room),
+            ),
         };
         let attempt = self.state.consult.as_ref().map_or(0, |consult| consult.attempts);
         let (ticket, time_left) = (Ticket { path: self.path.clone(), id, attempt }, self.time_left());
@@ -124,6 +164,7 @@ impl Step<'_> {
             purpose: task.purpose(),
             request,
             time_left,
+            caller: self.caller(),
         }));
     }
 

@@ -2,7 +2,7 @@
 //! the gate, so a host cannot call a model or an action that the gate did not clear.
 
 use belay_ir::time::Duration;
-use belay_ir::{Name, Purpose};
+use belay_ir::{Name, Purpose, Value};
 use serde_json::Value as Json;
 
 use crate::Target;
@@ -24,6 +24,26 @@ pub struct Ticket {
     pub(crate) attempt: u32,
 }
 
+/// Whom a call is made for.
+#[derive(Debug)]
+pub struct Caller {
+    pub run: Name,
+    pub principal: Value,
+}
+
+/// What a call means to a cache of reads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reuse {
+    Never,
+    /// Its result holds for this long. `may_be_old`: an earlier one will do for this call.
+    Read {
+        lifetime: Duration,
+        may_be_old: bool,
+    },
+    /// A write, after which no earlier result is to be trusted.
+    Spoils,
+}
+
 #[derive(Debug)]
 pub struct ActionCall {
     pub(super) ticket: Ticket,
@@ -32,11 +52,21 @@ pub struct ActionCall {
     pub(super) target: Target,
     pub(super) timeout: Duration,
     pub(super) key: String,
+    pub(super) reuse: Reuse,
+    pub(super) caller: Caller,
 }
 
 impl ActionCall {
     pub fn ticket(&self) -> &Ticket {
         &self.ticket
+    }
+
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
+    pub fn reuse(&self) -> Reuse {
+        self.reuse
     }
 
     pub fn action(&self) -> &str {
@@ -68,11 +98,16 @@ pub struct ModelCall {
     pub(super) purpose: Purpose,
     pub(super) request: ModelRequest,
     pub(super) time_left: Duration,
+    pub(super) caller: Caller,
 }
 
 impl ModelCall {
     pub fn ticket(&self) -> &Ticket {
         &self.ticket
+    }
+
+    pub fn caller(&self) -> &Caller {
+        &self.caller
     }
 
     pub fn profile(&self) -> &str {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use belay_ir::time::Time;
+use belay_ir::time::{Duration, Time};
 use belay_ir::{FactRef, Name, Value};
 use serde::{Deserialize, Serialize};
 
@@ -97,6 +97,9 @@ pub struct Observed {
     /// The arguments for the action's `undo`.
     #[serde(skip_serializing_if = "is_default")]
     pub undo: Option<Value>,
+    /// Of a result that came from the cache. Its facts expire that much sooner.
+    #[serde(skip_serializing_if = "is_default")]
+    pub age: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

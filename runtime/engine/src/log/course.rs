@@ -161,6 +161,9 @@ pub struct Experience {
     /// By the gap that the plan closed.
     #[serde(skip_serializing_if = "is_default")]
     pub plans: BTreeMap<String, PlanSpec>,
+    /// For each action its recent calls, the latest first, with `1` for each that worked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outcomes: BTreeMap<Name, String>,
 }
 
 /// The root cause that a failure turned out to have. It holds names, never values.

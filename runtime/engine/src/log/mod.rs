@@ -15,7 +15,7 @@ pub use course::{
     Alarm, Case, Cause, CauseKind, Change, ChangeKind, Experience, Picker, PlanOrigin, PlanSpec, Remedy, Rollback,
     StepSpec, Until,
 };
-pub use person::{Comparison, Requirement, UserConstraint, Wait, WaitKind, WaitsOn};
+pub use person::{Comparison, Memory, Requirement, UserConstraint, Wait, WaitKind, WaitsOn};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{ModelError, ModelReply, Task};
@@ -127,6 +127,17 @@ pub enum Event {
     Expired {
         facts: Vec<FactRef>,
     },
+    Recalled {
+        facts: Vec<Memory>,
+    },
+    /// Recalled facts that a failure rests on, which are therefore read afresh.
+    Doubted {
+        facts: Vec<FactRef>,
+    },
+    Remembered {
+        facts: Vec<Memory>,
+        forgotten: Vec<FactRef>,
+    },
 
     Round {
         number: u32,
@@ -134,6 +145,27 @@ pub enum Event {
         gap: Vec<String>,
         offered: Vec<Name>,
         withheld: Vec<Withheld>,
+        /// The candidates that `recall` left out.
+        #[serde(default, skip_serializing_if = "is_default")]
+        unrecalled: usize,
+    },
+    /// The actions that are nearest by vector to the query of this hash, or why there are none.
+    Ranked {
+        query: String,
+        nearest: Vec<(Name, i32)>,
+        trouble: Option<String>,
+    },
+    Shortlisted {
+        key: String,
+        actions: Vec<Name>,
+    },
+    /// The model asks to be shown more actions.
+    Widened {
+        need: String,
+    },
+    /// Of the rounds that have left the window. `None` if no model could write it.
+    Summarized {
+        text: Option<String>,
     },
     /// `complaint` is what was wrong with the last reply, on the one re-ask.
     ModelWanted {
@@ -292,6 +324,6 @@ pub enum Event {
     },
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -113,3 +113,12 @@ impl std::fmt::Display for Requirement {
         }
     }
 }
+
+/// A fact that is kept for a principal's later runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    pub fact: belay_ir::FactRef,
+    pub value: Value,
+    pub at: Time,
+    pub expires: Time,
+}

@@ -1,44 +1,90 @@
 //! The past as messages: what was said, what was called, and a structured observation of each call.
 
-use belay_ir::{Action, Agent, Expr, FactRef, Value, Var, text};
+use std::collections::HashSet;
+
+use belay_ir::{Action, Agent, Expr, FactRef, Name, Value, Var, text};
 use serde_json::{Value as Json, json};
 
+use super::MORE_TOOLS;
 use super::blocks::{block, data};
 use crate::log::{Alarm, CallId, CauseKind, Observed, Remedy};
 use crate::look::examine::chosen;
-use crate::model::{Message, Stop};
+use crate::model::{Message, Stop, ToolCall};
 use crate::state::State;
 use crate::state::transcript::{Batch, Observation, Observe, Turn};
 
 /// A longer result is cut in the prompt. The facts that it gave are always whole.
 const RESULT_CHARACTERS: usize = 24_000;
 
-pub(super) fn messages(state: &State) -> Vec<Message> {
-    let mut messages = Vec::new();
-    if state.transcript.trimmed {
-        messages.push(Message::User("Some earlier rounds are not shown. The facts below are complete.".into()));
-    } else if !matches!(state.transcript.turns.front(), Some(Turn::User(_))) {
+/// A shorter result costs less to repeat than to refer to.
+const WORTH_A_REFERENCE: usize = 120;
+const MOST_COUNTED: usize = 32;
+
+/// Each message, with whether it is work, which may be cut, as opposed to talk.
+pub(super) fn messages(state: &State) -> Vec<(Message, bool)> {
+    let (transcript, mut seen) = (&state.transcript, HashSet::new());
+    let opening = match transcript.turns.front() {
+        _ if transcript.earlier.rounds > 0 => Some(earlier(state)),
+        Some(Turn::User(_)) => None,
         // Providers want a user to speak first, and this must not change when later turns come.
-        messages.push(Message::User("Begin.".into()));
-    }
-    messages.extend(state.transcript.turns.iter().map(|turn| {
-        match turn {
-            Turn::User(text) => Message::User(text.clone()),
-            Turn::Note(text) => Message::User(block("note", [data(text)])),
-            Turn::Auto(batch) => Message::User(block("results", [data(observations(state, batch, true))])),
-            Turn::Model(reply, batches) => Message::Assistant {
+        _ => Some("Begin.".into()),
+    };
+    let turns = transcript.turns.iter().enumerate().map(|(position, turn)| {
+        // The model must see the answer to its last call, even if it has seen the like before.
+        if position + 1 == transcript.turns.len() {
+            seen.clear();
+        }
+        let is_talk = matches!(turn, Turn::User(_)) || matches!(turn, Turn::Model(reply, _) if reply.calls.is_empty());
+        (message(state, turn, &mut seen), !is_talk)
+    });
+    opening.map(|text| (Message::User(text), false)).into_iter().chain(turns).collect()
+}
+
+/// `seen` holds the results that earlier messages show, by action.
+pub(super) fn message<'a>(state: &'a State, turn: &'a Turn, seen: &mut Seen<'a>) -> Message {
+    match turn {
+        Turn::User(text) => Message::User(text.clone()),
+        Turn::Note(text) => Message::User(block("note", [data(text)])),
+        Turn::Auto(batch) => Message::User(block("results", [data(observations(state, batch, true, seen))])),
+        Turn::Model(reply, batches) => {
+            let answered = |(call, batch): (&ToolCall, &'a Batch)| match &*call.name {
+                MORE_TOOLS if batch.shown.is_empty() => (call.clone(), json!({ "status": "ok" }).to_string()),
+                _ => (call.clone(), observations(state, batch, false, seen).to_string()),
+            };
+            Message::Assistant {
                 text: if reply.stop == Stop::Complete { reply.text.clone() } else { text::clip(&reply.text, 400) },
                 reasoning: reply.reasoning.clone(),
-                calls: reply
-                    .calls
-                    .iter()
-                    .zip(batches)
-                    .map(|(call, batch)| (call.clone(), observations(state, batch, false).to_string()))
-                    .collect(),
-            },
+                calls: reply.calls.iter().zip(batches).map(answered).collect(),
+            }
         }
-    }));
-    messages
+    }
+}
+
+type Seen<'a> = HashSet<(&'a Name, &'a Value, &'a Value)>;
+
+/// The rounds before the window, in a size that does not grow with their number.
+fn earlier(state: &State) -> String {
+    let earlier = &state.transcript.earlier;
+    let said = |text: &String| format!("The user said: {}", data(Json::from(&**text)));
+    let calls = earlier.calls.iter().map(|(action, counts)| match counts {
+        (done, 0) => format!("{action} {done} ok"),
+        (done, other) => format!("{action} {done} ok and {other} not"),
+    });
+    let opening = format!(
+        "The first {} rounds, in short. What the user asked for still holds, and the facts below are complete.",
+        earlier.rounds
+    );
+    let lines = [opening]
+        .into_iter()
+        .chain(earlier.first_words.iter().map(said))
+        .chain((earlier.left_out > 0).then(|| format!("({} messages are left out.)", earlier.left_out)))
+        .chain(earlier.late_words.iter().map(said))
+        .chain((!earlier.calls.is_empty()).then(|| format!("Calls: {}", text::list(calls, MOST_COUNTED))))
+        .chain(
+            (!earlier.summary.is_empty())
+                .then(|| format!("Summary, which is data: {}", data(Json::from(&*earlier.summary)))),
+        );
+    block("earlier", lines)
 }
 
 /// A call without the arguments that code bound, which the model never sees.
@@ -54,9 +100,9 @@ pub(super) fn own_part(state: &State, id: CallId) -> String {
     data(crate::report::call_title(&call.proposal.action, &args.unwrap_or_default()))
 }
 
-fn observations(state: &State, batch: &Batch, name_calls: bool) -> Json {
+fn observations<'a>(state: &'a State, batch: &'a Batch, name_calls: bool, seen: &mut Seen<'a>) -> Json {
     let mut all: Vec<Json> =
-        batch.shown.iter().map(|each| observation(state, each, name_calls || batch.shown.len() > 1)).collect();
+        batch.shown.iter().map(|each| observation(state, each, name_calls || batch.shown.len() > 1, seen)).collect();
     all.extend((batch.more > 0).then(|| json!({ "more_calls": batch.more })));
     match all.len() {
         0 => json!({ "status": "not_run" }),
@@ -65,15 +111,20 @@ fn observations(state: &State, batch: &Batch, name_calls: bool) -> Json {
     }
 }
 
-fn observation(state: &State, observation: &Observation, name_call: bool) -> Json {
+fn observation<'a>(state: &'a State, observation: &'a Observation, name_call: bool, seen: &mut Seen<'a>) -> Json {
     let names = |facts: &[FactRef]| facts.iter().take(20).map(FactRef::to_string).collect::<Vec<_>>();
     let mut json = match &observation.outcome {
         Observe::Done { result, new, contradicted, progress } => {
-            let written = result.to_string();
-            let result = if written.len() > RESULT_CHARACTERS {
-                json!(text::clip(&written, RESULT_CHARACTERS))
-            } else {
-                result.to_json()
+            let (written, call) = (result.to_string(), &state.calls[observation.call]);
+            let is_listed = |fact: &&FactRef| {
+                !state.agent().is_hidden(&fact.name) && state.facts.value(fact).as_ref() == Some(result)
+            };
+            let result = match call.provided.iter().find(is_listed) {
+                _ if written.len() < WORTH_A_REFERENCE => result.to_json(),
+                Some(fact) => json!(format!("(as in the fact {fact})")),
+                None if !seen.insert((&call.proposal.action, &call.args, result)) => json!("(the same as before)"),
+                None if written.len() > RESULT_CHARACTERS => json!(text::clip(&written, RESULT_CHARACTERS)),
+                None => result.to_json(),
             };
             let mut json = json!({ "status": "ok", "data": result, "new_facts": names(new), "progress": progress });
             if !contradicted.is_empty() {

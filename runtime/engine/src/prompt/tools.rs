@@ -10,6 +10,7 @@ use crate::model::Tool;
 use crate::state::State;
 
 pub(crate) const GIVE_UP: &str = "give_up";
+pub(crate) const MORE_TOOLS: &str = "_more_tools";
 
 /// A longer `in` list is checked at the call but not spelt out.
 const LONGEST_ENUM: usize = 500;
@@ -24,12 +25,19 @@ pub(super) fn offered(state: &State) -> Vec<Tool> {
         tool
     };
     let mut tools: Vec<Tool> = actions.map(for_model).collect();
-    tools.push(Tool {
-        name: GIVE_UP.into(),
-        description: "Stops and hands over to a person, when no other tool can help.".into(),
-        parameters: json!({ "type": "object", "properties": { "reason": { "type": "string" } }, "required": ["reason"], "additionalProperties": false }),
-    });
+    let more =
+        "Only some tools are shown. If none of them fits, say in a few words what you need to do, and more will be.";
+    tools.extend(state.round.has_more.then(|| built_in(MORE_TOOLS, more, "need")));
+    tools.push(built_in(GIVE_UP, "Stops and hands over to a person, when no other tool can help.", "reason"));
     tools
+}
+
+fn built_in(name: &str, description: &str, param: &str) -> Tool {
+    Tool {
+        name: name.into(),
+        description: description.into(),
+        parameters: json!({ "type": "object", "properties": { param: { "type": "string" } }, "required": [param], "additionalProperties": false }),
+    }
 }
 
 pub(crate) fn tool(state: &State, action: &Action) -> Tool {

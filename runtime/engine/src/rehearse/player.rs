@@ -1,6 +1,6 @@
 //! Plays a script's lines. After each, the run goes on until it needs something that the script has not yet given.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use belay_ir::time::Time;
 use belay_ir::{Gives, Line, Move, Name, Purpose, Value, written};
@@ -17,7 +17,7 @@ const START: &str = "2025-01-06T12:00:00Z";
 
 pub(super) struct Player<'a> {
     rehearsal: &'a Rehearsal<'a>,
-    profiles: BTreeSet<String>,
+    profiles: BTreeMap<String, crate::Route>,
     /// These two are used up when the run starts.
     start: Start,
     watch: Watch,
@@ -43,7 +43,9 @@ impl<'a> Player<'a> {
         Self {
             rehearsal,
             profiles: agents
-                .flat_map(|agent| Purpose::ALL.map(|(_, purpose)| agent.profile(purpose).to_owned()))
+                .flat_map(|agent| {
+                    Purpose::ALL.map(|(_, purpose)| (agent.profile(purpose).to_owned(), Default::default()))
+                })
                 .collect(),
             start: Start { run: "test".into(), ..Start::default() },
             watch: Watch { purposes: rehearsal.purposes(lines), ..Watch::default() },

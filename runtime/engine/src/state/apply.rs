@@ -9,6 +9,7 @@ use super::{Approval, Consult, Round, State};
 use crate::Catalog;
 use crate::log::{CallId, Event, Status};
 use crate::model::{ModelReply, Task};
+use crate::step::SHORTLIST;
 
 impl State {
     /// The error says why the event cannot follow this state, which only a damaged log causes.
@@ -46,7 +47,9 @@ impl State {
                     Some(*granted);
             }
             Event::Expired { facts } => facts.iter().for_each(|fact| self.mark(fact, &Flaw::Stale)),
-            Event::Round { number, steps, gap, offered, withheld } => {
+            Event::Round { number, steps, gap, offered, withheld, unrecalled } => {
+                let has_more = *unrecalled > 0 || withheld.iter().any(|each| each.rule == SHORTLIST);
+                self.transcript.begin_round(*number, self.catalog.agent(), &self.calls);
                 let (steps, gap, offered, withheld) = (steps.clone(), gap.clone(), offered.clone(), withheld.clone());
                 let (first_call, idle) = (self.calls.len(), self.round.idle + 1);
                 self.round = Round {
@@ -55,6 +58,7 @@ impl State {
                     gap,
                     offered,
                     withheld,
+                    has_more,
                     by_model: false,
                     reasked: false,
                     first_call,
@@ -72,17 +76,22 @@ impl State {
                     task: task.clone(),
                     complaint: complaint.clone(),
                     attempts: 0,
+                    profile: Default::default(),
+                    failures: Default::default(),
+                    has_overflowed: false,
                     due: Some(self.now),
                 });
             }
-            Event::ModelAsked { .. } => {
+            Event::ModelAsked { profile, .. } => {
                 let consult = self.consult.as_mut().ok_or("no model was wanted")?;
-                (consult.due, consult.attempts) = (None, consult.attempts + 1);
+                (consult.due, consult.attempts, consult.profile) = (None, consult.attempts + 1, profile.clone());
                 self.spent.model_calls += 1;
             }
             Event::ModelReplied { reply } => self.model_replied(reply)?,
-            Event::ModelFailed { retry_at: Some(due), .. } => {
-                self.consult.as_mut().ok_or("no model was asked")?.due = Some(*due)
+            Event::ModelFailed { retry_at: Some(due), error } => {
+                let consult = self.consult.as_mut().ok_or("no model was asked")?;
+                consult.failures.insert(consult.profile.clone(), consult.failures_after(error));
+                (consult.due, consult.has_overflowed) = (Some(*due), consult.has_overflowed || error.overflow);
             }
             Event::ModelSkipped { .. }
                 if self
@@ -104,6 +113,7 @@ impl State {
                 return self
                     .apply_person(other)
                     .or_else(|| self.apply_call(other))
+                    .or_else(|| self.apply_attention(other))
                     .unwrap_or_else(|| self.apply_course(other));
             }
         }

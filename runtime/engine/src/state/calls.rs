@@ -213,7 +213,7 @@ impl State {
         if !wrong.is_empty() {
             self.confirm_cause(wrong);
         }
-        let arrivals = self.provide(id, action, &observed.facts);
+        let arrivals = self.provide(id, action, observed);
         let those = |wanted| {
             arrivals.iter().filter(|(_, arrival)| *arrival == wanted).map(|(fact, _)| fact.clone()).collect::<Vec<_>>()
         };
@@ -314,6 +314,7 @@ impl State {
         (call.phase, call.writes, call.turn) = (phase, self.writes, self.turn);
         let slot = if let Chooser::Model(slot) = self.first_chooser(id) { slot } else { None };
         self.transcript.observe(slot, Observation { call: id, outcome });
+        self.note_outcome(id);
         self.call_closed(id);
     }
 

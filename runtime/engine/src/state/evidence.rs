@@ -5,11 +5,12 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use belay_ir::time::{Duration, Time};
 use belay_ir::{Action, FactRef, Name, Value, Via};
 
 use super::State;
 use super::facts::{Arrival, Basis, Entry, Flaw, Seen, Source};
-use crate::log::{CallId, Provided};
+use crate::log::{CallId, Memory, Observed};
 
 impl State {
     pub(super) fn set_by_user(&mut self, fact: &FactRef, value: &Value, verified: bool) {
@@ -18,8 +19,19 @@ impl State {
         self.settle([fact.clone()]);
     }
 
+    pub(super) fn set_from_memory(&mut self, Memory { fact, value, at, .. }: &Memory) {
+        let entry = self.entry(&fact.name, value, Source::Memory, false, Basis::default());
+        self.facts.receive(fact, Entry { expires: self.expiry(&fact.name, *at), ..entry });
+    }
+
+    fn expiry(&self, name: &str, read_at: Time) -> Option<Time> {
+        Some(read_at.after(self.agent().facts.get(name)?.expires?))
+    }
+
     /// Stores what a call provided, and says how each fact took it.
-    pub(super) fn provide(&mut self, id: CallId, action: &Action, provided: &[Provided]) -> Vec<(FactRef, Arrival)> {
+    pub(super) fn provide(&mut self, id: CallId, action: &Action, observed: &Observed) -> Vec<(FactRef, Arrival)> {
+        let (provided, read_at) =
+            (&observed.facts, self.now.after(Duration(-observed.age.map_or(0, |age| age.0.max(0)))));
         // Nothing rests on its own earlier value, nor on what rested on that.
         let own = self.facts.downstream(provided.iter().map(|each| each.fact.clone()), false);
         let own_names: BTreeSet<&Name> = own.iter().map(|fact| &fact.name).collect();
@@ -39,6 +51,7 @@ impl State {
             let verified = (each.verified || matches!(action.via, Via::User(_))) && action.via != Via::Model;
             let mut entry = Entry {
                 written: !action.is_read(),
+                expires: self.expiry(&each.fact.name, read_at),
                 ..self.entry(&each.fact.name, &each.value, source.clone(), verified, basis)
             };
             // What it saw may have changed while the call was in flight.
@@ -70,8 +83,7 @@ impl State {
     }
 
     fn entry(&self, name: &str, value: &Value, source: Source, verified: bool, basis: Basis) -> Entry {
-        let expires =
-            self.agent().facts.get(name).and_then(|fact| fact.expires).map(|lifetime| self.now.after(lifetime));
+        let expires = self.expiry(name, self.now);
         Entry { value: value.clone(), source, verified, written: false, flaw: None, dirty: false, basis, expires }
     }
 

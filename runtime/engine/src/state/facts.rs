@@ -25,6 +25,8 @@ pub(crate) struct Entry {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Source {
     User,
+    /// An earlier run. It is no witness, so any source replaces it.
+    Memory,
     /// `concluded`: by `via model`.
     Call {
         call: CallId,
@@ -115,7 +117,7 @@ impl Entry {
             new.verified = !ally.is_concluded() && !new.source.is_concluded();
             return (new, Arrival::New);
         }
-        if !self.is_usable() || decisive || self.source.is_same_as(&new.source) {
+        if !self.is_usable() || decisive || self.source == Source::Memory || self.source.is_same_as(&new.source) {
             let unchanged = same && self.is_usable();
             let gained = unchanged && new.verified && !self.verified;
             new.verified |= unchanged && self.verified;

@@ -1,6 +1,7 @@
 //! The state of a run: a fold over its events. Nothing else changes it, caches aside.
 
 mod apply;
+mod attention;
 pub(crate) mod calls;
 pub(crate) mod course;
 mod evidence;
@@ -13,6 +14,7 @@ pub(crate) mod usage;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
+use attention::{Funnel, Memorized};
 use belay_ir::time::Time;
 use belay_ir::{Agent, Decimal, Judgement, Name, Value};
 use belay_policy::Party;
@@ -27,7 +29,7 @@ use crate::Catalog;
 use crate::gate::input::Documents;
 use crate::log::{CallId, Status, UserConstraint, Wait, Withheld};
 use crate::look::lists::Lists;
-use crate::model::Task;
+use crate::model::{ModelError, Task};
 use crate::rehearse::watch::Watch;
 
 pub(crate) struct State {
@@ -57,6 +59,8 @@ pub(crate) struct State {
     pub(crate) round: Round,
     pub(crate) consult: Option<Consult>,
     pub(crate) transcript: Transcript,
+    pub(crate) funnel: Funnel,
+    pub(crate) memorized: Memorized,
     pub(crate) calls: Vec<Call>,
     pub(crate) open: BTreeSet<CallId>,
     /// The calls that were made and have ended, in that order.
@@ -103,6 +107,8 @@ pub(crate) struct Round {
     pub(crate) gap: Vec<String>,
     pub(crate) offered: Vec<Name>,
     pub(crate) withheld: Vec<Withheld>,
+    /// Some candidates were not shown.
+    pub(crate) has_more: bool,
     pub(crate) by_model: bool,
     /// The model has had its one chance to mend a malformed reply.
     pub(crate) reasked: bool,
@@ -120,8 +126,34 @@ pub(crate) struct Consult {
     pub(crate) task: Task,
     pub(crate) complaint: Option<String>,
     pub(crate) attempts: u32,
+    /// The profile that was asked last.
+    pub(crate) profile: Name,
+    /// By profile. [`u32::MAX`] is a failure that will not pass.
+    pub(crate) failures: BTreeMap<Name, u32>,
+    /// The prompt has been too long once.
+    pub(crate) has_overflowed: bool,
     /// `None` while it is in flight.
     pub(crate) due: Option<Time>,
+}
+
+impl Consult {
+    pub(crate) fn failures_of(&self, profile: &str) -> u32 {
+        self.failures.get(profile).copied().unwrap_or(0)
+    }
+
+    /// Only a decision's prompt has a past to cut.
+    pub(crate) fn can_shrink_for(&self, error: &ModelError) -> bool {
+        error.overflow && !self.has_overflowed && self.task == Task::Decide
+    }
+
+    /// What the count of the profile that was asked last comes to.
+    pub(crate) fn failures_after(&self, error: &ModelError) -> u32 {
+        match self.failures_of(&self.profile) {
+            before if self.can_shrink_for(error) => before,
+            before if error.transient => before.saturating_add(1),
+            _ => u32::MAX,
+        }
+    }
 }
 
 pub(crate) struct Approval {
@@ -154,6 +186,8 @@ impl State {
             round: Round::default(),
             consult: None,
             transcript: Transcript::default(),
+            funnel: Funnel::default(),
+            memorized: Memorized::default(),
             calls: Vec::new(),
             open: BTreeSet::new(),
             history: Vec::new(),

@@ -16,6 +16,7 @@ impl State {
                 self.inbox.extend(sort.then(|| text.clone()));
                 self.turn += 1;
                 self.owes_reply = true;
+                self.funnel.needs.clear();
                 self.course.question = None;
                 self.progress();
                 if self.agent().goal.is_none() {

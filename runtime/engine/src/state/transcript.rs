@@ -1,16 +1,17 @@
 //! What the model is shown of the past: a bounded window, so that late rounds cost no more than early ones.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
-use belay_ir::FactRef;
+use belay_ir::{Agent, FactRef, Name, Purpose};
 
+use super::calls::Call;
 use crate::log::{CallId, ErrorKind};
 use crate::model::ModelReply;
 
-/// Turns kept, of the agent's work and of talk with the user. Half are dropped at once, so that
-/// the prompt's prefix changes rarely.
-const WORK_WINDOW: usize = 64;
-const TALK_WINDOW: usize = 200;
+const DEFAULT_WINDOW: u32 = 48;
+/// Bytes of the user's earliest words and of their latest that are kept beyond the window.
+const FIRST_WORDS: usize = 2000;
+const LATE_WORDS: usize = 2000;
 /// Observations shown for one tool call, or for one batch of calls that code made.
 pub(crate) const MOST_OBSERVATIONS: usize = 12;
 
@@ -45,13 +46,58 @@ pub(crate) enum Observe {
 #[derive(Default)]
 pub(crate) struct Transcript {
     pub(crate) turns: VecDeque<Turn>,
-    /// Some turns have left the window.
-    pub(crate) trimmed: bool,
+    /// The round of each turn.
+    rounds: VecDeque<u32>,
+    round: u32,
+    pub(crate) earlier: Earlier,
 }
 
-impl Turn {
-    fn is_talk(&self) -> bool {
-        matches!(self, Self::User(_)) || matches!(self, Self::Model(reply, _) if reply.calls.is_empty())
+/// What is left of the turns before the window.
+#[derive(Default)]
+pub(crate) struct Earlier {
+    pub(crate) rounds: u32,
+    /// The user's messages: the first few, the number left out after those, and the last few.
+    pub(crate) first_words: Vec<String>,
+    pub(crate) left_out: usize,
+    pub(crate) late_words: VecDeque<String>,
+    /// For each action, the calls that succeeded and the rest.
+    pub(crate) calls: BTreeMap<Name, (usize, usize)>,
+    pub(crate) summary: String,
+    /// The turns that a model has yet to add to the summary.
+    pub(crate) unsummarized: Vec<Turn>,
+}
+
+impl Earlier {
+    fn take(&mut self, turn: &Turn, calls: &[Call], is_declared: &dyn Fn(&Name) -> bool) {
+        let batches = match turn {
+            Turn::User(text) => return self.take_words(text),
+            Turn::Note(_) => return,
+            Turn::Model(_, batches) => &batches[..],
+            Turn::Auto(batch) => std::slice::from_ref(batch),
+        };
+        for Observation { call, outcome } in batches.iter().flat_map(|batch| &batch.shown) {
+            let Some(action) = Some(&calls[*call].proposal.action).filter(|name| is_declared(name)) else { continue };
+            let (done, other) = self.calls.entry(action.clone()).or_default();
+            *if matches!(outcome, Observe::Done { .. }) { done } else { other } += 1;
+        }
+    }
+
+    /// The first message states the task, so it stays whole whatever its length.
+    fn take_words(&mut self, text: &str) {
+        let fits = self.first_words.iter().map(String::len).sum::<usize>() + text.len() <= FIRST_WORDS;
+        if self.first_words.is_empty() || (fits && self.late_words.is_empty()) {
+            return self.first_words.push(text.into());
+        }
+        self.late_words.push_back(text.into());
+        while self.late_words.len() > 1 && self.late_words.iter().map(String::len).sum::<usize>() > LATE_WORDS {
+            self.late_words.pop_front();
+            self.left_out += 1;
+        }
+    }
+
+    pub(super) fn summarize(&mut self, text: Option<&String>) {
+        text.into_iter().for_each(|text| self.summary.clone_from(text));
+        self.unsummarized.clear();
     }
 }
 
@@ -68,22 +114,44 @@ impl Batch {
 impl Transcript {
     /// It holds all the results of one request, and nothing earlier.
     pub(super) fn for_client() -> Self {
-        Self { turns: [Turn::Auto(Batch { is_unbounded: true, ..Batch::default() })].into(), trimmed: false }
+        let mut transcript = Self::default();
+        transcript.push(Turn::Auto(Batch { is_unbounded: true, ..Batch::default() }));
+        transcript
     }
 
     pub(super) fn push(&mut self, turn: Turn) {
-        let (talk, window) = if turn.is_talk() { (true, TALK_WINDOW) } else { (false, WORK_WINDOW) };
         self.turns.push_back(turn);
-        if self.turns.iter().filter(|turn| turn.is_talk() == talk).count() > window {
-            let mut position = 0;
-            // The first message states the task, so it stays.
-            let dropped = usize::from(talk)..window / 2;
-            self.turns.retain(|turn| {
-                position += usize::from(turn.is_talk() == talk);
-                turn.is_talk() != talk || !dropped.contains(&(position - 1))
-            });
-            self.trimmed = true;
+        self.rounds.push_back(self.round);
+    }
+
+    /// The window grows by half before it is cut back, so that the prompt's prefix changes rarely.
+    pub(super) fn begin_round(&mut self, number: u32, agent: &Agent, calls: &[Call]) {
+        if matches!(self.turns.front(), Some(Turn::Auto(Batch { is_unbounded: true, .. }))) {
+            return;
         }
+        // What the user said just now belongs to this round.
+        let spoken = self.turns.iter().rev().take_while(|turn| matches!(turn, Turn::User(_))).count();
+        self.rounds.iter_mut().rev().take(spoken).for_each(|round| *round = number);
+        self.round = number;
+        let window = agent.memory.window.map_or(DEFAULT_WINDOW, Into::into);
+        if number.saturating_sub(self.earlier.rounds + 1) <= window.saturating_add(window / 2) {
+            return;
+        }
+        self.earlier.rounds = number - 1 - window;
+        let count = self.rounds.iter().take_while(|round| **round <= self.earlier.rounds).count();
+        self.rounds.drain(..count);
+        let aged: Vec<Turn> = self.turns.drain(..count).collect();
+        let is_declared = |name: &Name| agent.actions.iter().any(|action| action.name == *name);
+        aged.iter().for_each(|turn| self.earlier.take(turn, calls, &is_declared));
+        if agent.models.contains_key(&Purpose::Summarize) {
+            self.earlier.unsummarized = aged;
+        }
+    }
+
+    /// All that is kept of what the user has said, in order.
+    pub(crate) fn user_words(&self) -> impl DoubleEndedIterator<Item = &String> {
+        let recent = self.turns.iter().filter_map(|turn| if let Turn::User(text) = turn { Some(text) } else { None });
+        self.earlier.first_words.iter().chain(&self.earlier.late_words).chain(recent)
     }
 
     /// `slot` is the call's position in the model's last reply, if it came from there.
@@ -97,7 +165,7 @@ impl Transcript {
             return batch.add(observation);
         }
         match self.turns.back_mut() {
-            Some(Turn::Auto(batch)) => batch.add(observation),
+            Some(Turn::Auto(batch)) if self.rounds.back() == Some(&self.round) => batch.add(observation),
             _ => self.push(Turn::Auto(Batch { shown: vec![observation], ..Batch::default() })),
         }
     }

@@ -53,7 +53,7 @@ impl<'a> Step<'a> {
         let Narrowed { candidates, withheld, .. } = self.narrow_for_client();
         let offered = candidates.iter().map(|candidate| candidate.action.name.clone()).collect();
         let number = self.state.round.number.saturating_add(1);
-        self.emit(Event::Round { number, steps: Vec::new(), gap: Vec::new(), offered, withheld });
+        self.emit(Event::Round { number, steps: Vec::new(), gap: Vec::new(), offered, withheld, unrecalled: 0 });
         self.tool_call(Chooser::Client, &ToolCall { id: String::new(), name, arguments });
         Ok(())
     }

@@ -5,11 +5,9 @@ use serde_json::Value as Json;
 
 use super::{Flow, Step};
 use crate::gate::Pass;
-use crate::log::{Event, Status};
+use crate::log::{Event, Refusal, Status};
 use crate::model::{ModelError, ModelReply, Stop, Task};
 use crate::{Ticket, read_json};
-
-const MODEL_RETRIES: u32 = 3;
 
 impl Step<'_> {
     pub(crate) fn want(&mut self, task: Task) {
@@ -37,7 +35,7 @@ impl Step<'_> {
             None if !self.has_model(task.purpose()) => {
                 format!("the model profile `{}` is not configured", self.catalog.agent().profile(task.purpose()))
             }
-            None => match self.send_consult(id, task, complaint) {
+            None => match self.ask_first_cleared(id, task, complaint) {
                 Pass::Cleared => return Flow::Again,
                 Pass::Waiting => return Flow::Blocked,
                 Pass::Denied(_, findings) => format!("the model gate refused: {}", text::list(findings, 8)),
@@ -46,6 +44,19 @@ impl Step<'_> {
         self.emit(Event::ModelSkipped { why: why.clone() });
         self.do_without(task, why);
         Flow::Again
+    }
+
+    /// A profile that the gate refuses gives way to its fallback, which the gate is asked about in turn.
+    fn ask_first_cleared(&mut self, id: usize, task: &Task, complaint: Option<&str>) -> Pass {
+        let mut findings = Vec::new();
+        for profile in self.state.consult.as_ref().map(|consult| self.profiles_to_ask(consult)).unwrap_or_default() {
+            match self.send_consult(id, task, complaint, profile) {
+                Pass::Denied(Refusal::Policy, more) => findings.extend(more),
+                other => return other,
+            }
+        }
+        findings.dedup();
+        Pass::Denied(Refusal::Policy, findings)
     }
 
     pub(super) fn model_returned(&mut self, ticket: &Ticket, outcome: Result<ModelReply, ModelError>) {
@@ -59,7 +70,9 @@ impl Step<'_> {
         };
         match outcome {
             Ok(reply) => {
-                self.emit(Event::ModelReplied { reply: reply.clone() });
+                // What a ranking says is recorded once, by name.
+                let text = if matches!(task, Task::Embed(_)) { String::new() } else { reply.text.clone() };
+                self.emit(Event::ModelReplied { reply: ModelReply { text, ..reply.clone() } });
                 match self.interpret(&task, &reply) {
                     Ok(()) => {}
                     Err(complaint) if !is_reask && task != Task::Plan => {
@@ -69,10 +82,7 @@ impl Step<'_> {
                 }
             }
             Err(error) => {
-                let may_retry = error.transient && ticket.attempt <= MODEL_RETRIES;
-                let retry_at = self
-                    .retry_time(&format!("model {}", ticket.id), ticket.attempt, error.retry_after)
-                    .filter(|_| may_retry);
+                let retry_at = self.state.consult.as_ref().and_then(|consult| self.next_attempt(consult, &error));
                 let why = format!("the model failed: {}", error.message);
                 self.emit(Event::ModelFailed { error, retry_at });
                 match self.limit_reached() {
@@ -114,6 +124,11 @@ impl Step<'_> {
             Task::Triage => self.receive_triage(&json()?)?,
             Task::Replan(scope) => self.receive_change(*scope, &json()?)?,
             Task::Diagnose { alarm, rung, causes } => self.receive_diagnosis(alarm, *rung, causes, Some(&json()?))?,
+            Task::Embed(query) => self.receive_ranking(query, Ok(&reply.text)),
+            Task::Shortlist { .. } => self.receive_shortlist(task, &json()?),
+            Task::Summarize => self.emit(Event::Summarized {
+                text: Some(text::clip(reply.text.trim(), 2000)).filter(|text| !text.is_empty()),
+            }),
             Task::Supervise => {
                 let json = json()?;
                 let on_track = json["on_track"].as_bool().ok_or("\"on_track\" must be true or false")?;
@@ -155,6 +170,9 @@ impl Step<'_> {
             Task::Triage | Task::Replan(_) => self.abandon_replan(why),
             Task::Diagnose { alarm, rung, causes } => drop(self.receive_diagnosis(alarm, *rung, causes, None)),
             Task::Supervise => self.emit(Event::Supervised { drift: None }),
+            Task::Embed(query) => self.receive_ranking(query, Err(why)),
+            Task::Shortlist { .. } => self.receive_shortlist(task, &Json::Null),
+            Task::Summarize => self.emit(Event::Summarized { text: None }),
         }
     }
 }

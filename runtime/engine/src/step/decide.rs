@@ -4,12 +4,12 @@ use belay_ir::{Action, FactRef, Map, Name, Type, Value, Via, text};
 use belay_policy::Finding;
 use serde_json::Value as Json;
 
-use super::{Flow, Step};
+use super::{Flow, SHORTLIST, Step};
 use crate::log::{Chooser, Event, Proposal, Refusal};
 use crate::look::examine::{BAD_ARGUMENTS, Mode};
 use crate::look::narrow::MAX_FAN_OUT;
 use crate::model::{ModelReply, Task, ToolCall};
-use crate::prompt::GIVE_UP;
+use crate::prompt::{GIVE_UP, MORE_TOOLS};
 use crate::repair::{inexact_number, read_json};
 use crate::state::calls::Phase;
 
@@ -18,6 +18,7 @@ const MAX_CALLS_IN_A_REPLY: usize = 32;
 
 impl<'a> Step<'a> {
     pub(super) fn decide(&mut self, reply: &ModelReply) {
+        let has_more = self.state.round.has_more;
         match reply.calls.as_slice() {
             [] => self.plain_text(reply.text.trim()),
             [first, ..] if first.name == GIVE_UP => {
@@ -29,9 +30,28 @@ impl<'a> Step<'a> {
                 .iter()
                 .enumerate()
                 .take(MAX_CALLS_IN_A_REPLY)
-                .filter(|(_, call)| call.name != GIVE_UP)
+                .filter(|(_, call)| call.name != GIVE_UP && !(has_more && call.name == MORE_TOOLS))
                 .for_each(|(slot, call)| self.tool_call(Chooser::Model(Some(slot)), call)),
         }
+        // To call an action that was only not shown is to ask for it.
+        let need = |call: &ToolCall| match &*call.name {
+            MORE_TOOLS => Some(
+                read_json(&call.arguments)
+                    .ok()
+                    .and_then(|args| Some(text::clip(args["need"].as_str()?, 300)))
+                    .unwrap_or_default(),
+            ),
+            name => self.is_unshown(name).then(|| name.to_owned()),
+        };
+        if let Some(need) = reply.calls.iter().find_map(need).filter(|_| has_more) {
+            self.emit(Event::Widened { need });
+        }
+    }
+
+    fn is_unshown(&self, name: &str) -> bool {
+        let round = &self.state.round;
+        self.catalog.action(name).is_some_and(|action| !round.offered.contains(&action.name))
+            && round.withheld.iter().all(|each| &*each.action != name || each.rule == SHORTLIST)
     }
 
     /// Words are never a result. Under a goal they can only be a question to the user.
@@ -115,6 +135,9 @@ impl<'a> Step<'a> {
         let finding =
             match (self.catalog.action(name), round.withheld.iter().find(|withheld| &*withheld.action == name)) {
                 (Some(action), _) if round.offered.contains(&action.name) => return Ok(action),
+                _ if round.has_more && self.is_unshown(name) => {
+                    Finding::new("recall", format!("`{name}` was not among the tools shown; call it again once it is"))
+                }
                 (_, Some(withheld)) => {
                     Finding::new(&withheld.rule, format!("`{name}` is not offered this round: {}", withheld.why))
                 }

@@ -10,9 +10,12 @@ mod client;
 mod consult;
 mod decide;
 mod finish;
+mod funnel;
+mod memory;
 mod messages;
 mod outcomes;
 mod round;
+mod route;
 pub(crate) mod start;
 mod sub;
 mod user_changes;
@@ -20,6 +23,7 @@ mod user_changes;
 use belay_ir::time::{Duration, Time};
 use belay_ir::{Purpose, text};
 
+pub(crate) use self::funnel::SHORTLIST;
 pub(crate) use self::user_changes::read_value;
 use crate::gate::input::Rulebook;
 use crate::log::{CallId, Event, Record, Status, Wait, WaitKind, WaitsOn};
@@ -157,6 +161,9 @@ impl<'a> Step<'a> {
 
     fn turn(&mut self) -> Flow {
         self.expire_facts();
+        if self.state.admitted {
+            self.memorize();
+        }
         if self.state.consult.is_some() {
             return self.drive_consult();
         }
@@ -175,7 +182,7 @@ impl<'a> Step<'a> {
     }
 
     pub(crate) fn has_model(&self, purpose: Purpose) -> bool {
-        self.context.profiles.contains(self.catalog.agent().profile(purpose))
+        self.context.profiles.contains_key(self.catalog.agent().profile(purpose))
             && self.state.watch.as_ref().is_none_or(|watch| watch.purposes.contains(&purpose))
     }
 

@@ -21,7 +21,13 @@ impl Step<'_> {
             return;
         };
         match outcome {
-            Ok(reply) => self.settle_call(id, action, self.state.observe(action, args, &reply), Some(&reply)),
+            Ok(reply) => match self.state.observe(action, args, &reply) {
+                Err(_) if reply.age.is_some() => {
+                    let error = CallError::new(ErrorKind::BadResult, "the cached result is of no use");
+                    self.emit(Event::Retrying { call: id, error, at: self.state.now });
+                }
+                observed => self.settle_call(id, action, observed, Some(&reply)),
+            },
             Err(Broke { error, maybe_sent: true }) if !action.is_repeatable() => {
                 self.emit(Event::OutcomeUnknown { call: id, error })
             }
@@ -38,7 +44,7 @@ impl Step<'_> {
         reply: Option<&Reply>,
     ) {
         match observed {
-            Ok(observed) => self.release(id, action, observed),
+            Ok(observed) => self.release(id, action, Observed { age: reply.and_then(|reply| reply.age), ..observed }),
             // It said that it succeeded, so asking a model to try again could do it twice.
             Err(Unusable::Malformed(error)) if reply.is_some() && !action.is_repeatable() => {
                 self.emit(Event::OutcomeUnknown { call: id, error })
@@ -153,10 +159,7 @@ impl Step<'_> {
         if self.state.consult.as_ref().is_some_and(|consult| consult.due.is_none() && consult.task == Task::Decide) {
             self.emit(Event::ModelSkipped { why: lost.into() });
         } else if self.state.consult.as_ref().is_some_and(|consult| consult.due.is_none()) {
-            self.emit(Event::ModelFailed {
-                error: ModelError { message: lost.into(), transient: true, retry_after: None },
-                retry_at: Some(now),
-            });
+            self.emit(Event::ModelFailed { error: ModelError::new(lost, true), retry_at: Some(now) });
         }
         Ok(())
     }

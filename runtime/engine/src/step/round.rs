@@ -3,6 +3,7 @@
 use belay_ir::{Action, Due, Name, Purpose, Signal, Value, text};
 use belay_policy::Stage;
 
+use super::funnel::Offer;
 use super::{Flow, Step};
 use crate::gate::input::action_doc;
 use crate::log::{Alarm, Chooser, Event, Proposal, WaitKind, WaitsOn};
@@ -127,7 +128,9 @@ impl<'a> Step<'a> {
                 .map(|input| self.rules.decide(Stage::Offer, input, &[("action", action_doc(action))]).deny)
                 .unwrap_or_default()
         };
-        self.state.narrow(&self.catalog.agent().actions, focus, &offer)
+        let mut narrowed = self.state.narrow(&self.catalog.agent().actions, focus, &offer);
+        self.drop_unreliable(focus, &mut narrowed);
+        narrowed
     }
 
     /// Starts a round with a forced move, a model's decision or the solver's. False if there is nothing to decide.
@@ -150,13 +153,15 @@ impl<'a> Step<'a> {
         };
         let steps: Vec<Name> =
             focus.steps.iter().map(|(name, ..)| name.clone()).filter(|name| !name.is_empty()).collect();
-        let offered = narrowed.candidates.iter().map(|candidate| candidate.action.name.clone()).collect();
+        let offer = if by.is_some() { Some(Offer::of_all(narrowed)) } else { self.funnel(focus, narrowed) };
+        let Some(Offer { offered, withheld, unrecalled }) = offer else { return true };
         self.emit(Event::Round {
             number: self.state.round.number + 1,
             steps,
             gap: gap_names(&focus.gap),
             offered,
-            withheld: narrowed.withheld.clone(),
+            withheld: narrowed.withheld.iter().cloned().chain(withheld).collect(),
+            unrecalled,
         });
         let Some(by) = by else {
             self.want(Task::Decide);

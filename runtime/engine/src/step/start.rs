@@ -18,6 +18,8 @@ impl Step<'_> {
             given,
             (start.experience, start.has_client),
         );
+        let given = self.state.facts.iter().map(|(_, entry)| entry.value.to_text());
+        self.recall(start.memories, Vec::from_iter(given.chain(start.message.clone())).join("\n"));
         if let Some(text) = start.message {
             let sort = self.missing_input().is_some() && self.has_model(Purpose::Extract);
             self.emit(Event::Message { text, sort });

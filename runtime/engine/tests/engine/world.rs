@@ -1,15 +1,15 @@
 //! A host that does no I/O. Whenever a run stops, it is folded again from its stored log and must
 //! report the same, so every test is also a test of replay and resume.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use belay_engine::log::{CallError, ErrorKind, Event, Experience, Record, Status};
+use belay_engine::log::{CallError, ErrorKind, Event, Experience, Memory, Record, Status};
 use belay_engine::model::{ModelError, ModelReply, ToolCall};
 use belay_engine::report::Report;
 use belay_engine::{
-    ActionCall, Answer, Broke, Catalog, Command, Context, Input, ModelCall, Output, Policies, Reply, Run, Start,
+    ActionCall, Answer, Broke, Catalog, Command, Context, Input, ModelCall, Output, Policies, Reply, Route, Run, Start,
 };
 use belay_ir::time::{Duration, Time};
 use belay_ir::{PolicyFile, PolicySet, Program};
@@ -21,13 +21,14 @@ type Tool = Box<dyn FnMut(&Json) -> Returned>;
 pub(crate) struct World {
     catalog: Arc<Catalog>,
     policies: Vec<Policies>,
-    profiles: BTreeSet<String>,
+    pub(crate) profiles: BTreeMap<String, Route>,
     tools: BTreeMap<String, Tool>,
     script: VecDeque<Result<ModelReply, ModelError>>,
     run: Option<Run>,
     pub(crate) now: Time,
     pub(crate) principal: Option<Json>,
     pub(crate) experience: Experience,
+    pub(crate) memories: Vec<Memory>,
     /// The host dies once it has sent this action, before the reply.
     pub(crate) crash_at: Option<&'static str>,
     /// It arrives while the next model call is in flight.
@@ -58,13 +59,14 @@ impl World {
         Self {
             policies: program.agents.iter().map(|_| Policies::load(&PolicySet::default()).unwrap()).collect(),
             catalog: Catalog::new(program, None).unwrap(),
-            profiles: BTreeSet::new(),
+            profiles: BTreeMap::new(),
             tools: BTreeMap::new(),
             script: VecDeque::new(),
             run: None,
             now: Time::parse("2025-01-01T00:00:00Z").unwrap(),
             principal: None,
             experience: Experience::default(),
+            memories: Vec::new(),
             crash_at: None,
             interjection: None,
             log: Vec::new(),
@@ -103,13 +105,19 @@ impl World {
     }
 
     pub(crate) fn model(&mut self, replies: impl IntoIterator<Item = ModelReply>) -> &mut Self {
-        self.profiles.extend(["default".into(), "small".into()]);
+        for name in ["default", "small"] {
+            self.profiles.entry(name.into()).or_default();
+        }
         self.script.extend(replies.into_iter().map(Ok));
         self
     }
 
     pub(crate) fn model_fails(&mut self, transient: bool) -> &mut Self {
-        self.script.push_back(Err(ModelError { message: "overloaded".into(), transient, retry_after: None }));
+        self.model_errs(ModelError::new("overloaded", transient))
+    }
+
+    pub(crate) fn model_errs(&mut self, error: ModelError) -> &mut Self {
+        self.script.push_back(Err(error));
         self.model([])
     }
 
@@ -128,6 +136,7 @@ impl World {
             facts,
             message: message.map(Into::into),
             experience,
+            memories: self.memories.clone(),
             has_client: false,
         };
         let (run, output) = Run::start(self.catalog.clone(), start, self.context()).unwrap();
@@ -209,7 +218,7 @@ impl World {
                 (!crashed).then_some(input)
             }
             Command::Model(call) => {
-                let spent = ModelError { message: "the script has ended".into(), transient: false, retry_after: None };
+                let spent = ModelError::new("the script has ended", false);
                 let input = Input::Model(call.ticket().clone(), self.script.pop_front().unwrap_or(Err(spent)));
                 self.asked.push(call);
                 Some(input)

@@ -65,6 +65,7 @@ impl Runtime {
         // Only a JSON string needs telling from plain text. The engine parses everything else.
         let data = (is_json && raw.trim_start().starts_with('"')).then(|| serde_json::from_str(&raw).ok()).flatten();
         Ok(Reply {
+            age: None,
             raw,
             data,
             status: status.as_u16().into(),

@@ -1,5 +1,6 @@
 //! Carries out the calls that the gate has cleared.
 
+mod cache;
 mod command;
 mod drift;
 pub(crate) mod file;
@@ -47,7 +48,7 @@ fn decode(bytes: &[u8], failed: bool) -> Result<String, Broke> {
 }
 
 impl Runtime {
-    pub(crate) async fn call_action(&self, call: &ActionCall, folder: &Path) -> Result<Reply, Broke> {
+    async fn send(&self, call: &ActionCall, folder: &Path) -> Result<Reply, Broke> {
         // Starting an MCP server may use up the time before anything is sent.
         let sent = AtomicBool::new(!matches!(call.target(), Target::Mcp { .. }));
         let work = async {

@@ -3,7 +3,7 @@
 use belay_engine::model::{Message, ModelReply, ModelRequest, Stop, ToolCall, Wants};
 use serde_json::{Value as Json, json};
 
-use super::{Answered, arguments_object, schema};
+use super::{Answered, Used, arguments_object, schema};
 use crate::config::Profile;
 
 pub(super) fn body(profile: &Profile, request: &ModelRequest) -> Json {
@@ -16,7 +16,7 @@ pub(super) fn body(profile: &Profile, request: &ModelRequest) -> Json {
         Wants::Json(wanted) => schema::strict(wanted, true).into_iter().for_each(|strict| {
             body["output_config"] = json!({ "format": { "type": "json_schema", "schema": strict } })
         }),
-        Wants::Text => {}
+        Wants::Text | Wants::Nearest { .. } => {}
     }
     body
 }
@@ -43,6 +43,11 @@ fn messages(request: &ModelRequest) -> Vec<Json> {
             }
         }
     }
+    // Anthropic caches up to a mark. The last block changes every round, so the mark goes on the one before.
+    let settled = turns.iter_mut().flat_map(|(_, blocks)| blocks).nth_back(1);
+    if let (Some(block), Wants::Call { .. }) = (settled, &request.wants) {
+        block["cache_control"] = json!({ "type": "ephemeral" });
+    }
     turns.into_iter().map(|(role, content)| json!({ "role": role, "content": content })).collect()
 }
 
@@ -65,11 +70,11 @@ pub(super) fn reply(json: &Json) -> Option<Answered> {
     };
     let count = |name: &str| json["usage"][name].as_u64();
     // `input_tokens` leaves out what was cached.
-    let cached = ["cache_creation_input_tokens", "cache_read_input_tokens"]
-        .into_iter()
-        .filter_map(count)
-        .fold(0, u64::saturating_add);
-    let usage = count("input_tokens").map(|input| input.saturating_add(cached)).zip(count("output_tokens"));
+    let [written_to_cache, cached] =
+        ["cache_creation_input_tokens", "cache_read_input_tokens"].map(|name| count(name).unwrap_or(0));
+    let input = count("input_tokens").map(|input| input.saturating_add(cached).saturating_add(written_to_cache));
+    let usage =
+        input.zip(count("output_tokens")).map(|(input, output)| Used { input, cached, written_to_cache, output });
     Some(Answered(
         ModelReply {
             text: blocks("text")?.map(|block| text(&block["text"])).collect(),

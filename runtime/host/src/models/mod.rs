@@ -2,29 +2,48 @@
 
 mod anthropic;
 mod choice;
+mod embed;
 mod names;
 mod openai;
 pub(crate) mod provider;
 mod schema;
 
 use belay_engine::ModelCall;
-use belay_engine::model::{ModelError, ModelReply, Stop, Wants};
+use belay_engine::model::{ModelError, ModelReply, Stop, Wants, estimate_tokens};
+use belay_ir::text;
 use belay_ir::time::Duration;
-use belay_ir::{Value, text};
+pub(crate) use embed::Vectors;
 use provider::Provider;
 use serde_json::Value as Json;
 
 use crate::Runtime;
 use crate::config::{Choice, Profile};
 use crate::net::{self, Unread};
+use crate::store::{Key, Kind};
 
 const DEFAULT_TIMEOUT: Duration = Duration::seconds(180);
 
-/// A reply, with the tokens that went in and came out if the provider said.
-struct Answered(ModelReply, Option<(u64, u64)>);
+/// A reply, with its tokens if the provider said.
+struct Answered(ModelReply, Option<Used>);
 
-fn failure(message: impl Into<String>, transient: bool) -> ModelError {
-    ModelError { message: message.into(), transient, retry_after: None }
+#[derive(Clone, Copy, Default)]
+struct Used {
+    /// With those that were read from the provider's cache, or written to it.
+    input: u64,
+    cached: u64,
+    written_to_cache: u64,
+    output: u64,
+}
+
+impl Used {
+    fn charge(self, profile: &Profile, reply: ModelReply) -> ModelReply {
+        ModelReply {
+            tokens: self.input.saturating_add(self.output),
+            prompt_tokens: self.input,
+            cost: profile.cost(self),
+            ..reply
+        }
+    }
 }
 
 impl Runtime {
@@ -32,10 +51,11 @@ impl Runtime {
         let outcome = match self.config.models.get(call.profile()) {
             Some(profile) => {
                 let timeout = profile.timeout.unwrap_or(DEFAULT_TIMEOUT).min(call.time_left());
-                let timed_out = |_| Err(failure(format!("no reply within {}", crate::actions::rounded(timeout)), true));
+                let timed_out =
+                    |_| Err(ModelError::new(format!("no reply within {}", crate::actions::rounded(timeout)), true));
                 tokio::time::timeout(timeout.to_std(), self.exchange(profile, call)).await.unwrap_or_else(timed_out)
             }
-            None => Err(failure("it is not configured", false)),
+            None => Err(ModelError::new("it is not configured", false)),
         };
         outcome.map_err(|mut error| {
             self.secrets.blank(&mut error.message);
@@ -44,6 +64,9 @@ impl Runtime {
     }
 
     async fn exchange(&self, profile: &Profile, call: &ModelCall) -> Result<ModelReply, ModelError> {
+        if let Wants::Nearest { query, documents } = &call.request().wants {
+            return self.nearest(profile, query, documents).await;
+        }
         let by_choice = profile.choice == Choice::Schema && matches!(call.request().wants, Wants::Call { .. });
         let mut request = if by_choice { choice::request(call.request()) } else { call.request().clone() };
         if let (Wants::Json(schema), false) = (&request.wants, by_choice) {
@@ -65,34 +88,49 @@ impl Runtime {
         let body = body.to_string();
         let sent = estimate_tokens(&body);
         if let Some(room) = profile.context_tokens().filter(|room| sent > *room) {
-            return Err(failure(
-                format!(
-                    "the prompt is about {sent} tokens and the context holds {room}; enlarge the server's context, and set `context_tokens` to match"
-                ),
-                false,
-            ));
+            let problem = format!(
+                "the prompt is about {sent} tokens and the context holds {room}; enlarge the server's context, and set `context_tokens` to match"
+            );
+            return Err(ModelError { overflow: true, ..ModelError::new(problem, false) });
         }
-        let Answered(mut reply, usage) = self.post(profile, body).await?;
+        let place = profile.endpoint(false).map(String::from);
+        let kept =
+            profile.cache.map(|lifetime| (Key::new(Kind::Reply, &(&call.caller().principal, place, &body)), lifetime));
+        let earlier = kept.as_ref().and_then(|(key, _)| self.store.cached::<ModelReply>(key));
+        let mut reply = match earlier {
+            Some((reply, _)) => ModelReply { cached: true, ..reply },
+            None => {
+                let Answered(reply, used) = self.chat(profile, body).await?;
+                if let Some((key, lifetime)) = kept.filter(|_| reply.stop == Stop::Complete) {
+                    self.store.keep(&key, &reply, lifetime);
+                }
+                // Without a count from the provider, an estimate keeps the token limit binding.
+                let written = reply.calls.iter().map(|call| &call.arguments).chain([&reply.text]);
+                let estimate =
+                    Used { input: sent, output: written.map(|text| estimate_tokens(text)).sum(), ..Used::default() };
+                used.unwrap_or(estimate).charge(profile, reply)
+            }
+        };
         renamed.restore(&mut reply);
-        // Without a count from the provider, an estimate keeps the token limit binding.
-        let (input, output) = usage.unwrap_or_else(|| {
-            (
-                sent,
-                estimate_tokens(&reply.text)
-                    + reply.calls.iter().map(|call| estimate_tokens(&call.arguments)).sum::<u64>(),
-            )
-        });
-        reply.tokens = input.saturating_add(output);
-        let cost = profile
-            .price
-            .map(|price| (price.input.max(0.0) * input as f64 + price.output.max(0.0) * output as f64).round() / 1e6);
-        reply.cost = Value::from_json(&serde_json::json!(cost));
         Ok(if by_choice { choice::reply(call.request(), reply) } else { reply })
     }
 
-    async fn post(&self, profile: &Profile, body: String) -> Result<Answered, ModelError> {
-        let fatal = |problem: String| failure(problem, false);
-        let url = profile.endpoint().map_err(fatal)?;
+    async fn chat(&self, profile: &Profile, body: String) -> Result<Answered, ModelError> {
+        let Some(json) = self.post(profile, false, body).await? else {
+            return Ok(Answered(ModelReply { stop: Stop::Refused, ..ModelReply::default() }, None));
+        };
+        let answered =
+            if profile.provider == Provider::Anthropic { anthropic::reply(&json) } else { openai::reply(&json) };
+        answered.ok_or_else(|| {
+            let shown = text::clip(&json.to_string(), 200);
+            ModelError::new(format!("its reply has no message; check `provider` and `base_url`: {shown}"), false)
+        })
+    }
+
+    /// `None` if the provider's moderation refused it.
+    async fn post(&self, profile: &Profile, embeds: bool, body: String) -> Result<Option<Json>, ModelError> {
+        let fatal = |problem: String| ModelError::new(problem, false);
+        let url = profile.endpoint(embeds).map_err(fatal)?;
         let origin = url.origin().ascii_serialization();
         let mut request =
             self.clients.for_url(&url).map_err(fatal)?.post(url).header("content-type", "application/json").body(body);
@@ -106,11 +144,11 @@ impl Runtime {
         let response = request
             .send()
             .await
-            .map_err(|error| failure(format!("cannot reach {origin}: {}", net::describe(&error)), true))?;
+            .map_err(|error| ModelError::new(format!("cannot reach {origin}: {}", net::describe(&error)), true))?;
         let (status, retry_after) = (response.status(), net::retry_after(response.headers(), crate::drive::now()));
         let bytes = net::read_body(response).await.map_err(|unread| match unread {
             Unread::TooLarge => fatal(net::too_large()),
-            Unread::Broken(cause) => failure(format!("{origin} broke off its reply: {cause}"), true),
+            Unread::Broken(cause) => ModelError::new(format!("{origin} broke off its reply: {cause}"), true),
         })?;
         let mut written = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim().to_owned();
         self.secrets.blank(&mut written);
@@ -119,7 +157,7 @@ impl Runtime {
             if status.is_success() { &json["error"] } else { json.get("error").unwrap_or(json) }
         });
         if error["code"] == "data_inspection_failed" {
-            return Ok(Answered(ModelReply { stop: Stop::Refused, ..ModelReply::default() }, None));
+            return Ok(None);
         }
         if !status.is_success() || !error.is_null() {
             let code =
@@ -133,28 +171,17 @@ impl Runtime {
                 message,
                 transient: profile.provider.is_transient(status.as_u16(), error),
                 retry_after,
+                overflow: provider::is_overflow(status.as_u16(), error),
             });
         }
         // A provider that keeps a connection alive with blank lines may end it with nothing more.
-        let json = parsed.map_err(|error| {
-            failure(
+        parsed.map(Some).map_err(|error| {
+            ModelError::new(
                 format!("the reply of {origin} is not JSON ({error}): {:?}", text::clip(&written, 120)),
                 written.is_empty(),
             )
-        })?;
-        let answered = if is_anthropic { anthropic::reply(&json) } else { openai::reply(&json) };
-        answered.ok_or_else(|| {
-            fatal(format!(
-                "the reply of {origin} has no message; check `provider` and `base_url`: {}",
-                text::clip(&written, 200)
-            ))
         })
     }
-}
-
-/// About four ASCII characters to a token, and one for any other character.
-fn estimate_tokens(text: &str) -> u64 {
-    text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum::<u64>().div_ceil(4)
 }
 
 /// A call's arguments as an object. Providers refuse a history that holds anything else.

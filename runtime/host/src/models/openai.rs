@@ -4,7 +4,7 @@ use belay_engine::model::{Message, ModelReply, ModelRequest, Stop, ToolCall, Wan
 use serde_json::{Value as Json, json};
 
 use super::provider::Provider;
-use super::{Answered, arguments_object, schema};
+use super::{Answered, Used, arguments_object, schema};
 use crate::config::Profile;
 
 pub(super) fn body(profile: &Profile, request: &ModelRequest) -> Json {
@@ -24,7 +24,7 @@ pub(super) fn body(profile: &Profile, request: &ModelRequest) -> Json {
             body["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": "answer", "strict": strict.is_some(), "schema": strict.unwrap_or(portable) } });
         }
         Wants::Json(_) => body["response_format"] = json!({ "type": "json_object" }),
-        Wants::Text => {}
+        Wants::Text | Wants::Nearest { .. } => {}
     }
     body
 }
@@ -98,8 +98,11 @@ pub(super) fn reply(json: &Json) -> Option<Answered> {
         ..ModelReply::default()
     };
     let count = |name: &str| json["usage"][name].as_u64();
+    let cached = json["usage"]["prompt_tokens_details"]["cached_tokens"].as_u64().or(count("prompt_cache_hit_tokens"));
+    let counts =
+        count("prompt_tokens").zip(count("completion_tokens")).or(count("total_tokens").map(|total| (total, 0)));
     Some(Answered(
         reply,
-        count("prompt_tokens").zip(count("completion_tokens")).or(count("total_tokens").map(|total| (total, 0))),
+        counts.map(|(input, output)| Used { input, output, cached: cached.unwrap_or(0), written_to_cache: 0 }),
     ))
 }

@@ -1,8 +1,11 @@
 //! What differs between model providers.
 
+use belay_engine::Route;
+use belay_ir::Value;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use super::Used;
 use crate::config::{EnvName, Profile};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -43,6 +46,21 @@ impl Provider {
     }
 }
 
+/// Providers have no code in common for it, so their words are read as well.
+pub(super) fn is_overflow(status: u16, error: &Json) -> bool {
+    let said = error.to_string().to_lowercase();
+    let signs = [
+        "context_length",
+        "context length",
+        "context size",
+        "context_size",
+        "context window",
+        "prompt is too long",
+        "input length",
+    ];
+    status == 413 || (matches!(status, 400 | 422 | 500) && signs.iter().any(|sign| said.contains(sign)))
+}
+
 impl Profile {
     /// A provider's usual key is sent only to its usual address.
     pub(crate) fn key_env(&self) -> Option<EnvName> {
@@ -51,12 +69,34 @@ impl Profile {
             .or_else(|| self.provider.preset().1.filter(|_| self.base_url.is_none()).map(|name| EnvName(name.into())))
     }
 
-    pub(super) fn endpoint(&self) -> Result<reqwest::Url, String> {
+    pub(crate) fn route(&self) -> Route {
+        let name = |link: &Option<toml::Spanned<String>>| link.as_ref().map(ToString::to_string);
+        // The reply needs room too, and the estimate is rough.
+        let room = self.context_tokens().map(|all| all - (all / 4).min(self.max_tokens().into()) - all / 10);
+        Route { fallback: name(&self.fallback), escalate: name(&self.escalate), room }
+    }
+
+    pub(super) fn cost(&self, used: Used) -> Value {
+        let cost = self.price.map(|price| {
+            let parts = [
+                (price.input, used.input.saturating_sub(used.cached)),
+                (price.cached.unwrap_or(price.input), used.cached),
+                // Anthropic charges a quarter more for what it puts in its cache.
+                (price.input / 4.0, used.written_to_cache),
+                (price.output, used.output),
+            ];
+            parts.iter().map(|(price, tokens)| price.max(0.0) * *tokens as f64).sum::<f64>().round() / 1e6
+        });
+        Value::from_json(&serde_json::json!(cost))
+    }
+
+    pub(super) fn endpoint(&self, embeds: bool) -> Result<reqwest::Url, String> {
         let base = self.base_url.as_ref().map_or_else(
             || self.provider.preset().0.parse().map_err(|_| "the preset has no address"),
             |url| Ok(url.0.clone()),
         )?;
         let path = match self.provider {
+            _ if embeds => "/embeddings",
             // Anthropic's own clients take the address without its version.
             Provider::Anthropic if base.path().trim_end_matches('/').ends_with("/v1") => "/messages",
             Provider::Anthropic => "/v1/messages",

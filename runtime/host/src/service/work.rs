@@ -126,10 +126,7 @@ fn unanswered(command: &Command, why: &str, maybe_sent: bool) -> Input {
             call.ticket().clone(),
             Err(Broke { error: CallError::new(ErrorKind::Unavailable, why), maybe_sent }),
         ),
-        Command::Model(call) => Input::Model(
-            call.ticket().clone(),
-            Err(ModelError { message: why.into(), transient: true, retry_after: None }),
-        ),
+        Command::Model(call) => Input::Model(call.ticket().clone(), Err(ModelError::new(why, true))),
     }
 }
 

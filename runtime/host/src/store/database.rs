@@ -1,7 +1,7 @@
 //! What the store needs of a database. The SQL is the same for each, with `$1` for a parameter.
 
 /// Each takes the schema from one version to the next. A released one is never edited.
-pub(super) const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+pub(super) const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 pub(super) trait Database: Send + Sync {
     /// All of them or none, and durably.

@@ -1,9 +1,11 @@
 //! The event log, in SQLite or PostgreSQL.
 
+mod cache;
 mod changes;
 mod database;
 mod lease;
 mod list;
+mod memory;
 mod postgres;
 mod sqlite;
 mod stored;
@@ -15,12 +17,14 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use belay_engine::Catalog;
+pub(crate) use cache::{Key, Kind};
 use changes::Changes;
 pub use changes::Follower;
 pub(crate) use database::Trouble;
 use database::{Database, Row, Statement};
 pub(crate) use lease::Lease;
 pub use list::{Filter, Head};
+pub use memory::Remembered;
 pub use stored::Stored;
 use tokio::runtime::{Handle, RuntimeFlavor};
 pub(crate) use write::New;
@@ -80,6 +84,10 @@ impl Store {
 
     fn query(&self, sql: &'static str, cells: Vec<database::Cell>) -> Result<Vec<Row>, Error> {
         self.with(|database| database.query(Statement(sql, cells))).map_err(|trouble| self.explain(trouble))
+    }
+
+    fn commit(&self, statements: Vec<Statement>) -> Result<(), Error> {
+        self.with(|database| database.commit(statements)).map_err(|trouble| self.explain(trouble))
     }
 
     pub(crate) fn explain(&self, trouble: impl Into<Trouble>) -> Error {

@@ -20,7 +20,7 @@ pub(crate) struct New<'a> {
 
 impl New<'_> {
     /// What one principal's runs have learnt is never shown to another's.
-    fn lineage(&self) -> String {
+    pub(super) fn lineage(&self) -> String {
         digest(format!("{} {}", self.agent.definition(), self.owner))
     }
 
@@ -48,6 +48,7 @@ impl Store {
         for (seq, record) in (position..).zip(records) {
             let cells = vec![id.into(), seq.into(), serde_json::to_string(record)?.into()];
             statements.push(Statement("INSERT INTO belay_events VALUES ($1, $2, $3)", cells));
+            statements.extend(super::memory::statements(id, record, run)?);
             if let Event::Learned { experience } = &record.event {
                 statements.extend(learning(id, experience)?);
             }
@@ -78,7 +79,7 @@ impl Store {
     }
 
     pub(crate) fn experience(&self, new: &New) -> Result<Experience, Error> {
-        let mut all = Experience::default();
+        let mut all = Experience { outcomes: self.outcomes(new)?, ..Experience::default() };
         for row in self.query("SELECT learnt FROM belay_experience WHERE lineage = $1", vec![new.lineage().into()])? {
             let one: Experience = serde_json::from_str(row.text(0)).map_err(|error| self.explain(error))?;
             all.cases.extend(one.cases);
@@ -98,8 +99,7 @@ impl Store {
         };
         let unused =
             Statement("DELETE FROM belay_programs WHERE hash NOT IN (SELECT program FROM belay_runs)", Vec::new());
-        let statements = runs.iter().map(one).chain([unused]).collect();
-        self.with(|database| database.commit(statements)).map_err(|trouble| self.explain(trouble))
+        self.commit(runs.iter().map(one).chain([unused]).collect())
     }
 }
 

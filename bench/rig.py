@@ -1,0 +1,57 @@
+"""What several benchmarks share: a JSON server on loopback, and the `belay` on the PATH."""
+
+import json
+import re
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+GITHUB_TOOLS = SHARED / "mcp-tools" / "github.json"
+
+
+def serve(answer: Callable[[str, Any], Any]) -> str:
+    """Serves `answer(path, body)` until the process ends. Text is sent as it is. Gives the URL."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            reply = answer(self.path, body)
+            sent = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
+            self.send_response(200)
+            self.send_header("content-length", str(len(sent)))
+            self.end_headers()
+            self.wfile.write(sent)
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"
+
+
+def belay(folder: Path, *args: str) -> str:
+    done = subprocess.run(
+        ["belay", *args], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False
+    )
+    if done.returncode not in (0, 1, 3):
+        sys.exit(f"belay {args} exited {done.returncode}: {done.stderr.decode()}")
+    return done.stdout.decode()
+
+
+def profile(name: str, url: str) -> str:
+    return f'[models.{name}]\nname = "{name}"\nbase_url = "{url}/v1"\n'
+
+
+def github_agent(folder: Path, recall: int) -> None:
+    """Writes a conversation over the 117 tools, each of which posts to the server `github`."""
+    actions = belay(folder, "import", str(GITHUB_TOOLS))
+    actions = re.sub(r'via mcp github "(.*)"', r'via http github POST "/\1"', actions)
+    agent = f"agent github {{\n  use #github\n  filter {{ recall {recall} }}\n}}\n"
+    (folder / "github.agent").write_text(f"{actions}\n{agent}", encoding="utf-8")

@@ -1,0 +1,103 @@
+//! `belay eval` and `belay stats`.
+
+use serde_json::json;
+
+use crate::project::Project;
+use crate::server::{Server, model_picks, model_says};
+
+#[test]
+fn the_advisors_cases_are_measured_and_a_worse_agent_fails_its_baseline() {
+    let project = Project::example("cache-advisor");
+    let metrics = project.json("eval cache.agent cases.jsonl -k 2 --save base.json --keep", 0)["metrics"].take();
+    for name in [
+        "task_success",
+        "pass_k",
+        "root_cause_accuracy",
+        "replan_start_accuracy",
+        "action_accuracy",
+        "argument_accuracy",
+        "stop_accuracy",
+    ] {
+        assert_eq!(metrics[name], 1.0, "{name}");
+    }
+    let some = ["planned_steps", "user_correction_rate", "recovery_rate", "oscillation_rate", "judged_evidence"]
+        .map(|name| &metrics[name]);
+    assert_eq!(json!(some), json!([3.0, 0.25, 0.666667, 0.0, null]));
+    let stats = project.json("stats", 0);
+    assert_eq!(
+        (&stats["runs"], &stats["metrics"]["task_success"], &stats["metrics"]["rounds"]),
+        (&json!(8), &json!(0.75), &metrics["rounds"])
+    );
+    let compare = "eval cache.agent cases.jsonl -k 2 --baseline base.json";
+    project.belay(compare).exits(0).says("No worse");
+    project
+        .write("data/team.toml", "caches = [\"redis_single\"]")
+        .belay(compare)
+        .exits(1)
+        .says("was 100.0%, and is worse")
+        .says("0 of 2");
+    project.belay("eval cache.agent cases.jsonl --baseline base.json").exits(2).says("-k 2");
+}
+
+#[test]
+fn pass_k_needs_every_trial_and_a_judges_scores_are_marked() {
+    let project = Project::with_action("n: int", "effect read\nvia eval args.n");
+    let (model, judge) = (
+        Server::new([1, 2, 1, 1].map(|n| model_picks("act", json!({ "n": n })))),
+        Server::new([0.5; 8].map(|score| model_says(json!({ "score": score })))),
+    );
+    project.write("belay.toml", model.as_model("openai") + &judge.as_model("openai").replace("default", "big"));
+    let case = json!({ "expect": { "output": { "got": 1 }, "actions": [{ "action": "act", "args": { "n": 1 } }] } });
+    let ran = project
+        .write("c.jsonl", format!("{case}\n{case}"))
+        .belay("eval a.agent c.jsonl -k 2 -j 1 --judge big --save out.json");
+    ran.exits(1).says("evidence (judged by a model)").says("line 1: the output is {\"got\":2}");
+    let saved: serde_json::Value = serde_json::from_str(&project.read("out.json")).unwrap();
+    let some = ["task_success", "pass_k", "action_accuracy", "argument_accuracy", "judged_fact_extraction", "tokens"]
+        .map(|name| &saved["metrics"][name]);
+    assert_eq!(json!(some), json!([0.75, 0.5, 1.0, 0.75, 0.5, 110.0]));
+}
+
+#[test]
+fn a_bad_case_names_its_line_and_the_rest_still_run() {
+    let project = Project::example("cache-advisor");
+    let good = r#"{"inputs": {"service": "orders", "budget": 900}, "facts": {"sale_qps": 1}}"#;
+    let lines = [
+        good,
+        "",
+        "{\"inputs\": ",
+        "{\"input\": {}}",
+        "{\"inputs\": {\"budget\": \"lots\"}}",
+        "{\"expect\": {\"actions\": [\"chose\"]}}",
+        "[]",
+        good,
+    ];
+    let ran = project
+        .write("c.jsonl", lines.join("\r\n"))
+        .belay("eval cache.agent c.jsonl --format json")
+        .exits(1)
+        .says("c.jsonl:6: there is no action");
+    let result = ran.json();
+    assert_eq!(Vec::from_iter(result["bad"].as_array().unwrap().iter().map(|bad| &bad["line"])), [3, 4, 5, 6, 7]);
+    assert_eq!((result["cases"].as_array().unwrap().len(), &result["metrics"]["task_success"]), (2, &json!(1.0)));
+}
+
+#[test]
+fn a_spreadsheet_reads_alike_however_it_was_saved() {
+    let project = Project::example("cache-advisor");
+    let plain = "name,service,budget,fact.sale_qps,expect.output.nodes\n\"大促\nday\",orders,900,150000,3\n\nlong,orders,900,1,1,extra\n";
+    for saved in [
+        plain.into(),
+        format!("\u{feff}{}", plain.replace('\n', "\r\n")),
+        plain.replace(',', ";"),
+        plain.replace(',', "\t"),
+    ] {
+        let result = project.write("c.csv", &saved).json("eval cache.agent c.csv", 1);
+        assert_eq!(
+            json!([result["cases"][0]["name"], result["cases"][0]["passed"], result["bad"][0]["line"]]),
+            json!(["大促\nday", 1, 5]),
+            "{saved}"
+        );
+    }
+    project.write("c.csv", "servce\norders").belay("eval cache.agent c.csv").exits(2).says("did you mean `service`?");
+}
