@@ -1,4 +1,4 @@
-"""Prompt tokens, against a plain loop that makes the same calls: python3 bench/tokens.py.
+"""Prompt tokens, against a plain loop that makes the same calls: python3 bench/tokens.py [--quick].
 
 It needs `belay` on the PATH, bench/requirements.txt and the shared data. The plain loop sends the
 same instructions, every tool and the whole history, and makes at once the calls that Belay did.
@@ -6,6 +6,7 @@ same instructions, every tool and the whole history, and makes at once the calls
 
 import json
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,7 +32,12 @@ GITHUB_TASK: list[tuple[str, str, Json]] = [
 
 
 def size(messages: list[Json], tools: list[Json]) -> int:
-    return len(TOKENIZER.encode(json.dumps([messages, tools], ensure_ascii=False)).ids)
+    """The tokens of each message's text and calls and of the tools, with four for each role."""
+    calls = [call["function"] for each in messages for call in each.get("tool_calls") or []]
+    texts = [each.get("content") or "" for each in messages]
+    texts += [call["name"] + call["arguments"] for call in calls]
+    texts += [json.dumps(each["function"], ensure_ascii=False) for each in tools]
+    return len(TOKENIZER.encode("\n".join(texts)).ids) + 4 * len(messages)
 
 
 def calling(calls: list[tuple[str, Json]]) -> Json:
@@ -51,12 +57,21 @@ def tool(name: str, description: str, parameters: Json) -> Json:
     return {"type": "function", "function": function}
 
 
+def schema(declared: object) -> Json:
+    """Only the type and the choices, which is the least that a plain loop would send."""
+    kind, inner = next(iter(declared.items())) if isinstance(declared, dict) else (declared, None)
+    if kind == "optional":
+        return schema(inner)
+    names = {"int": "integer", "bool": "boolean", "list": "array", "json": "object"}
+    return {"type": "string", "enum": inner} if kind == "enum" else {"type": names.get(kind, kind)}
+
+
 def tools_of(agent: Json) -> Iterator[Json]:
-    """With the least that a schema could say of each parameter."""
     for action in agent["actions"]:
-        fields = {each["field"]["name"]: {"type": "string"} for each in action.get("params", [])}
-        schema = {"type": "object", "properties": fields}
-        yield tool(action["name"], action.get("description", ""), schema)
+        fields = (each["field"] for each in action.get("params", []))
+        properties = {field["name"]: schema(field["type"]) for field in fields}
+        parameters = {"type": "object", "properties": properties}
+        yield tool(action["name"], action.get("description", ""), parameters)
 
 
 class Script:
@@ -101,11 +116,12 @@ def row(name: str, script: Script, requests: int, tokens: int) -> None:
     print(f"| {name} | {cells} |", flush=True)
 
 
-def example(root: Path, name: str, task: str, picks: list[str], flags: list[str]) -> None:
+def example(root: Path, name: str, task: str, picks: list[str], commands: list[str]) -> None:
     folder, script = shutil.copytree(ROOT / "examples" / name, root / name), Script()
     script.configure(folder, "unused")
     script.history = [calling([("choose", {"cache": pick})]) for pick in picks]
-    belay(folder, "run", ".", *flags)
+    for command in commands:
+        belay(folder, *command.split())
     shown = json.loads(belay(folder, "show", "last", "--format", "json"))
     assert shown["status"] == "finished" and not script.history, shown["reason"]
     agent = json.loads(belay(folder, "runs", "export"))["program"]["agents"][0]
@@ -173,17 +189,21 @@ def main() -> None:
     print("| Task | Belay's requests | Tokens | Plain loop's requests | Tokens | Share |")
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        example(root, "heats", "2025-03-18 的计划炉次有多少", [], ["--input", "day=2025-03-18"])
+        example(root, "heats", "2025-03-18 的计划炉次有多少", [], ["run . --input day=2025-03-18"])
         task = (
             "You advise a small team on caching. Ask rather than guess. Choose a cache for orders "
             "that has a p99 under 10ms, holds the peak and costs at most 900 a month. Recommend "
             "only what the team can operate, and three nodes or fewer if you can."
         )
-        flags = ["--input", "service=orders", "--input", "budget=900", "--fact", "sale_qps=150000"]
-        example(root, "cache-advisor", task, ["redis_single", "redis_sentinel"], flags)
+        commands = [
+            "run . --input service=orders --input budget=900",
+            "resume last --answer 150000",
+        ]
+        example(root, "cache-advisor", task, ["redis_single", "redis_sentinel"], commands)
         (root / "github").mkdir()
         github(root / "github")
-        airline(root)
+        if "--quick" not in sys.argv:
+            airline(root)
 
 
 if __name__ == "__main__":

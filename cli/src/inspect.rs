@@ -1,5 +1,7 @@
 //! `belay runs`, `show` and `replay`. They read a store, and touch no model, tool or policy.
 
+use std::path::Path;
+
 use belay_engine::Run;
 use belay_ir::text;
 use belay_runtime::Report;
@@ -65,6 +67,11 @@ pub(crate) fn show(run: &str, shared: &Shared) -> Outcome {
         terminal::out(&format!("{told}\n{}\n{}", evidence(&run, &report), summary::summary(&report, shared)))?;
     }
     Ok(Exit::Success)
+}
+
+pub(crate) fn show_page(run: &str, file: &Path, shared: &Shared) -> Outcome {
+    let stored = load::existing_store(shared)?.load(run)?;
+    crate::save::page(file, &belay_server::console::file_of_run(&stored)?).map(|()| Exit::Success)
 }
 
 fn evidence(run: &Run, report: &Report) -> String {

@@ -66,12 +66,16 @@ fn main() -> ExitCode {
         terminal::error(&problem);
         Exit::CouldNotStart
     });
+    belay_runtime::internal::flush_traces();
     ExitCode::from(exit as u8)
 }
 
 fn dispatch(Cli { command, shared }: Cli) -> Outcome {
     if let Some(owner) = shared.format.owner().filter(|owner| Some(*owner) != command.with_own_formats()) {
         return Err(Failure(format!("only `belay {owner}` has that format; use --format human or --format json")));
+    }
+    if let Err(problem) = belay_runtime::internal::start_traces() {
+        terminal::warn(&format!("no traces are sent: {problem}"));
     }
     match command {
         Command::Test(test) => test::test(&test, &shared),
@@ -96,7 +100,9 @@ fn dispatch(Cli { command, shared }: Cli) -> Outcome {
         Command::Runs { upkeep: Some(Upkeep::Prune { older_than, interrupted, dry_run }), .. } => {
             archive::prune(older_than, interrupted, dry_run, &shared)
         }
-        Command::Show { run } => inspect::show(&run, &shared),
+        Command::Show { run, html: None } => inspect::show(&run, &shared),
+        Command::Show { run, html: Some(file) } => inspect::show_page(&run, &file, &shared),
+        Command::Ui(ui) => serve::ui(&ui, &shared),
         Command::Replay { run } => inspect::replay(&run, &shared),
         Command::Memory(Memory::List(which)) => memory::list(&which, &shared),
         Command::Memory(Memory::Forget { which, .. }) => memory::forget(&which, &shared),

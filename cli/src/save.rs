@@ -2,12 +2,20 @@
 
 use std::path::Path;
 
-use crate::{Failure, Outcome};
+use crate::{Failure, Outcome, terminal};
 
 /// Keeps the file's permissions, and writes through a symbolic link.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Outcome<()> {
     swap(&path.canonicalize().unwrap_or_else(|_| path.into()), bytes)
         .map_err(|error| Failure(format!("cannot write {}: {error}", path.display())))
+}
+
+/// `-` is stdout. The page's data is JSON, so a control character in it can be escaped for a terminal's sake.
+pub(crate) fn page(path: &Path, html: &str) -> Outcome<()> {
+    match path == Path::new("-") {
+        true => terminal::out(&terminal::escape_controls(html)),
+        false => replace(path, html.as_bytes()),
+    }
 }
 
 fn swap(path: &Path, bytes: &[u8]) -> std::io::Result<()> {

@@ -53,9 +53,14 @@ pub(crate) fn count(number: impl Display, noun: &str) -> String {
 
 /// One line of JSON. serde leaves the C1 controls as they are, and some terminals obey those.
 pub(crate) fn json(value: &impl serde::Serialize) -> Outcome<String> {
-    let line = serde_json::to_string(value)?;
-    let escape = |c: char| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
-    Ok(if line.contains(char::is_control) { line.chars().map(escape).collect() } else { line } + "\n")
+    Ok(escape_controls(&serde_json::to_string(value)?) + "\n")
+}
+
+/// As within a JSON string.
+pub(crate) fn escape_controls(text: &str) -> String {
+    let is_risky = |c: char| c.is_control() && c != '\n';
+    let escape = |c: char| if is_risky(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    if text.contains(is_risky) { text.chars().map(escape).collect() } else { text.into() }
 }
 
 /// A result. A reader that has gone, such as `head`, is no error.

@@ -51,7 +51,9 @@ async def main():
         approval = await asyncio.to_thread(subprocess.run, [BELAY, "resume", "last", "--approve"])
         assert approval.returncode == 3
         await client.call_tool("get_order", {"id": "A"})
-        assert (await client.call_tool("refund", {"amount": 40.0})).structured_content == {"id": "R"}
+        assert (await client.call_tool("refund", {"amount": 40.0})).structured_content == {
+            "id": "R"
+        }
         assert "already done" in await refusal(client, "refund", {"amount": 40})
 
         changed.clear()

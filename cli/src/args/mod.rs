@@ -131,6 +131,9 @@ pub(crate) enum Command {
     Show {
         /// A run's id, the start of one, or `last`
         run: String,
+        /// Write one self-contained web page, to this file or else to stdout
+        #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+        html: Option<PathBuf>,
     },
     /// Derive a run's state again from its log, with no model or tool
     Replay {
@@ -148,6 +151,8 @@ pub(crate) enum Command {
     Audit(Audit),
     /// Serve agents over HTTP, reloading them and their policies when they change
     Serve(Serve),
+    /// Open the console on a local store
+    Ui(Ui),
     /// Serve an agent's actions as an MCP server, with every call gated
     Mcp(Mcp),
     /// Drive the runs that `belay serve --temporal` starts

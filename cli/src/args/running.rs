@@ -133,6 +133,9 @@ pub(crate) struct Audit {
     /// In JSON, add each rule's message
     #[arg(long)]
     pub(crate) explain: bool,
+    /// Write one self-contained web page, to this file or else to stdout
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+    pub(crate) html: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]

@@ -28,6 +28,14 @@ pub(crate) struct Serve {
 }
 
 #[derive(Args)]
+pub(crate) struct Ui {
+    /// Agents that can be started from it [default: none]
+    pub(crate) path: Option<PathBuf>,
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8701")]
+    pub(crate) listen: String,
+}
+
+#[derive(Args)]
 pub(crate) struct Worker {
     /// The same agents as `belay serve` has
     #[arg(default_value = ".")]
@@ -52,7 +60,7 @@ pub(crate) struct Mcp {
     pub(crate) serving: Serving,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct Serving {
     /// Policies in place of the agents' own: a folder, or an OPA bundle's file or URL
     #[arg(long, value_name = "SOURCE", alias = "bundle")]

@@ -33,14 +33,15 @@ pub(crate) fn audit(audit: &Audit, shared: &Shared) -> Outcome {
     };
     let (agent, other) =
         (under(&audit.policy)?, (!audit.against.is_empty()).then(|| under(&audit.against)).transpose()?);
-    let mut tally = Tally::new(shared.format, audit.explain, other.is_some());
+    let mut tally = Tally::new(shared.format, audit);
     match &audit.log {
         Some(path) => audit_log(path, audit, (&agent, other.as_ref()), &mut tally, shared)?,
         None => stored::audit(&agent, other.as_ref(), &mut tally, shared)?,
     }
     tally.warnings().for_each(|warning| terminal::warn(&warning));
+    audit.html.iter().try_for_each(|file| crate::save::page(file, &tally.page(&agent.parts().0.agent().name)))?;
     match shared.format {
-        Format::Human => terminal::out(&tally.table())?,
+        Format::Human if audit.html.is_none() => terminal::out(&tally.table())?,
         _ if shared.quiet => {}
         _ => terminal::log(&tally.table()),
     }

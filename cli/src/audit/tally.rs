@@ -4,13 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use belay_engine::{Judged, Ruling, Verdict};
 use serde::Serialize;
+use serde_json::json;
 
 use super::messages::{Call, Conversation};
 use crate::Outcome;
-use crate::args::Format;
+use crate::args::{Audit, Format};
 use crate::terminal::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARY, count, paint, row, table};
 
+/// A page lists no more calls than this, so that memory stays flat.
+const MOST_ON_A_PAGE: usize = 5000;
+
 pub(super) struct Tally {
+    /// With `--html`, the calls that some rule spoke of. No line is printed then.
+    page: Option<Vec<serde_json::Value>>,
     format: Format,
     explain: bool,
     compares: bool,
@@ -58,9 +64,22 @@ impl<'a> Said<'a> {
 }
 
 impl Tally {
-    pub(super) fn new(format: Format, explain: bool, compares: bool) -> Self {
+    pub(super) fn new(format: Format, audit: &Audit) -> Self {
+        let (explain, compares, page) =
+            (audit.explain, !audit.against.is_empty(), audit.html.as_ref().map(|_| Vec::new()));
         let (rulings, rules, unusable) = Default::default();
-        Self { format, explain, compares, conversations: 0, unreadable: 0, rulings, differences: 0, rules, unusable }
+        Self {
+            page,
+            format,
+            explain,
+            compares,
+            conversations: 0,
+            unreadable: 0,
+            rulings,
+            differences: 0,
+            rules,
+            unusable,
+        }
     }
 
     /// Gives the lines to print. `other` holds the verdicts of the policies that are compared against.
@@ -98,6 +117,12 @@ impl Tally {
                         .for_each(|rule| self.hit(rule, "warn"));
                 }
             }
+            if let Some(page) = &mut self.page {
+                let is_noted = (against.is_some() || *verdict != Verdict::default()) && page.len() <= MOST_ON_A_PAGE;
+                let (id, args) = (&conversation.id, call.arguments.as_ref().ok());
+                page.extend(is_noted.then(|| json!({ "conversation": id, "message": call.message, "action": call.action, "args": args, "verdict": verdict, "against": against })));
+                continue;
+            }
             lines += &match self.format {
                 Format::Json => terminal::json(&Line {
                     conversation: &conversation.id,
@@ -133,6 +158,16 @@ impl Tally {
             )
         };
         self.unusable.iter().map(warning)
+    }
+
+    pub(super) fn page(&self, agent: &str) -> String {
+        let rule = |((rule, does), hits): (&(String, &str), &Hits)| json!({ "rule": rule, "does": does, "calls": hits.calls, "conversations": hits.conversations });
+        let calls = self.page.as_deref().unwrap_or_default();
+        belay_server::console::file(&json!({ "audit": {
+            "agent": agent, "conversations": self.conversations, "unreadable": self.unreadable, "rulings": self.rulings,
+            "rules": Vec::from_iter(self.rules.iter().map(rule)), "warnings": Vec::from_iter(self.warnings()),
+            "calls": calls[..calls.len().min(MOST_ON_A_PAGE)], "is_cut": calls.len() > MOST_ON_A_PAGE,
+        } }))
     }
 
     pub(super) fn table(&self) -> String {

@@ -3,7 +3,7 @@
 use belay_engine::Tally;
 use belay_ir::{Value, text};
 use belay_runtime::Report;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use super::cases::{Call, Expect};
 use super::metrics::{Sums, has_succeeded};
@@ -32,7 +32,7 @@ pub(super) fn grade(expect: &Expect, report: &Report, tally: &Tally, sums: &mut 
         let why = report.reason.as_ref().or(report.waiting.as_ref().map(|wait| &wait.prompt));
         return Some(format!(
             "it is {}{}",
-            json!(report.status).as_str().unwrap_or_default(),
+            report.status.name(),
             why.map(|why| format!(": {why}")).unwrap_or_default()
         ));
     }

@@ -180,7 +180,7 @@ pub(crate) fn stats(flags: &Stats, shared: &Shared) -> Outcome {
         let stored = store.load(&head.id)?;
         let run = stored.fold()?;
         let report = run.report();
-        *statuses.entry(json!(report.status).as_str().unwrap_or_default().into()).or_default() += 1;
+        *statuses.entry(report.status.name().into()).or_default() += 1;
         // One that is still under way has neither succeeded nor failed.
         if has_succeeded(&report) || matches!(report.status, Status::Failed | Status::Interrupted) {
             sums.count("task_success", has_succeeded(&report));

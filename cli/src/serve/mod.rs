@@ -1,35 +1,58 @@
-//! `belay serve` and `belay mcp`: start the service, and stop it gracefully at a signal.
+//! `belay serve`, `ui`, `mcp` and `worker`: start the service, and stop it gracefully at a signal.
 
 mod compile;
+mod log;
 mod temporal;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use belay_runtime::internal::{Flags, Origin, Service};
+use belay_ir::sources::Sources;
+use belay_runtime::internal::{Compile, Flags, Origin, Service};
 use belay_server::Access;
+use serde_json::Value as Json;
+use tokio::net::TcpListener;
 
-use crate::args::{Mcp, Serve, Serving, Shared, Worker};
-use crate::terminal::{self, PLAIN, paint};
-use crate::{Exit, Failure, Outcome, load, signals};
+use crate::args::{Format, Mcp, Serve, Serving, Shared, Ui, Worker};
+use crate::{Exit, Failure, Outcome, load, signals, terminal};
 
 /// The evaluators recurse to their nesting limits. Only what is used of it takes memory.
 const WORKER_STACK: usize = 64 << 20;
 
 pub(crate) fn serve(serve: &Serve, shared: &Shared) -> Outcome {
     let workers = serve.temporal.as_deref().map(|address| (address, &*serve.task_queue));
-    with_service(&serve.path, &serve.serving, workers, shared, async |service| {
-        let access = Access::new(service.clone(), serve.principal.as_ref()).map_err(Failure)?;
-        let listener = belay_server::bind(&serve.listen, service.auth().is_none()).await.map_err(Failure)?;
+    with_service(Some(&serve.path), &serve.serving, workers, shared, async |service| {
+        let (access, listener) = open(&service, serve.principal.as_ref(), &serve.listen, "").await?;
         service.keep_up();
-        service.log(false, &format!("listening on http://{}", listener.local_addr()?));
         belay_server::serve(listener, access).await;
         Ok(())
     })
 }
 
+/// It takes up no run unasked, so that looking at a store changes nothing.
+pub(crate) fn ui(ui: &Ui, shared: &Shared) -> Outcome {
+    with_service(ui.path.as_deref(), &Serving::default(), None, shared, async |service| {
+        let (access, listener) = open(&service, None, &ui.listen, "").await?;
+        belay_server::serve(listener, access).await;
+        Ok(())
+    })
+}
+
+/// `anonymous` is every caller's principal if there is no `[auth]`.
+async fn open(
+    service: &Arc<Service>,
+    anonymous: Option<&Json>,
+    address: &str,
+    route: &str,
+) -> Outcome<(Access, TcpListener)> {
+    let access = Access::new(service.clone(), anonymous).map_err(Failure)?;
+    let listener = belay_server::bind(address, service.auth().is_none()).await.map_err(Failure)?;
+    service.log(false, &format!("listening on http://{}{route}", listener.local_addr()?));
+    Ok((access, listener))
+}
+
 pub(crate) fn mcp(mcp: &Mcp, shared: &Shared) -> Outcome {
-    with_service(&mcp.subject.file, &mcp.serving, None, shared, async |service| {
+    with_service(Some(&mcp.subject.file), &mcp.serving, None, shared, async |service| {
         if mcp.listen.is_none() && service.logs_to_stdout() {
             return Err(Failure("stdout carries MCP, so give the decision log a file".into()));
         }
@@ -42,9 +65,7 @@ pub(crate) fn mcp(mcp: &Mcp, shared: &Shared) -> Outcome {
         let Some(address) = &mcp.listen else {
             return belay_server::serve_mcp_stdio(service, name, start).await.map_err(Failure);
         };
-        let access = Access::new(service.clone(), start.principal.as_ref()).map_err(Failure)?;
-        let listener = belay_server::bind(address, service.auth().is_none()).await.map_err(Failure)?;
-        service.log(false, &format!("listening on http://{}/mcp", listener.local_addr()?));
+        let (access, listener) = open(&service, start.principal.as_ref(), address, "/mcp").await?;
         belay_server::serve_mcp(listener, access, name, start).await;
         Ok(())
     })
@@ -52,28 +73,27 @@ pub(crate) fn mcp(mcp: &Mcp, shared: &Shared) -> Outcome {
 
 pub(crate) fn worker(worker: &Worker, shared: &Shared) -> Outcome {
     let (address, queue) = (&worker.temporal, &worker.task_queue);
-    with_service(&worker.path, &worker.serving, Some((address, queue)), shared, async |service| {
+    with_service(Some(&worker.path), &worker.serving, Some((address, queue)), shared, async |service| {
         temporal::work(service, address, queue).await
     })
 }
 
 /// `workers` is Temporal's address and the task queue.
 fn with_service(
-    path: &Path,
+    path: Option<&Path>,
     serving: &Serving,
     workers: Option<(&str, &str)>,
     shared: &Shared,
     front: impl AsyncFnOnce(Arc<Service>) -> Outcome<()>,
 ) -> Outcome {
-    crate::check::agent_files(&[path.into()])?;
-    let folder = if path.is_dir() { load::absolute(path)? } else { load::folder_of(path)? };
-    let (config, store) = (load::config(shared, &Origin { folder, ..Origin::default() })?, load::store(shared)?);
-    let (compile, quiet) = (compile::compiler(path, shared, serving.no_model)?, shared.quiet);
-    let log = Arc::new(move |is_problem, message: &str| match is_problem {
-        true => terminal::warn(message),
-        false if quiet => {}
-        false => terminal::log(&(paint(PLAIN, message) + "\n")),
-    });
+    path.map(|path| crate::check::agent_files(&[path.into()])).transpose()?;
+    let place = path.unwrap_or(Path::new("."));
+    let folder = if place.is_dir() { load::absolute(place)? } else { load::folder_of(place)? };
+    let config = load::config(shared, &Origin { folder, ..Origin::default() })?;
+    let (store, compile) = match path {
+        Some(path) => (load::store(shared)?, compile::compiler(path, shared, serving.no_model)?),
+        None => (load::existing_store(shared)?, Arc::new(|_: &dyn Sources| Ok(Vec::new())) as Compile),
+    };
     signals::raise_file_limit();
     // A rule may take its whole second, and a few of those must not hold up every other request.
     let threads = std::thread::available_parallelism().map_or(1, usize::from) + 4;
@@ -94,9 +114,10 @@ fn with_service(
             policy: serving.policy.clone(),
             shadow: serving.shadow.clone(),
             decision_log: serving.decision_log.clone(),
+            logs_runs: shared.format == Format::Json,
             dispatch,
         };
-        let service = Service::start(compile, config, store, &flags, log).await?;
+        let service = Service::start(compile, config, store, &flags, log::to_stderr(shared)).await?;
         let (mut front, mut stop) = (std::pin::pin!(front(service.clone())), std::pin::pin!(signals::stop(false)));
         let ended = loop {
             tokio::select! {

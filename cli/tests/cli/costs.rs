@@ -83,7 +83,7 @@ fn vectors_are_kept_and_a_dead_service_leaves_recall_by_text() {
             json!({ "data": all.iter().enumerate().rev().map(|(index, each)| json!({ "index": index, "embedding": each })).collect::<Json>() }),
         )
     };
-    let passages = [[[1, 0]; 3], [[0, 1]; 3]].concat();
+    let passages = [[[1, 0]; 2], [[0, 1]; 2]].concat();
     let (embeddings, model) = (
         Server::new([vectors(&[[1, 9]]), vectors(&passages), vectors(&[[1, 9]])]),
         Server::new(["a", "b", "c"].map(model_says)),

@@ -128,3 +128,15 @@ impl Drop for Running {
         self.0.wait().ok();
     }
 }
+
+/// Runs a script of the repository in the project, and gives what it printed.
+pub(crate) fn python(project: &Project, script: &str, args: &[&str]) -> String {
+    let ran = Command::new("python3")
+        .arg(repository().join(script))
+        .args(args)
+        .current_dir(project.path(""))
+        .output()
+        .unwrap();
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    String::from_utf8(ran.stdout).unwrap()
+}

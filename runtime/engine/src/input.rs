@@ -31,6 +31,8 @@ pub struct Route {
     pub escalate: Option<String>,
     /// The tokens that a prompt may have.
     pub room: Option<u64>,
+    /// Its decisions are held to a grammar, which is only as strict as the schemas are.
+    pub has_grammar: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -157,11 +157,7 @@ impl Run {
         let rests_on = |entry: &crate::state::facts::Entry| {
             entry.basis.facts().cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
         };
-        let source = |entry: &crate::state::facts::Entry| match entry.source {
-            crate::state::facts::Source::Memory => Some("memory".into()),
-            _ => entry.source.call().map(|id| state.calls[id].title()),
-        };
-        state.facts.iter().map(|(fact, entry)| (fact.clone(), source(entry), rests_on(entry))).collect()
+        state.facts.iter().map(|(fact, entry)| (fact.clone(), self.source_of(entry), rests_on(entry))).collect()
     }
 }
 

@@ -9,6 +9,7 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
 use crate::store::{Lease, Trouble};
+use crate::telemetry::Spans;
 use crate::{Agent, Error, Runtime};
 
 /// How long a result is kept for a store that cannot be reached, before the run is left to be taken up again.
@@ -31,6 +32,7 @@ pub(crate) struct Driver {
     pub(crate) lease: Option<Lease>,
     /// Otherwise it only records what it is told.
     pub(crate) decides: bool,
+    pub(crate) spans: Spans,
 }
 
 impl Runtime {
@@ -110,6 +112,7 @@ impl Runtime {
 
     pub(crate) fn note_stored(&self, driver: &mut Driver, output: Output) {
         driver.position += output.records.len();
+        self.trace(driver, &output.records);
         (driver.commands, driver.wake_at) = (output.commands, output.wake_at);
         self.observer.iter().for_each(|observer| output.records.iter().for_each(observer));
     }
@@ -122,7 +125,8 @@ impl Runtime {
             return Err(self.store.explain(Trouble::Conflict));
         }
         self.observer.iter().for_each(|observer| new.iter().for_each(observer));
-        (driver.run, driver.position) = (stored.fold()?, stored.records.len());
+        (driver.run, driver.position, driver.spans) =
+            (stored.fold()?, stored.records.len(), Spans::after(&stored.records));
         Ok(())
     }
 

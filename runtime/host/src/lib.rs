@@ -28,6 +28,7 @@ mod reload;
 mod runtime;
 mod service;
 mod store;
+mod telemetry;
 
 pub use actions::HostCall;
 pub use agent::Agent;
@@ -51,4 +52,5 @@ pub mod internal {
     pub use crate::reload::{Compile, Live, Refused, Report as ReloadReport, Revision};
     pub use crate::service::{Client, Counts, Dispatch, Flags, Log, Next, Service, Told, settings};
     pub use crate::store::{Filter, Follower, Head, Remembered, Stored};
+    pub use crate::telemetry::{Metrics, flush as flush_traces, start as start_traces, trace_id};
 }

@@ -15,6 +15,7 @@ use crate::models::Vectors;
 use crate::net::{Clients, Secrets};
 use crate::service::Serving;
 use crate::store::{Lease, New, Stored, Trouble};
+use crate::telemetry::Spans;
 use crate::{Agent, Config, Error, Report, Store};
 
 type Observer = Box<dyn Fn(&Record) + Send + Sync>;
@@ -188,6 +189,7 @@ impl Runtime {
             wake_at: None,
             decides: lease.is_some(),
             lease,
+            spans: Spans::default(),
         };
         self.note_stored(&mut driver, output);
         Ok(Some(driver))
@@ -207,6 +209,7 @@ impl Driver {
             wake_at: None,
             decides: lease.is_some(),
             lease,
+            spans: Spans::after(&stored.records),
         })
     }
 

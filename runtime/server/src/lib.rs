@@ -5,6 +5,7 @@
 
 mod api;
 mod caller;
+pub mod console;
 mod guard;
 mod jwt;
 mod listen;

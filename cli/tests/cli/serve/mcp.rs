@@ -1,12 +1,10 @@
 //! `belay mcp` through the official SDK, and the LangGraph example.
 
-use std::process::Command;
-
 use serde_json::json;
 
 use super::auth::with_tokens;
 use super::served::Served;
-use crate::project::{Project, repository};
+use crate::project::{Project, python};
 
 fn shop() -> Project {
     let project = Project::example("support");
@@ -21,17 +19,6 @@ fn shop() -> Project {
         .write("support.agent", source.replace("via http shop POST \"/orders/{args.order_id}/refunds\"", refund))
         .write("belay.toml", "");
     project
-}
-
-fn python(project: &Project, script: &str, args: &[&str]) -> String {
-    let ran = Command::new("python3")
-        .arg(repository().join(script))
-        .args(args)
-        .current_dir(project.path(""))
-        .output()
-        .unwrap();
-    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
-    String::from_utf8(ran.stdout).unwrap()
 }
 
 #[test]

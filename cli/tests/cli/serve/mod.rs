@@ -3,10 +3,12 @@
 mod api;
 mod auth;
 mod bundles;
+mod console;
 mod mcp;
 mod reload;
 mod rollout;
 pub(crate) mod served;
+mod telemetry;
 
 use serde_json::{Value as Json, json};
 

@@ -49,7 +49,7 @@ impl Served {
             (BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok), String::new());
         let address = lines.find_map(|line| {
             said += &format!("{line}\n");
-            Some(line.strip_prefix("listening on http://")?.trim_end_matches("/mcp").to_owned())
+            Some(line.split_once("listening on http://")?.1.split(['/', '"']).next()?.to_owned())
         });
         let (address, log) =
             (address.unwrap_or_else(|| panic!("it did not start: {said}")), Arc::new(Mutex::new(said)));

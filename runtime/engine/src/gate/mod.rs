@@ -153,7 +153,7 @@ impl Step<'_> {
                 self.state,
                 task,
                 complaint,
-                self.context.profiles.get(&*profile).and_then(|route| route.room),
+                self.context.profiles.get(&*profile).unwrap_or(&Default::default()),
             ),
         };
         let attempt = self.state.consult.as_ref().map_or(0, |consult| consult.attempts);

@@ -24,6 +24,13 @@ pub struct Ticket {
     pub(crate) attempt: u32,
 }
 
+impl Ticket {
+    /// The calls that lead to its sub-agent, its call, and which attempt at that it is.
+    pub fn parts(&self) -> (&[CallId], CallId, u32) {
+        (&self.path, self.id, self.attempt)
+    }
+}
+
 /// Whom a call is made for.
 #[derive(Debug)]
 pub struct Caller {

@@ -1,6 +1,6 @@
 //! The goal, constraints, facts and plan, each in a block of its own and never summarised.
 
-use belay_ir::{Condition, FactRef, Value, text};
+use belay_ir::{Condition, FactRef, Name, Value, text};
 
 use crate::log::PlanSpec;
 use crate::state::State;
@@ -34,10 +34,7 @@ fn condition(state: &State, label: &str, condition: &Condition) -> String {
 pub(super) fn goal(state: &State) -> String {
     let Some(goal) = &state.agent().goal else { return String::new() };
     let criteria = goal.criteria.iter().map(|criterion| condition(state, "", criterion));
-    block(
-        "goal",
-        [state.view().say(&goal.text), "It is met when all of these hold:".into()].into_iter().chain(criteria),
-    )
+    block("goal", [state.view().say(&goal.text), "Criteria:".into()].into_iter().chain(criteria))
 }
 
 pub(super) fn constraints(state: &State) -> String {
@@ -79,10 +76,29 @@ pub(super) fn facts(state: &State) -> String {
                 data(text::list(entries.keys().map(|key| Value::String(key.clone())), 50))
             ),
             (_, true) => format!("{name} is known{about}"),
-            (_, false) => format!("{name} = {}{about}", data(value)),
+            (_, false) => format!("{name} = {}{about}", data(as_table(&value).unwrap_or_else(|| value.to_string()))),
         })
     };
     block("facts", agent.value_names().filter_map(line))
+}
+
+/// Several records with the same fields, which are then named once.
+fn as_table(value: &Value) -> Option<String> {
+    let rows: Vec<(Option<&Name>, &Value)> = match value {
+        Value::List(items) => items.iter().map(|item| (None, item)).collect(),
+        _ => value.as_map()?.iter().map(|(key, item)| (Some(key), item)).collect(),
+    };
+    let columns = rows.get(2)?.1.as_map().filter(|fields| fields.len() > 1)?;
+    let joined = |cells: Vec<String>| cells.join(",");
+    let line = |(key, row): &(Option<&Name>, &Value)| {
+        let cells = row.as_map().filter(|fields| fields.keys().eq(columns.keys()))?.values().map(Value::to_string);
+        Some(joined(key.map(|key| Value::String(key.clone()).to_string()).into_iter().chain(cells).collect()))
+    };
+    let names = columns.keys().map(|name| {
+        if name.chars().all(|c| c.is_alphanumeric() || c == '_') { name.to_string() } else { format!("{name:?}") }
+    });
+    let header = joined(rows[0].0.map(|_| "key".into()).into_iter().chain(names).collect());
+    Some(format!("table({header})\n{}", rows.iter().map(line).collect::<Option<Vec<_>>>()?.join("\n")))
 }
 
 pub(crate) fn plan_lines(state: &State, plan: &PlanSpec) -> String {
@@ -100,22 +116,26 @@ pub(crate) fn plan_lines(state: &State, plan: &PlanSpec) -> String {
     plan.steps.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-pub(super) fn plan(state: &State) -> String {
+/// A decision needs only what is left to do, and no more of that than its words.
+pub(super) fn plan(state: &State, in_full: bool) -> String {
     let Some(plan) = &state.course.plan else { return String::new() };
-    let done = state
-        .plan_progress(&state.standing().needs)
-        .steps
-        .into_iter()
-        .filter(|each| each.done)
-        .map(|each| each.step.name.clone());
-    let named = |word: &str, names: String| (!names.is_empty()).then(|| format!("{word}: {names}"));
-    let lines = [
-        Some(plan.why.clone()).filter(|why| !why.is_empty()),
-        Some(plan_lines(state, plan)),
-        named("Done", text::list(done, 64)),
-        named("Now", state.round.steps.join(", ")),
-    ];
-    block("plan", lines.into_iter().flatten())
+    let steps = state.plan_progress(&state.standing().needs).steps;
+    let (done, left): (Vec<_>, Vec<_>) = steps.iter().partition(|each| each.done);
+    let mut lines = Vec::from_iter((in_full || done.is_empty()).then(|| plan.why.clone()));
+    lines.extend(in_full.then(|| plan_lines(state, plan)));
+    lines.extend(
+        (!done.is_empty()).then(|| format!("Done: {}", text::list(done.iter().map(|each| &each.step.name), 64))),
+    );
+    lines.extend(left.iter().filter_map(|each| match (state.round.steps.contains(&each.step.name), in_full) {
+        (is_now, true) => is_now.then(|| format!("Now: {}", each.step.name)),
+        (is_now, false) => Some(format!(
+            "{}: {}",
+            if is_now { "Now" } else { "Later" },
+            Some(&*each.step.description).filter(|words| !words.is_empty()).unwrap_or(&each.step.name)
+        )),
+    }));
+    lines.retain(|line| !line.is_empty());
+    block("plan", lines)
 }
 
 pub(super) fn status(state: &State) -> String {
@@ -150,7 +170,9 @@ pub(super) fn status(state: &State) -> String {
         .flat_map(|action| state.failures(action))
         .filter_map(|failure| Some((failure.call?, &failure.reason)));
     lines.extend(failures.take(8).map(|(call, reason)| {
-        format!("Do not repeat {}: {}", super::history::own_part(state, call), data(text::clip(reason, 200)))
+        // While no round has left the window, the reason is there to read.
+        let reason = (state.transcript.earlier.rounds > 0).then(|| format!(": {}", data(text::clip(reason, 200))));
+        format!("Do not repeat {}{}", super::history::own_part(state, call), reason.unwrap_or_default())
     }));
     block("status", lines)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use belay_ir::{Action, Agent, Expr, FactRef, Name, Value, Var, text};
+use belay_ir::{Action, Agent, Expr, FactRef, Name, Value, Var, Via, text};
 use serde_json::{Value as Json, json};
 
 use super::MORE_TOOLS;
@@ -29,7 +29,28 @@ pub(super) fn messages(state: &State) -> Vec<(Message, bool)> {
         // Providers want a user to speak first, and this must not change when later turns come.
         _ => Some("Begin.".into()),
     };
-    let turns = transcript.turns.iter().enumerate().map(|(position, turn)| {
+    // What code fetched by itself and put whole into the facts needs no second telling, least of all if it proved wrong.
+    let is_in_facts = |each: &Observation| match &each.outcome {
+        Observe::Done { result, contradicted, .. } => {
+            let is_read = state.catalog.action(&state.calls[each.call].proposal.action).is_some_and(Action::is_read);
+            let is_kept = |part: &Value| {
+                state.calls[each.call].provided.iter().any(|fact| {
+                    state
+                        .facts
+                        .get(fact)
+                        .is_some_and(|entry| (entry.is_usable() || entry.is_wrong()) && entry.value == *part)
+                })
+            };
+            is_read
+                && contradicted.is_empty()
+                && (is_kept(result)
+                    || result.as_map().is_some_and(|fields| !fields.is_empty() && fields.values().all(is_kept)))
+        }
+        _ => false,
+    };
+    let is_told =
+        |(_, turn): &(usize, &Turn)| !matches!(turn, Turn::Auto(batch) if batch.shown.iter().all(is_in_facts));
+    let turns = transcript.turns.iter().enumerate().filter(is_told).map(|(position, turn)| {
         // The model must see the answer to its last call, even if it has seen the like before.
         if position + 1 == transcript.turns.len() {
             seen.clear();
@@ -127,6 +148,10 @@ fn observation<'a>(state: &'a State, observation: &'a Observation, name_call: bo
                 None => result.to_json(),
             };
             let mut json = json!({ "status": "ok", "data": result, "new_facts": names(new), "progress": progress });
+            if state.catalog.action(&call.proposal.action).is_some_and(|action| action.via == Via::Model) {
+                // It is only the model's own arguments.
+                json.as_object_mut().map(|fields| fields.remove("data"));
+            }
             if !contradicted.is_empty() {
                 json["contradicted"] = json!(names(contradicted));
             }

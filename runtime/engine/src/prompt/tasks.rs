@@ -41,7 +41,10 @@ pub(super) fn request(state: &State, task: &Task) -> ModelRequest {
             return ask(JUDGE, blocks, Some(object([("reason", string), ("score", score)])));
         }
         Task::Embed(query) => {
-            let wants = Wants::Nearest { query: query.clone(), documents: state.catalog.passages() };
+            let wants = Wants::Nearest {
+                query: state.catalog.recall_index().for_vectors(query),
+                documents: state.catalog.passages(),
+            };
             return ModelRequest { system: String::new(), messages: Vec::new(), wants };
         }
         Task::Shortlist { among, most } => {
@@ -85,7 +88,7 @@ pub(super) fn request(state: &State, task: &Task) -> ModelRequest {
             let scopes = one_of(["step", "local", "global"]);
             (
                 TRIAGE,
-                vec![blocks::plan(state), failure(state, alarm)],
+                vec![blocks::plan(state, true), failure(state, alarm)],
                 Some(object([("reason", string), ("replan", json!({ "type": "boolean" })), ("scope", scopes)])),
             )
         }
@@ -100,7 +103,7 @@ pub(super) fn request(state: &State, task: &Task) -> ModelRequest {
                 REPLAN,
                 vec![
                     actions(state),
-                    blocks::plan(state),
+                    blocks::plan(state, true),
                     failure(state, alarm),
                     limits_of_change(state, alarm, *scope),
                 ],
@@ -120,7 +123,7 @@ pub(super) fn request(state: &State, task: &Task) -> ModelRequest {
                 .map(|id| format!("- {}", super::history::own_part(state, id)));
             (
                 SUPERVISE,
-                vec![blocks::plan(state), user_words(state), block("recent_calls", recent)],
+                vec![blocks::plan(state, true), user_words(state), block("recent_calls", recent)],
                 Some(object([("on_track", json!({ "type": "boolean" })), ("reason", string)])),
             )
         }

@@ -14,21 +14,26 @@ pub(crate) const MORE_TOOLS: &str = "_more_tools";
 
 /// A longer `in` list is checked at the call but not spelt out.
 const LONGEST_ENUM: usize = 500;
-/// The names are repeated for each tool, so more than this would cost more than they save.
+/// The names are repeated for each tool, so more than this would make the grammar too large.
 const MOST_CITABLE: usize = 24;
 
-pub(super) fn offered(state: &State) -> Vec<Tool> {
+pub(super) fn offered(state: &State, has_grammar: bool) -> Vec<Tool> {
     let actions = state.round.offered.iter().filter_map(|name| state.catalog.action(name));
     let for_model = |action| {
         let mut tool = tool(state, action);
-        ask_for_grounds(state, &mut tool.parameters);
+        // The system text says what these are for. They stay the same as facts come, so that a provider can cache the tools.
+        tool.parameters["properties"]["_reason"] = json!({ "type": "string" });
+        tool.parameters["properties"]["_evidence"] = json!({ "type": "array", "items": { "type": "string" } });
+        if has_grammar {
+            spell_out_facts(state, &mut tool.parameters["properties"]["_evidence"]);
+        }
         tool
     };
     let mut tools: Vec<Tool> = actions.map(for_model).collect();
     let more =
         "Only some tools are shown. If none of them fits, say in a few words what you need to do, and more will be.";
     tools.extend(state.round.has_more.then(|| built_in(MORE_TOOLS, more, "need")));
-    tools.push(built_in(GIVE_UP, "Stops and hands over to a person, when no other tool can help.", "reason"));
+    tools.push(built_in(GIVE_UP, "Hands over to a person, if no tool can help.", "reason"));
     tools
 }
 
@@ -36,7 +41,7 @@ fn built_in(name: &str, description: &str, param: &str) -> Tool {
     Tool {
         name: name.into(),
         description: description.into(),
-        parameters: json!({ "type": "object", "properties": { param: { "type": "string" } }, "required": [param], "additionalProperties": false }),
+        parameters: json!({ "type": "object", "properties": { param: { "type": "string" } }, "required": [param] }),
     }
 }
 
@@ -82,15 +87,13 @@ fn parameters(state: &State, action: &Action) -> Json {
     schema
 }
 
-fn ask_for_grounds(state: &State, schema: &mut Json) {
-    schema["properties"]["_reason"] = json!({ "type": "string", "description": "Why this call, in one sentence" });
-    schema["properties"]["_evidence"] = json!({ "type": "array", "items": { "type": "string" }, "description": "Names of the listed facts that it rests on, if any" });
-    // A small model makes names up, or repeats one without end, unless its grammar stops it.
+/// A small model makes names up, or repeats one without end, unless its grammar stops it.
+fn spell_out_facts(state: &State, evidence: &mut Json) {
     let usable = state.facts.iter().filter(|(_, entry)| entry.is_usable()).take(MOST_CITABLE + 1);
     let citable: Vec<String> = usable.map(|(fact, _)| fact.to_string()).collect();
-    schema["properties"]["_evidence"]["maxItems"] = citable.len().into();
+    evidence["maxItems"] = citable.len().into();
     if (1..=MOST_CITABLE).contains(&citable.len()) {
-        schema["properties"]["_evidence"]["items"]["enum"] = citable.into();
+        evidence["items"]["enum"] = citable.into();
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod words;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use belay_ir::{Action, Type};
 
@@ -49,13 +49,34 @@ impl Index {
         Self::new(actions.iter().map(parts))
     }
 
+    /// The query as it is embedded: without ids, which only blur it, and with a gloss in the documents' own words.
+    pub(crate) fn for_vectors(&self, query: &Query) -> Vec<(String, u32)> {
+        let is_id = |word: &&str| {
+            word.is_ascii()
+                && word.contains(|c: char| c.is_ascii_digit() || c == '/')
+                && !self.postings.contains_key(&word.to_lowercase())
+        };
+        let mut all = Vec::new();
+        for (text, weight) in query {
+            let plain = Vec::from_iter(text.split_whitespace().filter(|word| !is_id(word))).join(" ");
+            all.push((if plain.is_empty() { text.clone() } else { plain }, *weight));
+            let (mut gloss, mut seen) = (words::synonyms(text), HashSet::new());
+            gloss.retain(|word| self.postings.contains_key(&words::stem(word)) && seen.insert(*word));
+            // To a model that knows only English, the gloss is all that Chinese says.
+            let percent = if text.contains(words::is_han) { 120 } else { 40 };
+            all.extend((!gloss.is_empty()).then(|| (gloss.join(" "), weight * percent / 100)));
+        }
+        all
+    }
+
     /// One for each document. The best is 1.
     pub(crate) fn scores(&self, query: &Query) -> Vec<f64> {
         // Sorted, so that the sums come out the same every time.
         let mut weights = std::collections::BTreeMap::<String, f64>::new();
         for (text, percent) in query {
             let own = words::terms(text).into_iter().map(|term| (term, 1.0));
-            for (term, weight) in own.chain(words::synonyms(text).into_iter().map(|term| (term.into(), SYNONYM_WEIGHT)))
+            for (term, weight) in
+                own.chain(words::synonyms(text).into_iter().map(|term| (words::stem(term), SYNONYM_WEIGHT)))
             {
                 let known = weights.entry(term).or_default();
                 *known = known.max(weight * f64::from(*percent));
@@ -110,15 +131,11 @@ fn parts(action: &Action) -> Vec<(String, f64)> {
     parts
 }
 
-/// What is embedded of an action. A request is as near to it as to the nearest of these.
+/// What is embedded of an action. The first stands for all of it.
 pub(crate) fn passages(action: &Action) -> Vec<String> {
     let spoken = |name: &str| if name.is_ascii() { words::words(name).join(" ") } else { name.into() };
     let name = spoken(&action.name);
-    let mut passages = vec![
-        format!("{name}: {}", belay_ir::text::clip(&action.description, 600)),
-        first_sentence(&action.description).into(),
-        name.clone(),
-    ];
+    let mut passages = vec![format!("{name}: {}", belay_ir::text::clip(&action.description, 600)), name.clone()];
     passages
         .extend(action.use_when.iter().cloned().chain(action.examples.iter().map(|sample| sample.situation.clone())));
     // One tool often does several jobs, chosen by its first argument.

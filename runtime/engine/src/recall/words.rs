@@ -15,7 +15,7 @@ static CHINESE: LazyLock<jieba_rs::Jieba> = LazyLock::new(jieba_rs::Jieba::new);
 
 static STOP_WORDS: LazyLock<std::collections::HashSet<&str>> = LazyLock::new(|| STOP.split_whitespace().collect());
 
-/// For each word or phrase of everyday speech, the terms that descriptions use for it.
+/// For each word or phrase of everyday speech, the words that descriptions use for it.
 static SYNONYMS: LazyLock<HashMap<String, Vec<String>>> = LazyLock::new(|| {
     let mut all = HashMap::<_, Vec<_>>::new();
     for (formal, everyday) in include_str!("synonyms.txt")
@@ -29,17 +29,17 @@ static SYNONYMS: LazyLock<HashMap<String, Vec<String>>> = LazyLock::new(|| {
             } else {
                 words(phrase).iter().map(|word| stem(word)).collect::<Vec<_>>().join(" ")
             };
-            all.entry(key).or_default().extend(formal.split_whitespace().map(stem));
+            all.entry(key).or_default().extend(formal.split_whitespace().map(String::from));
         }
     }
     all
 });
 
-fn is_han(c: char) -> bool {
+pub(super) fn is_han(c: char) -> bool {
     matches!(c, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
 }
 
-fn stem(word: &str) -> String {
+pub(super) fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(word).into()
 }
 
@@ -64,7 +64,7 @@ pub(super) fn terms(text: &str) -> Vec<String> {
     words(text).iter().filter(|word| !STOP_WORDS.contains(word.as_str())).map(|word| stem(word)).collect()
 }
 
-/// The terms that the words of a request may stand for.
+/// The words that those of a request may stand for.
 pub(super) fn synonyms(text: &str) -> Vec<&'static str> {
     let stems: Vec<String> = words(text).iter().map(|word| stem(word)).collect();
     let phrases = (1..=3)

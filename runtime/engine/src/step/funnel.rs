@@ -16,7 +16,7 @@ use crate::state::State;
 pub(crate) const SHORTLIST: &str = "shortlist";
 
 /// The share of a score that comes from vectors, when there are any.
-const BY_VECTOR: f64 = 0.65;
+const BY_VECTOR: f64 = 0.55;
 /// Added for closing some of the gap.
 const FOR_THE_GAP: f64 = 0.5;
 

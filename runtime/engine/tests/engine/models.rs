@@ -13,7 +13,7 @@ fn routed() -> World {
     let route = |fallback: &str, escalate: Option<&str>| Route {
         fallback: Some(fallback.into()),
         escalate: escalate.map(Into::into),
-        room: None,
+        ..Route::default()
     };
     world.profiles.extend([
         ("default".into(), route("spare", Some("large"))),

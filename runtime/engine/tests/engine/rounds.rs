@@ -52,6 +52,7 @@ fn the_run_finishes_as_soon_as_the_goal_holds() {
 #[test]
 fn the_model_sees_listed_ids_but_no_bound_parameter_or_undeclared_field() {
     let mut world = support();
+    world.profiles.entry("default".into()).or_default().has_grammar = true;
     world.model(looks_up()).start(&[]);
     let belay_engine::model::Wants::Call { tools, .. } = &world.asked[2].request().wants else { panic!() };
     let properties = |name: &str| &tools.iter().find(|tool| tool.name == name).unwrap().parameters["properties"];

@@ -49,6 +49,7 @@ pub(super) async fn run(
     let mut command = prepare(words, folder, secrets);
     command
         .env("BELAY_IDEMPOTENCY_KEY", call.idempotency_key())
+        .envs(crate::telemetry::traceparent(call).map(|parent| ("TRACEPARENT", parent)))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());

@@ -32,6 +32,9 @@ impl Runtime {
         let mut request = self.clients.for_url(base).map_err(misconfigured)?.request(method, net::join(base, path));
         request =
             request.header(ACCEPT, "application/json, */*;q=0.5").header("Idempotency-Key", call.idempotency_key());
+        request = crate::telemetry::traceparent(call)
+            .into_iter()
+            .fold(request, |request, parent| request.header("traceparent", parent));
         if let Some(body) = body {
             request = request.header(CONTENT_TYPE, "application/json").body(body.to_string());
         }

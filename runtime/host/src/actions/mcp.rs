@@ -76,8 +76,11 @@ impl Runtime {
         sent: &AtomicBool,
     ) -> Result<Reply, Broke> {
         let (slot, connection) = self.connection(name).await?;
-        let request = CallToolRequestParams::new(tool.to_owned())
+        let mut request = CallToolRequestParams::new(tool.to_owned())
             .with_arguments(call.args().as_object().cloned().unwrap_or_default());
+        if let Some(parent) = crate::telemetry::traceparent(call) {
+            request.meta.get_or_insert_default().set_traceparent(parent);
+        }
         sent.store(true, Ordering::Relaxed);
         match connection.service.call_tool(request).await {
             Ok(result) => {

@@ -47,12 +47,14 @@ impl Runtime {
             .unzip();
         // Qwen takes ten texts at a time.
         let size = if profile.provider == Provider::Qwen { 10 } else { 32 };
-        let mut nearness = vec![f32::MIN; documents.len()];
+        let mut nearness = vec![None; documents.len()];
         for (owners, batch) in owners.chunks(size).zip(passages.chunks(size)) {
             for (owner, vector) in owners.iter().zip(&*self.vectors_of(profile, batch, centre.len(), &mut used).await?)
             {
                 let along = centre.iter().zip(vector).map(|(one, other)| one * f32::from(*other)).sum::<f32>();
-                nearness[*owner] = nearness[*owner].max(along / length(vector));
+                let near = along / length(vector);
+                let (_, nearest) = nearness[*owner].get_or_insert((near, near));
+                *nearest = near.max(*nearest);
             }
         }
         Ok(used.charge(profile, ModelReply { text: json!(ranking(nearness)).to_string(), ..ModelReply::default() }))
@@ -114,9 +116,13 @@ fn length(vector: &[i8]) -> f32 {
     vector.iter().map(|part| f32::from(*part).powi(2)).sum::<f32>().sqrt().max(1.0)
 }
 
+/// For each document, the nearness of its first passage and of its nearest.
 /// Models differ in how near they put unrelated texts, so the scale runs from the last that is ranked to the first.
-fn ranking(nearness: Vec<f32>) -> Vec<(usize, i32)> {
-    let mut ranked: Vec<(usize, f32)> = nearness.into_iter().enumerate().filter(|(_, near)| *near > f32::MIN).collect();
+fn ranking(nearness: Vec<Option<(f32, f32)>>) -> Vec<(usize, i32)> {
+    let blend = |(position, near): (usize, Option<(f32, f32)>)| {
+        near.map(|(first, nearest)| (position, 0.3 * first + 0.7 * nearest))
+    };
+    let mut ranked: Vec<(usize, f32)> = nearness.into_iter().enumerate().filter_map(blend).collect();
     ranked.sort_by(|one, other| other.1.total_cmp(&one.1));
     ranked.truncate(MOST_RANKED);
     let (best, worst) = (ranked.first().map_or(0.0, |each| each.1), ranked.last().map_or(0.0, |each| each.1));

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::Used;
-use crate::config::{EnvName, Profile};
+use crate::config::{Choice, EnvName, Profile};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -73,7 +73,12 @@ impl Profile {
         let name = |link: &Option<toml::Spanned<String>>| link.as_ref().map(ToString::to_string);
         // The reply needs room too, and the estimate is rough.
         let room = self.context_tokens().map(|all| all - (all / 4).min(self.max_tokens().into()) - all / 10);
-        Route { fallback: name(&self.fallback), escalate: name(&self.escalate), room }
+        Route {
+            fallback: name(&self.fallback),
+            escalate: name(&self.escalate),
+            room,
+            has_grammar: self.choice == Choice::Schema,
+        }
     }
 
     pub(super) fn cost(&self, used: Used) -> Value {

@@ -53,6 +53,9 @@ pub(super) fn strict(schema: &Json, plain: bool) -> Option<Json> {
         if schema.get("additionalProperties").is_some_and(|open| *open != false) {
             return None;
         }
+        if schema.get("properties").is_some() {
+            schema["additionalProperties"] = false.into();
+        }
         if plain {
             ["minimum", "maximum", "exclusiveMaximum", "pattern", "maxItems"]
                 .iter()

@@ -25,6 +25,7 @@ impl Loaded {
         let used: BTreeSet<Name> = actions
             .filter_map(|action| if let Via::Agent(name) = &action.via { Some(name.clone()) } else { None })
             .collect();
+        let has_files = !programs.is_empty();
         let (mut agents, mut tested) = (BTreeMap::new(), BTreeMap::new());
         for (program, origin) in programs {
             let (program, origin) =
@@ -47,7 +48,7 @@ impl Loaded {
                 }
             }
         }
-        if agents.is_empty() {
+        if agents.is_empty() && has_files {
             return Err(Refused::definition("the files declare no agent; add one with `agent NAME { … }`".into()));
         }
         // Paths are left out, so that replicas agree wherever their files lie.

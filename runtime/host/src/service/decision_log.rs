@@ -154,6 +154,9 @@ impl Writer {
             "result": { "verdict": verdict.ruling(), "rules": verdict.rules(), "deny": verdict.deny, "ask": verdict.ask, "warn": verdict.warn },
             "timestamp": decision.at,
         });
+        if let Some(run) = entry["input"]["run"]["id"].as_str().filter(|run| run.starts_with("run_")) {
+            entry["trace_id"] = crate::telemetry::trace_id(run).into();
+        }
         if let Some((real, differs)) = decision.shadow_of {
             entry["shadow"] = json!({ "of": uuid(real), "differs": differs });
         }

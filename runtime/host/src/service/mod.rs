@@ -29,6 +29,7 @@ use crate::agent::Origin;
 use crate::net::{self, Clients, Secrets};
 use crate::reload::{Compile, Live, Revision};
 use crate::store::Stored;
+use crate::telemetry::Metrics;
 use crate::{Agent, Config, Error, Runtime, Store};
 
 /// Takes whether it is a problem, and a message for the operator.
@@ -40,6 +41,8 @@ pub struct Flags {
     pub policy: Option<String>,
     pub shadow: Option<String>,
     pub decision_log: Option<PathBuf>,
+    /// Log each time that a run stops.
+    pub logs_runs: bool,
     /// With this, new runs are driven by workers.
     pub dispatch: Option<Dispatch>,
 }
@@ -51,6 +54,8 @@ pub type Dispatch = Arc<dyn Fn(String) -> BoxFuture<'static, Result<(), String>>
 pub(crate) struct Serving {
     pub(crate) live: Arc<Live>,
     pub(crate) journal: Journal,
+    pub(crate) metrics: Metrics,
+    pub(crate) run_log: Option<Log>,
     pub(crate) stop: watch::Sender<bool>,
 }
 
@@ -84,7 +89,13 @@ impl Service {
         };
         let journal = Journal::new(flags.decision_log.clone().or(in_config).map(open).transpose()?, log.clone())?;
         let live = Live::start(compile, &config, flags, log.clone()).await?;
-        let serving = Arc::new(Serving { live, journal, stop: watch::Sender::new(false) });
+        let serving = Arc::new(Serving {
+            live,
+            journal,
+            metrics: Metrics::default(),
+            run_log: flags.logs_runs.then(|| log.clone()),
+            stop: watch::Sender::new(false),
+        });
         let places = Semaphore::new(config.serve.max_runs() as usize).into();
         Ok(Arc::new(Self {
             config,
@@ -116,6 +127,10 @@ impl Service {
 
     pub fn counts(&self) -> Counts {
         self.serving.journal.counts()
+    }
+
+    pub fn metrics(&self) -> &Metrics {
+        &self.serving.metrics
     }
 
     pub fn active_runs(&self) -> usize {

@@ -13,6 +13,8 @@ pub struct Filter {
     pub owner: Option<String>,
     pub agent: Option<String>,
     pub status: Option<Status>,
+    /// Words that its id or its report holds.
+    pub text: Option<String>,
     pub only_approvals: bool,
     pub only_served: bool,
     /// A run's `number`, to go on from the end of an earlier page.
@@ -63,10 +65,6 @@ impl Head {
     }
 }
 
-pub(super) fn status_name(status: Status) -> String {
-    serde_json::json!(status).as_str().unwrap_or_default().into()
-}
-
 /// PostgreSQL cannot compare a text that holds a NUL, and no name holds one.
 fn name(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
@@ -88,7 +86,9 @@ impl Store {
                 concat!(
                     heads_where!($first),
                     " AND ($1 = '' OR owner = $1) AND ($2 = '' OR status = $2) AND ($3 = '' OR agent = $3) \
-                     AND (party IS NOT NULL OR CAST($4 AS BIGINT) = 0) AND served >= $5 AND number < $6 ORDER BY number DESC LIMIT $7"
+                     AND (party IS NOT NULL OR CAST($4 AS BIGINT) = 0) AND served >= $5 AND number < $6 \
+                     AND ($8 = '' OR replace(lower(coalesce(report, id || agent)), lower($8), '') <> lower(coalesce(report, id || agent))) \
+                     ORDER BY number DESC LIMIT $7"
                 )
             };
         }
@@ -98,10 +98,18 @@ impl Store {
             (None, Some(_)) => sql!("status = $2"),
             (None, None) => sql!("number > 0"),
         };
-        let texts = [filter.owner.as_ref().map(digest), status.map(status_name), filter.agent.as_deref().map(name)];
+        let texts = [
+            filter.owner.as_ref().map(digest),
+            status.map(|status| status.name().into()),
+            filter.agent.as_deref().map(name),
+        ];
         let numbers = [filter.only_approvals.into(), filter.only_served.into(), filter.before.unwrap_or(i64::MAX)];
         let cells = texts.into_iter().map(|text| text.unwrap_or_default().into()).chain(numbers.map(Cell::Int));
-        Ok(self.query(sql, cells.chain([most.into()]).collect())?.iter().map(Head::read).collect())
+        Ok(self
+            .query(sql, cells.chain([most.into(), name(filter.text.as_deref().unwrap_or_default()).into()]).collect())?
+            .iter()
+            .map(Head::read)
+            .collect())
     }
 
     /// Every run that fits, read a page at a time.

@@ -7,7 +7,6 @@ use belay_ir::time::Time;
 
 use super::Store;
 use super::database::{Cell, Statement, Trouble};
-use super::list::status_name;
 use crate::{Agent, Error};
 
 /// What is stored with a run's first events.
@@ -63,7 +62,7 @@ impl Store {
         ));
         // Apart from the rest, so that most steps leave its index alone.
         let sql = "UPDATE belay_runs SET status = $2 WHERE id = $1 AND status <> $2";
-        statements.push(Statement(sql, vec![id.into(), status_name(run.status()).into()]));
+        statements.push(Statement(sql, vec![id.into(), run.status().name().into()]));
         statements.extend(self.0.database.announcement(id, events));
         self.with(|database| database.commit(statements))?;
         self.0.changes.tell(id, events);

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Called, Fields, Served, typed};
+use super::runs::Reading;
+use super::{Called, Fields, Served};
 use crate::problem::{Body, Outcome, Problem};
 
 #[derive(Deserialize, ToSchema)]
@@ -67,7 +68,12 @@ pub(super) async fn decide(
 ) -> Outcome<Json<Decision>> {
     let revision = service.live().revision()?;
     let (agent, principal) = (super::agent(&revision, question.agent.as_deref())?, Some(caller.principal.clone()));
-    let start = Start { principal, inputs: typed(question.inputs), facts: typed(question.facts), ..Start::default() };
+    let start = Start {
+        principal,
+        inputs: Reading::default().fields(question.inputs),
+        facts: Reading::default().fields(question.facts),
+        ..Start::default()
+    };
     let verdict = service.suppose(&revision, agent, &start, |mut audit| {
         for (position, Earlier { action, args, result, ok }) in question.history.into_iter().enumerate() {
             let raw = result.as_str().map_or_else(|| result.to_string(), str::to_owned);

@@ -34,5 +34,5 @@ pub(super) async fn metrics(State(service): State<Served>) -> impl IntoResponse 
             if name.ends_with("_total") { "counter" } else { "gauge" }
         )
     };
-    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], families.map(family).concat())
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], families.map(family).concat() + &service.metrics().render())
 }

@@ -3,7 +3,9 @@
 mod approvals;
 mod decide;
 mod events;
+mod history;
 mod metrics;
+mod overview;
 mod replies;
 mod runs;
 mod status;
@@ -41,6 +43,10 @@ pub(crate) fn router(guard: &Arc<Guard>) -> Router {
         .routes(routes!(runs::start, runs::list))
         .routes(routes!(runs::read))
         .routes(routes!(events::events))
+        .routes(routes!(history::state))
+        .routes(routes!(history::prompt))
+        .routes(routes!(overview::overview))
+        .routes(routes!(status::caller))
         .routes(routes!(replies::message))
         .routes(routes!(replies::answer))
         .routes(routes!(replies::cancel))
@@ -51,9 +57,8 @@ pub(crate) fn router(guard: &Arc<Guard>) -> Router {
     let (router, described) =
         guarded.route_layer(from_fn_with_state(guard.clone(), guard::sign_in)).merge(open()).split_for_parts();
     let document = Json(document(json!(described)));
-    let router = router
-        .route("/openapi.json", axum::routing::get(|| async { document }))
-        .route("/", axum::routing::get(|| async { Json(json!({ "name": "belay", "openapi": "/openapi.json" })) }));
+    let router =
+        router.route("/openapi.json", axum::routing::get(|| async { document })).merge(crate::console::router());
     finish(router, guard)
 }
 
@@ -84,6 +89,8 @@ fn document(mut document: serde_json::Value) -> serde_json::Value {
     generator.subschema_for::<runs::Runs>();
     generator.subschema_for::<approvals::Approvals>();
     generator.subschema_for::<status::Policy>();
+    generator.subschema_for::<belay_engine::Picture>();
+    generator.subschema_for::<overview::Overview>();
     generator
         .take_definitions(true)
         .into_iter()
@@ -104,8 +111,4 @@ fn document(mut document: serde_json::Value) -> serde_json::Value {
 fn agent<'a>(revision: &'a Revision, name: Option<&str>) -> Outcome<&'a Agent> {
     let status = if name.is_some() { StatusCode::NOT_FOUND } else { StatusCode::UNPROCESSABLE_ENTITY };
     revision.select(name).map_err(|why| Problem::new(status, why))
-}
-
-fn typed(fields: Option<Fields>) -> Vec<(String, belay_runtime::Typed)> {
-    fields.into_iter().flatten().map(|(name, value)| (name, value.into())).collect()
 }

@@ -4,12 +4,12 @@ use axum::extract::State;
 use axum::{Extension, Json};
 use belay_engine::Input;
 use belay_runtime::internal::Told;
-use belay_runtime::{Answer, Error, Report, Status, Typed, WaitKind};
+use belay_runtime::{Answer, Error, Report, Status, WaitKind};
 use serde::{Deserialize, Deserializer};
 use utoipa::ToSchema;
 
-use super::runs::Patience;
-use super::{Called, Fields, Served, typed};
+use super::runs::{Patience, Reading};
+use super::{Called, Fields, Served};
 use crate::problem::{Body, Id, Outcome, Problem, Query};
 
 #[derive(Deserialize, ToSchema)]
@@ -77,17 +77,18 @@ pub(super) async fn message(
 }
 
 /// Answer the run's question, correct it, or have it go on
-#[utoipa::path(post, path = "/v1/runs/{id}/answers", params(("id" = String, Path), Patience), request_body = Reply,
+#[utoipa::path(post, path = "/v1/runs/{id}/answers", params(("id" = String, Path), Patience, Reading), request_body = Reply,
     responses((status = 200, description = "The run", body = ref("#/components/schemas/Report"))))]
 pub(super) async fn answer(
     State(service): State<Served>,
     Extension(caller): Called,
     Id(id): Id,
     Query(patience): Query<Patience>,
+    Query(reading): Query<Reading>,
     Body(reply): Body<Reply>,
 ) -> Outcome<Json<Report>> {
     caller.run(&service, &id)?;
-    let first = match (reply.outcome, reply.answer.map(Typed::from)) {
+    let first = match (reply.outcome, reply.answer.map(|value| reading.value(value))) {
         // A user who could say this could have a refund made twice, or make up its receipt.
         (Some(_), _) if !caller.is_admin() => {
             return Err(Problem::forbidden("saying whether a write happened takes the `admin` role"));
@@ -116,7 +117,7 @@ pub(super) async fn answer(
     let answers = (first
         .clone()
         .into_iter()
-        .chain(typed(reply.correct).into_iter().map(|(name, value)| Answer::Correct(name, value))))
+        .chain(reading.fields(reply.correct).into_iter().map(|(name, value)| Answer::Correct(name, value))))
     .chain(reply.dispute.into_iter().map(Answer::Dispute))
     .chain(reply.drop_constraint.into_iter().map(Answer::Unconstrain))
     .chain(reply.constrain.into_iter().map(Answer::Constrain));

@@ -7,12 +7,12 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use belay_engine::Start;
-use belay_runtime::internal::Filter;
-use belay_runtime::{Report, Status};
+use belay_runtime::internal::{Filter, Head};
+use belay_runtime::{Report, Status, Typed};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Called, Fields, Served, typed};
+use super::{Called, Fields, Served};
 use crate::problem::{Body, Id, Outcome, Problem, Query};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -37,6 +37,27 @@ pub(super) struct Patience {
     wait: Option<u32>,
 }
 
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Reading {
+    /// Read each value that is a string as a person would type it, so that `"1,000"` can be a number.
+    #[serde(default)]
+    text: bool,
+}
+
+impl Reading {
+    pub(super) fn value(&self, value: serde_json::Value) -> Typed {
+        match value {
+            serde_json::Value::String(words) if self.text => Typed::Text(words),
+            json => json.into(),
+        }
+    }
+
+    pub(super) fn fields(&self, fields: Option<Fields>) -> Vec<(String, Typed)> {
+        fields.into_iter().flatten().map(|(name, value)| (name, self.value(value))).collect()
+    }
+}
+
 impl Patience {
     pub(super) async fn outlast(&self, service: &Served, report: Report) -> Outcome<Report> {
         let Some(seconds) = self.wait.filter(|_| report.status == Status::Running) else { return Ok(report) };
@@ -47,13 +68,14 @@ impl Patience {
 
 /// Start a run
 #[utoipa::path(post, path = "/v1/runs", request_body = NewRun,
-    params(Patience, ("Idempotency-Key" = Option<String>, Header, description = "The same key gives the same run")),
+    params(Patience, Reading, ("Idempotency-Key" = Option<String>, Header, description = "The same key gives the same run")),
     responses((status = 201, description = "The run", body = ref("#/components/schemas/Report")),
               (status = 200, description = "The run that this key started before", body = ref("#/components/schemas/Report"))))]
 pub(super) async fn start(
     State(service): State<Served>,
     Extension(caller): Called,
     Query(patience): Query<Patience>,
+    Query(reading): Query<Reading>,
     headers: HeaderMap,
     Body(new): Body<NewRun>,
 ) -> Outcome {
@@ -63,7 +85,8 @@ pub(super) async fn start(
         .transpose()?;
     let (revision, request) = (service.live().revision()?, serde_json::json!(new).to_string());
     let agent = super::agent(&revision, new.agent.as_deref())?;
-    let (principal, inputs, facts) = (Some(caller.principal.clone()), typed(new.inputs), typed(new.facts));
+    let (principal, inputs, facts) =
+        (Some(caller.principal.clone()), reading.fields(new.inputs), reading.fields(new.facts));
     let start = Start { principal, inputs, facts, message: new.message, ..Start::default() };
     let (report, is_new) = service.begin(agent, start, key.map(|key| (key, &*request))).await?;
     let (status, place) =
@@ -92,11 +115,21 @@ pub(super) struct Wanted {
     agent: Option<String>,
     #[param(value_type = Option<String>)]
     status: Option<Status>,
+    /// Words that the run's JSON holds, such as part of its id or an input's value.
+    q: Option<String>,
+}
+
+#[derive(Serialize, schemars::JsonSchema)]
+struct Listed {
+    #[serde(flatten)]
+    report: Report,
+    started: String,
+    updated: String,
 }
 
 #[derive(Serialize, schemars::JsonSchema)]
 pub(super) struct Runs {
-    runs: Vec<Report>,
+    runs: Vec<Listed>,
     /// Null on the last page.
     next: Option<i64>,
 }
@@ -108,14 +141,21 @@ pub(super) async fn list(
     State(service): State<Served>,
     Extension(caller): Called,
     Query(page): Query<Page>,
-    Query(Wanted { agent, status }): Query<Wanted>,
+    Query(Wanted { agent, status, q }): Query<Wanted>,
 ) -> Outcome<Json<Runs>> {
     let owner = (!caller.is_admin()).then(|| caller.id.clone());
     let mut heads = service
         .store()
-        .list(&Filter { owner, agent, status, before: page.before, ..Filter::default() }, page.size() + 1)?;
+        .list(&Filter { owner, agent, status, text: q, before: page.before, ..Filter::default() }, page.size() + 1)?;
     let next = heads.drain(page.size().min(heads.len())..).next().map(|beyond| beyond.number + 1);
-    Ok(Json(Runs { runs: heads.iter().map(|head| service.store().report_of(head)).collect::<Result<_, _>>()?, next }))
+    let listed = |head: &Head| {
+        Ok(Listed {
+            report: service.store().report_of(head)?,
+            started: head.started.to_string(),
+            updated: head.updated.to_string(),
+        })
+    };
+    Ok(Json(Runs { runs: heads.iter().map(listed).collect::<Outcome<_>>()?, next }))
 }
 
 /// Read a run

@@ -29,6 +29,12 @@ pub(super) async fn policy(State(service): State<Served>, Extension(caller): Cal
     Json(Policy { enforced, shadow, counts })
 }
 
+/// Read whom your credential stands for
+#[utoipa::path(get, path = "/v1/caller", responses((status = 200, description = "The `principal`, and whether it is an `admin`", body = Object)))]
+pub(super) async fn caller(Extension(caller): Called) -> Json<Value> {
+    Json(json!({ "principal": caller.principal, "admin": caller.is_admin() }))
+}
+
 /// List the agents, each with the JSON Schema of its inputs
 #[utoipa::path(get, path = "/v1/agents", responses((status = 200, description = "The agents", body = Object)))]
 pub(super) async fn agents(State(service): State<Served>) -> Outcome<Json<Value>> {
@@ -40,7 +46,8 @@ pub(super) async fn agents(State(service): State<Served>) -> Outcome<Json<Value>
         };
         let inputs = belay_ir::Type::Record(agent.inputs.iter().map(field).collect()).schema(Records::Closed);
         let actions: Vec<_> = agent.actions.iter().map(|action| &action.name).collect();
-        json!({ "name": agent.name, "description": agent.description, "inputs": inputs, "actions": actions })
+        let order: Vec<_> = agent.inputs.iter().map(|input| json!({ "name": input.field.name, "type": input.field.ty.to_string(), "default": input.default.as_ref().map(|value| value.to_text()) })).collect();
+        json!({ "name": agent.name, "description": agent.description, "inputs": inputs, "fields": order, "actions": actions })
     };
     Ok(Json(json!({ "agents": service.live().revision()?.agents().map(describe).collect::<Value>() })))
 }

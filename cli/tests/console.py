@@ -1,0 +1,155 @@
+"""Drives the console in Chromium, in an empty folder: console.py BELAY."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+BELAY = sys.argv[1]
+MARKUP = "</script><img src=x onerror=alert(1)>\u202e退款"
+AGENT = """belay 1
+agent refund {
+  policy "policies"
+  input note: string
+  fact rate: int { correctable }
+  fact stock: int
+  fact quote: int
+  fact days: int
+  fact ticket: string
+  goal "Quote {note}" { quoted: known(quote) and known(stock); filed: known(ticket) }
+  output { quote: quote }
+  action read_rate() -> int { effect read; via eval 10; provides rate = result }
+  action read_stock() -> int { effect read; via eval 5; provides stock = result }
+  action ask_days() -> int { effect read; via user "几天？"; provides days = result }
+  action price(n: int = rate * days) -> int { effect read; via eval args.n; provides quote = result }
+  action file(text: string = note, days: int = days) -> string {
+    effect irreversible
+    via command ["sh", "-c", "cat >> filed; echo T"]
+    provides ticket = result
+  }
+}
+"""
+TOKEN = '[[auth.tokens]]\nenv = "T_{0}"\nprincipal = {{ id = "{0}", roles = [{1}] }}\n'
+FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+expect.set_options(timeout=60_000)
+
+
+def serve(address):
+    tokens = {"T_ana": "token-of-ana", "T_ops": "token-of-ops"}
+    command = [BELAY, "serve", "--listen", address]
+    server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | tokens)
+    line = next(line for line in server.stderr if line.startswith("listening"))
+    servers.append(server)
+    return line.split("//")[1].strip()
+
+
+def opened(url, token=None):
+    page = browser.new_page()
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("dialog", lambda dialog: faults.append(dialog))
+    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+    page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
+    page.goto(url)
+    if token:
+        expect(page.get_by_label("Token")).to_be_focused()
+        page.keyboard.type(token + "\n")
+    return page
+
+
+def tab_to(page, target):
+    expect(target).to_be_visible()
+    for _ in range(60):
+        if target.evaluate("target => target === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"the keyboard does not reach {target}")
+
+
+def press(page, target, keys="\n"):
+    tab_to(page, target)
+    page.keyboard.type(keys)
+
+
+def calls():
+    shown = json.loads(subprocess.check_output([BELAY, "show", "last", "--format", "json"]))
+    events = [record["event"] for record in shown["events"]]
+    return [event["proposal"]["action"] for event in events if event["type"] == "proposed"]
+
+
+def main():
+    address = serve("127.0.0.1:0")
+    ana, ops = (opened(f"http://{address}/", f"token-of-{name}") for name in ("ana", "ops"))
+    press(ana, ana.get_by_text("Start a run"))
+    press(ana, ana.get_by_label("note"), MARKUP + "\n")
+    press(ana, ana.get_by_label("Answer"), "three\n")
+    expect(ana.get_by_role("alert")).to_contain_text("does not answer")
+    ana.get_by_label("Answer").fill("")
+    ana.keyboard.type("3\n")
+    press(ana, ana.get_by_role("button", name="Approve"))
+    expect(ana.get_by_role("alert")).to_contain_text("approver")
+
+    servers[0].kill()
+    expect(ana.get_by_text("The connection is lost")).to_be_visible()
+    serve(address)
+    press(ops, ops.get_by_role("link", name="Inbox"))
+    expect(ops.locator("pre")).to_contain_text(MARKUP.replace("\u202e", "\\u202e"))
+    assert not Path("filed").exists()
+    press(ops, ops.get_by_role("button", name="Approve"))
+    expect(ana.locator(".standing")).to_contain_text('{"quote":30}')
+    assert json.loads(Path("filed").read_text()) == {"text": MARKUP, "days": 3}
+
+    before = calls()
+    press(ana, ana.get_by_role("button", name="Evidence"))
+    press(ana, ana.get_by_role("button", name="rate, available"))
+    expect(ana.locator(".line", has_text="would redo")).to_have_text("would redoquote")
+    press(ana, ana.get_by_label("Right value"), "1,000\n")
+    expect(ana.locator(".standing")).to_contain_text('{"quote":3000}')
+    assert calls() == [*before, "price"]
+    ana.get_by_role("button", name="Rounds").click()
+    expect(ana.locator(".round .said").last).to_have_text("price")
+
+    tab_to(ana, ana.get_by_role("slider"))
+    ana.keyboard.press("Home")
+    expect(ana.locator(".conditions .chip")).to_have_text(["not met"] * 2)
+    ops.get_by_role("link", name="Policies").click()
+    expect(ops.get_by_text("1 taken, 0 refused")).to_be_visible()
+    ops.get_by_role("link", name="Overview").click()
+    expect(ops.get_by_text("100% of 1 run").first).to_be_visible()
+    ops.get_by_role("link", name="Runs").click()
+    for words, rows in (("nothing like it", 0), ("退款", 1)):
+        ops.get_by_label("Search").fill(words)
+        expect(ops.locator("tbody tr")).to_have_count(rows)
+
+    subprocess.check_call([BELAY, "show", "last", "--html", "run.html"])
+    saved = opened(Path("run.html").resolve().as_uri())
+    saved.locator(".round", has_text="file").locator("summary").first.click()
+    expect(saved.get_by_text("policies/rules.rego:2").first).to_be_visible()
+    call = {"id": "1", "function": {"name": MARKUP, "arguments": "{}"}}
+    Path("log.jsonl").write_text(json.dumps([{"role": "assistant", "tool_calls": [call]}]))
+    subprocess.run(
+        [BELAY, "audit", "refund.agent", "log.jsonl", "--html", "audit.html"], check=False
+    )
+    expect(opened(Path("audit.html").resolve().as_uri()).locator(".audited")).to_contain_text(
+        "<img"
+    )
+    assert not faults, faults
+
+
+Path("refund.agent").write_text(AGENT)
+Path("policies").mkdir()
+Path("policies/rules.rego").write_text(
+    'package belay.call\nask contains "final" if input.action.effect == "irreversible"\n'
+)
+Path("belay.toml").write_text(TOKEN.format("ana", "") + TOKEN.format("ops", '"admin", "approver"'))
+servers, faults = [], []
+with sync_playwright() as playwright:
+    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+    try:
+        main()
+    finally:
+        for server in servers:
+            server.kill()

@@ -1,0 +1,90 @@
+//! Runs over time.
+
+use axum::extract::State;
+use axum::{Extension, Json};
+use belay_ir::time::{Duration, Time};
+use belay_runtime::internal::{Filter, now};
+use belay_runtime::{Status, WaitKind};
+use serde::{Deserialize, Serialize};
+use utoipa::IntoParams;
+
+use super::{Called, Served};
+use crate::problem::{Outcome, Query};
+
+const PERIODS: i64 = 24;
+const MOST_RUNS: usize = 100_000;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Scope {
+    /// How far back, as in `7d`. A day by default.
+    #[param(value_type = Option<String>)]
+    since: Option<Duration>,
+    agent: Option<String>,
+}
+
+#[derive(Serialize, schemars::JsonSchema)]
+pub(super) struct Overview {
+    /// The earliest first. A run counts in the period in which it began.
+    periods: Vec<Period>,
+    /// Only the latest 100,000 runs were counted.
+    is_cut: bool,
+}
+
+#[derive(Default, Serialize, schemars::JsonSchema)]
+struct Period {
+    from: String,
+    runs: usize,
+    /// Finished or, in a conversation, answered.
+    succeeded: usize,
+    /// Failed or interrupted.
+    fell_short: usize,
+    replans: u64,
+    tokens: u64,
+    cost: f64,
+    /// The median from start to end of those that have ended, waits included.
+    seconds: Option<f64>,
+    #[serde(skip)]
+    times: Vec<f64>,
+}
+
+/// Count your runs or, for an admin, all runs, in 24 periods
+#[utoipa::path(get, path = "/v1/overview", params(Scope), responses((status = 200, description = "The counts", body = ref("#/components/schemas/Overview"))))]
+pub(super) async fn overview(
+    State(service): State<Served>,
+    Extension(caller): Called,
+    Query(scope): Query<Scope>,
+) -> Outcome<Json<Overview>> {
+    let length = i128::from((scope.since.unwrap_or(Duration::seconds(86_400)).0 / PERIODS).max(1_000_000_000));
+    let first = (now().0 / length - i128::from(PERIODS) + 1) * length;
+    let mut periods = Vec::from_iter(
+        (0..PERIODS.into())
+            .map(|each: i128| Period { from: Time(first + each * length).to_string(), ..Period::default() }),
+    );
+    let filter =
+        Filter { owner: (!caller.is_admin()).then(|| caller.id.clone()), agent: scope.agent, ..Filter::default() };
+    for head in service.store().each(filter).take(MOST_RUNS) {
+        let head = head?;
+        let Ok(position) = usize::try_from((head.started.0 - first).div_euclid(length)) else { break };
+        let period = &mut periods[position.min(PERIODS as usize - 1)];
+        period.runs += 1;
+        if head.is_running() {
+            continue;
+        }
+        let report = service.store().report_of(&head)?;
+        let has_answered = report.waiting.is_some_and(|wait| wait.kind == WaitKind::Message);
+        period.succeeded += usize::from(report.status == Status::Finished || has_answered);
+        period.fell_short += usize::from(matches!(report.status, Status::Failed | Status::Interrupted));
+        period.replans += report.usage.replans;
+        (period.tokens, period.cost) =
+            (period.tokens.saturating_add(report.usage.tokens), period.cost + report.usage.cost);
+        period.times.extend(
+            (report.status != Status::Waiting).then(|| head.updated.since(head.started).to_std().as_secs_f64()),
+        );
+    }
+    for period in &mut periods {
+        period.times.sort_by(f64::total_cmp);
+        period.seconds = period.times.get(period.times.len() / 2).copied();
+    }
+    Ok(Json(Overview { is_cut: periods.iter().map(|period| period.runs).sum::<usize>() == MOST_RUNS, periods }))
+}
