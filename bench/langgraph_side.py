@@ -1,10 +1,11 @@
-"""LangGraph's side of bench/scale.py, which runs it in a process of its own."""
+"""LangGraph's side of the benchmarks, which run it in a process of its own."""
 
 import asyncio
 import json
 import operator
 import sqlite3
 import sys
+import time
 import urllib.request
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 
 Json = dict[str, Any]
+PICK = {"tool_calls": [{"id": "c", "function": {"name": "step", "arguments": "{}"}}]}
 
 
 def extend(messages: list[Json], writes: Sequence[list[Json]]) -> list[Json]:
@@ -36,26 +38,32 @@ def post(url: str, body: Json) -> Any:  # noqa: ANN401
         return json.load(reply)
 
 
-def rounds(schema: type[Whole] | type[Delta], count: int, url: str, store: Path) -> None:
+def rounds(kind: str, count: int, url: str | None, store: Path) -> float:
+    """With no URL, the model and the tool do nothing. Gives the µs of a round."""
+
     def model(_: object) -> Json:
-        return {"messages": [post(f"{url}/chat/completions", {})["choices"][0]["message"]]}
+        reply = post(f"{url}/chat/completions", {})["choices"][0]["message"] if url else PICK
+        return {"messages": [reply]}
 
     def tool(state: Any) -> Json:  # noqa: ANN401
-        result = post(f"{url}/step", {"n": len(state["messages"]) // 2 + 1})
+        n = len(state["messages"]) // 2 + 1
+        result = post(f"{url}/step", {"n": n}) if url else n
         return {"messages": [{"role": "tool", "tool_call_id": "c", "content": str(result)}]}
 
-    graph: Any = StateGraph(schema)
+    graph: Any = StateGraph(Delta if kind == "delta" else Whole)
     graph.add_sequence([model, tool]).add_edge(START, "model")
     graph.add_conditional_edges(
         "tool", lambda s: "model" if len(s["messages"]) < 2 * count else END
     )
     connection = sqlite3.connect(store, check_same_thread=False)
     config = {"configurable": {"thread_id": "1"}, "recursion_limit": 3 * count}
-    ended = graph.compile(SqliteSaver(connection)).invoke(
-        {"messages": []}, config, durability="sync"
-    )
+    saver = None if kind == "none" else SqliteSaver(connection)
+    agent, started = graph.compile(saver), time.perf_counter()
+    ended = agent.invoke({"messages": []}, config, durability="sync" if saver else None)
+    micros = (time.perf_counter() - started) / count * 1e6
     assert len(ended["messages"]) == 2 * count
     connection.close()
+    return micros
 
 
 async def many(waiting: int, active: int, port: int, store: Path) -> None:
@@ -82,5 +90,7 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["many", waiting, active, port, store]:
             asyncio.run(many(int(waiting), int(active), int(port), Path(store)))
+        case ["timed", kind, count, store]:
+            print(json.dumps({"micros": rounds(kind, int(count), None, Path(store))}))
         case [kind, count, url, store]:
-            rounds(Delta if kind == "delta" else Whole, int(count), url, Path(store))
+            rounds(kind, int(count), url, Path(store))

@@ -8,11 +8,42 @@ import threading
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
+from statistics import median
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 GITHUB_TOOLS = SHARED / "mcp-tools" / "github.json"
+
+
+class Row(NamedTuple):
+    """Of the speed table. `target` is how many times better Belay is to be."""
+
+    work: str
+    own: float
+    other: float
+    unit: str
+    target: float
+
+    @property
+    def times(self) -> float:
+        return self.own / self.other if self.unit == "a second" else self.other / self.own
+
+
+def in_turns(*sides: Callable[[], float]) -> list[float]:
+    """The median of each side, over five turns in which every side runs once."""
+    turns = [[each() for each in sides] for _ in range(5)]
+    return [median(results) for results in zip(*turns, strict=True)]
+
+
+def output(folder: Path, *command: str) -> Any:  # noqa: ANN401
+    return json.loads(
+        subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
+    )
+
+
+def side(folder: Path, *args: str) -> dict[str, Any]:
+    return dict(output(folder, "belay-bench", *args))
 
 
 def serve(answer: Callable[[str, Any], Any]) -> str:
@@ -40,7 +71,7 @@ def belay(folder: Path, *args: str) -> str:
     done = subprocess.run(
         ["belay", *args], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False
     )
-    if done.returncode not in (0, 1, 3):
+    if done.returncode not in ((0,) if args[0] == "build" else (0, 1, 3)):
         sys.exit(f"belay {args} exited {done.returncode}: {done.stderr.decode()}")
     return done.stdout.decode()
 

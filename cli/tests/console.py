@@ -126,7 +126,6 @@ def main():
 
     subprocess.check_call([BELAY, "show", "last", "--html", "run.html"])
     saved = opened(Path("run.html").resolve().as_uri())
-    saved.locator(".round", has_text="file").locator("summary").first.click()
     expect(saved.get_by_text("policies/rules.rego:2").first).to_be_visible()
     call = {"id": "1", "function": {"name": MARKUP, "arguments": "{}"}}
     Path("log.jsonl").write_text(json.dumps([{"role": "assistant", "tool_calls": [call]}]))

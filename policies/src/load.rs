@@ -99,9 +99,10 @@ pub(crate) fn load(set: &PolicySet) -> Result<RuleSet, Vec<PolicyError>> {
         stages: whole.stages(),
         reads: modules
             .iter()
-            .map(|module| module.reads.clone())
-            .collect::<Option<Vec<_>>>()
-            .map(|parts| parts.into_iter().flatten().collect()),
+            .flat_map(|module| module.reads_of(|_| true))
+            .flat_map(|reads| &reads.input)
+            .map(|path| path.first().cloned())
+            .collect(),
         whole,
         guarded: split::guarded_actions(&modules).into_iter().map(|action| (action, OnceLock::new())).collect(),
         unguarded: OnceLock::new(),

@@ -80,4 +80,21 @@ impl RuleSet {
         }
         Slice::prepare(engine, &self.data, entries)
     }
+
+    /// All that an `offer` verdict on this action can depend on, and maybe more.
+    pub(crate) fn offer_reads(&self, action: &str) -> BTreeSet<&[String]> {
+        let applies =
+            |rule: &RuleInfo| self.guarded.is_empty() || rule.guard.as_ref().is_none_or(|names| names.contains(action));
+        let is_elsewhere =
+            |module: &&Module| matches!(&module.package[..], [root, stage, ..] if root == "belay" && stage != "offer");
+        let own =
+            || self.modules.iter().filter(|module| !is_elsewhere(module)).flat_map(|module| module.reads_of(applies));
+        let reaches_others = own().any(|reads| reads.stages);
+        let others = self
+            .modules
+            .iter()
+            .filter(|module| reaches_others && is_elsewhere(module))
+            .flat_map(|module| module.reads_of(applies));
+        own().chain(others).flat_map(|reads| &reads.input).map(Vec::as_slice).collect()
+    }
 }

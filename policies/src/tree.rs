@@ -14,8 +14,8 @@ pub(crate) struct Module {
     /// What each name that an import brings into scope stands for.
     pub(crate) imports: BTreeMap<String, ast::Ref<Expr>>,
     pub(crate) rules: Vec<RuleInfo>,
-    /// The top-level parts of `input` that are read. `None` if it is used whole or by a computed key.
-    pub(crate) reads: Option<BTreeSet<String>>,
+    /// What its imports read.
+    pub(crate) reads: Reads,
     /// A rule that decisions can reach replaces something with `with`.
     pub(crate) uses_with: bool,
     pub(crate) calls: Vec<(Vec<String>, Range<usize>)>,
@@ -33,6 +33,16 @@ pub(crate) struct RuleInfo {
     pub(crate) is_function: bool,
     /// The only actions for which its body can hold.
     pub(crate) guard: Option<BTreeSet<String>>,
+    /// Nothing for a test, which no decision evaluates.
+    pub(crate) reads: Reads,
+}
+
+#[derive(Default)]
+pub(crate) struct Reads {
+    /// Paths into `input`, as far as each is fixed. An empty one is all of it.
+    pub(crate) input: BTreeSet<Vec<String>>,
+    /// It may refer to the rules of some stage.
+    pub(crate) stages: bool,
 }
 
 impl Module {
@@ -47,6 +57,7 @@ impl Module {
             mended: crate::heads::mended(&text[start..end]),
             is_function: matches!(&**rule, Rule::Spec { head: RuleHead::Func { .. }, .. }),
             guard: guard(rule),
+            reads: Reads::default(),
         });
         let alias = |import: &ast::Import| {
             import.r#as.as_ref().map(|name| name.text().into()).or_else(|| fixed_path(&import.refr).0.pop())
@@ -58,20 +69,27 @@ impl Module {
             package_at: module.package.span.start as usize..module.package.refr.span().end as usize,
             imports: module.imports.iter().filter_map(|import| Some((alias(import)?, import.refr.clone()))).collect(),
             rules: rules.collect(),
-            reads: Some(BTreeSet::new()),
+            reads: Reads::default(),
             uses_with: false,
             calls: Vec::new(),
         };
         module.imports.iter().for_each(|import| read.expr(&import.refr));
-        for rule in &module.policy {
-            let (reads, uses_with) = (read.reads.clone(), read.uses_with);
+        let imported = std::mem::take(&mut read.reads);
+        for (position, rule) in module.policy.iter().enumerate() {
+            let uses_with = read.uses_with;
             read.rule(rule);
-            // Tests are checked like any rule, but no decision evaluates them.
-            if fixed_path(head(rule)).0.first().is_some_and(|name| name.starts_with("test_")) {
-                (read.reads, read.uses_with) = (reads, uses_with);
+            let reads = std::mem::take(&mut read.reads);
+            match read.rules[position].head.first().is_some_and(|name| name.starts_with("test_")) {
+                true => read.uses_with = uses_with,
+                false => read.rules[position].reads = reads,
             }
         }
-        read
+        Self { reads: imported, ..read }
+    }
+
+    /// Of its imports, and of the rules that are wanted.
+    pub(crate) fn reads_of(&self, is_wanted: impl Fn(&RuleInfo) -> bool) -> impl Iterator<Item = &Reads> {
+        self.rules.iter().filter(move |rule| is_wanted(rule)).map(|rule| &rule.reads).chain([&self.reads])
     }
 
     pub(crate) fn evaluated<'a>(&'a self, rule: &'a RuleInfo) -> &'a str {
@@ -101,6 +119,9 @@ impl Module {
                     }
                     RuleHead::Set { key, .. } => key.iter().for_each(|key| self.expr(key)),
                 }
+                if let RuleHead::Func { args, .. } = head {
+                    args.iter().for_each(|arg| self.expr(arg));
+                }
                 for body in bodies {
                     body.assign.iter().for_each(|assign| self.expr(&assign.value));
                     self.query(&body.query);
@@ -129,9 +150,11 @@ impl Module {
 
     fn expr(&mut self, expr: &Expr) {
         if let (path, true) = fixed_path(expr) {
-            match (path.as_slice(), &mut self.reads) {
-                ([root], _) if root == "input" => self.reads = None,
-                ([root, part, ..], Some(reads)) if root == "input" => drop(reads.insert(part.clone())),
+            match path.as_slice() {
+                [root, rest @ ..] if root == "input" => drop(self.reads.input.insert(rest.into())),
+                [root, rest @ ..] if root == "data" => {
+                    self.reads.stages |= rest.first().is_none_or(|name| name == "belay")
+                }
                 _ => {}
             }
             return;
@@ -151,6 +174,8 @@ impl Module {
             }
             Expr::Call { fcn, params, .. } => {
                 let path = fixed_path(fcn).0;
+                self.reads.stages |= path.starts_with(&["data".into(), "belay".into()]);
+                self.reads.input.extend((path == ["time", "now_ns"]).then(|| vec!["now_ns".into()]));
                 // A dotted name's span starts at its last dot.
                 let end = fcn.span().end as usize;
                 self.calls.push((path.clone(), end.saturating_sub(path.join(".").len())..end));

@@ -255,3 +255,62 @@ fn the_ready_made_policies_pass_their_tests_in_this_evaluator() {
     let failed: Vec<_> = tests.iter().map(outcome).filter(|(_, value)| *value != Ok(true.into())).collect();
     assert!(tests.len() >= 3 * belay_policy::ready_made().len() && failed.is_empty(), "{failed:#?}");
 }
+
+#[test]
+fn a_kept_offer_is_always_what_a_plain_evaluation_gives() {
+    let tests = [
+        "input.facts.a > 1",
+        "input.facts[\"b\"] == 0",
+        "not input.facts.c",
+        "known.a == 2",
+        "data.lib.is_high",
+        "data.lib.over(1)",
+        "data.belay.call.is_low",
+        "data[\"belay\"].call.below(1)",
+        "time.now_ns() == 1",
+        "count(input.facts) == 3",
+        "input.facts[input.action.name] == 1",
+        "object.get(input, [\"facts\", \"c\"], 0) == 2",
+        "data.lib.is_high with input.facts.b as input.facts.c",
+    ];
+    let (mut reused, actions) = (0, ["a", "b", "c"]);
+    for seed in 0..300 {
+        let mut rng = Rng::with_seed(seed);
+        let mut rule = |name: usize| {
+            let guard =
+                rng.choice(["input.action.name == \"a\"", "input.action.name in {\"b\", \"c\"}", "true"]).unwrap();
+            format!("deny contains \"r{name}\" if {{ {guard}; {} }}\n", rng.choice(tests).unwrap())
+        };
+        let rules = rule(0) + &rule(1);
+        let import = if rules.contains("known") { "import input.facts as known" } else { "" };
+        let library =
+            if rules.contains("lib") { "is_high if input.facts.b > 1\nover(n) if input.facts.c > n" } else { "" };
+        let modules = [
+            format!("package belay.offer\n{import}\n{rules}"),
+            format!("package lib\n{library}"),
+            "package belay.call\nis_low if input.facts.c < 1\nbelow(n) if input.facts.a < n".into(),
+        ];
+        let (policies, mut offers, mut state) =
+            (load(&modules).unwrap(), belay_policy::Offers::default(), json!({ "facts": {}, "now_ns": 0 }));
+        for _ in 0..20 {
+            match actions.get(rng.usize(..4)) {
+                Some(fact) => state["facts"][fact] = rng.u8(..3).into(),
+                None => state["now_ns"] = rng.u8(..3).into(),
+            }
+            let base = doc(&state);
+            offers.review(&[&policies], &base, actions.len());
+            for (position, action) in actions.into_iter().enumerate() {
+                let mut input = base.clone();
+                input.set(None, "action", Some(doc(&json!({ "name": action }))));
+                let plain = policies.decide_plainly(Stage::Offer, &input);
+                reused += offers
+                    .get(position)
+                    .inspect(|kept| assert_eq!(**kept, plain, "{state} under\n{}", modules[0]))
+                    .iter()
+                    .count();
+                offers.keep(position, action, &base, &plain);
+            }
+        }
+    }
+    assert!(reused > 9000, "only {reused} of 18,000 verdicts were reused");
+}

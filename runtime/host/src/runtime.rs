@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use belay_engine::log::Record;
-use belay_engine::{Answer, Context, Input, Route, Run, Start, Typed};
+use belay_engine::model::ModelReply;
+use belay_engine::{Answer, Context, Input, ModelCall, Route, Run, Start, Typed};
 use futures_util::FutureExt;
 use serde_json::Value as Json;
 
@@ -18,6 +19,7 @@ use crate::store::{Lease, New, Stored, Trouble};
 use crate::telemetry::Spans;
 use crate::{Agent, Config, Error, Report, Store};
 
+type StandIn = Box<dyn Fn(&ModelCall) -> ModelReply + Send + Sync>;
 type Observer = Box<dyn Fn(&Record) + Send + Sync>;
 
 /// Runs agents. Dropping the future of a run stops it where it is, and it can be resumed.
@@ -28,6 +30,7 @@ pub struct Runtime {
     pub(crate) vectors: Vectors,
     pub(crate) functions: BTreeMap<String, HostFunction>,
     pub(crate) observer: Option<Observer>,
+    pub(crate) stand_in: Option<StandIn>,
     pub(crate) clients: Clients,
     pub(crate) connections: Connections,
     pub(crate) secrets: Secrets,
@@ -81,6 +84,7 @@ impl Runtime {
             vectors: Vectors::default(),
             functions: BTreeMap::new(),
             observer: None,
+            stand_in: None,
             checked: Mutex::default(),
             serving: None,
             clients: Clients::default(),
@@ -108,6 +112,12 @@ impl Runtime {
     #[doc(hidden)]
     pub fn with_observer(self, observer: impl Fn(&Record) + Send + Sync + 'static) -> Self {
         Self { observer: Some(Box::new(observer)), ..self }
+    }
+
+    /// Answers for every profile, so that a benchmark can time a round with no network.
+    #[doc(hidden)]
+    pub fn with_stand_in(self, model: impl Fn(&ModelCall) -> ModelReply + Send + Sync + 'static) -> Self {
+        Self { stand_in: Some(Box::new(model)), ..self }
     }
 
     pub fn store(&self) -> &Store {

@@ -60,7 +60,9 @@ const liveSource = (id, signal) => ({
         for (let rest = "", part; reader && !(part = await reader.read()).done;) {
           const lines = (rest + part.value).split("\n");
           rest = lines.pop() ?? "";
-          const records = lines.filter((each) => each.startsWith("data:")).map((each) => parseJson(each.slice(5)));
+          const records = lines
+            .filter((each) => each.startsWith("data:"))
+            .map((each) => parseJson(each.slice(5), true));
           next += records.length;
           if (records.length) take(/** @type {RunRecord[]} */ (records));
         }

@@ -38,13 +38,16 @@ const visible = (text) => text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, escap
 /** JSON in which nothing is invisible. @type {(value: unknown, indent?: number) => string} */
 const json = (value, indent) => (JSON.stringify(value, null, indent) ?? "").replace(/[\p{Cf}\p{DI}]/gu, escaped);
 
-/** Numbers keep their digits, where the browser can. @param {string} text */
-const parseJson = (text) =>
-  JSON.parse(text, (_key, value, context) =>
-    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && context?.source && JSON.rawJSON
-      ? JSON.rawJSON(context.source)
-      : value,
-  );
+/** Numbers keep their digits, where the browser can. Events tag what JSON cannot say, as in `{"$duration": "1ms"}`.
+ * @type {(text: string, hasEvents?: boolean) => unknown} */
+const parseJson = (text, hasEvents) =>
+  JSON.parse(text, (_key, value, context) => {
+    if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && context?.source)
+      return JSON.rawJSON?.(context.source) ?? value;
+    if (!hasEvents || !value || typeof value !== "object") return value;
+    const tagged = /** @type {Record<string, unknown>} */ (value);
+    return tagged.$duration ?? tagged.$time ?? tagged.$number ?? value;
+  });
 
 /** To a width in which a Chinese character counts twice. @type {(text: string, width: number) => string} */
 const clip = (text, width) => {

@@ -53,7 +53,7 @@ const route = async () => {
 
 const embedded = document.getElementById("data")?.textContent;
 if (embedded) {
-  const { run, audit } = /** @type {FileData} */ (parseJson(embedded));
+  const { run, audit } = /** @type {FileData} */ (parseJson(embedded, true));
   fill(VIEW, run && runView(fileSource(run)), audit && auditView(audit));
 } else {
   [session.token, session.signIn] = [sessionStorage.getItem("belay-token") ?? "", showSignIn];

@@ -2,7 +2,7 @@
 //! since the last decision is converted again.
 
 use belay_ir::{Action, Value};
-use belay_policy::{Doc, Policies, Stage, Verdict};
+use belay_policy::{Doc, Finding, Offers, Policies, Stage, Verdict};
 
 use crate::state::State;
 use crate::state::calls::Phase;
@@ -77,6 +77,21 @@ impl Rulebook<'_> {
             self.1.iter().for_each(|witness| witness.saw(stage, &input, &verdict, &self.0));
         }
         verdict
+    }
+
+    /// What `offer` denies, by the position of the action. `offers` must have been reviewed for `base`.
+    pub(crate) fn objections(&self, base: &Doc, offers: &mut Offers, position: usize, action: &Action) -> Vec<Finding> {
+        let Some(verdict) = offers.get(position) else {
+            let verdict = self.decide(Stage::Offer, base, &[("action", action_doc(action))]);
+            offers.keep(position, &action.name, base, &verdict);
+            return verdict.deny;
+        };
+        if let Some(witness) = self.1 {
+            let mut input = base.clone();
+            input.set(None, "action", Some(action_doc(action)));
+            witness.saw(Stage::Offer, &input, verdict, &self.0);
+        }
+        verdict.deny.clone()
     }
 
     /// `offer`, then `call`.

@@ -62,17 +62,17 @@ impl Obstacle {
 }
 
 impl State {
-    /// `offer` gives the gate's objections to an action.
+    /// `offer` gives the gate's objections to an action, which is at that position.
     pub(crate) fn narrow<'a>(
         &self,
         actions: &'a [Action],
         focus: &Focus,
-        offer: &dyn Fn(&Action) -> Vec<Finding>,
+        mut offer: impl FnMut(usize, &Action) -> Vec<Finding>,
     ) -> Narrowed<'a> {
         let mut narrowed = Narrowed::default();
-        for action in actions {
+        for (position, action) in actions.iter().enumerate() {
             let closes = focus.gap.closed_by(action, self);
-            let gated = |fresh| match offer(action).as_slice() {
+            let gated = |fresh| match offer(position, action).as_slice() {
                 [] => Ok(fresh),
                 all @ [first, ..] => {
                     let message = text::list(all.iter().map(|finding| &finding.message), 4);

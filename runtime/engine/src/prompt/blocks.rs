@@ -4,6 +4,7 @@ use belay_ir::{Condition, FactRef, Name, Value, text};
 
 use crate::log::PlanSpec;
 use crate::state::State;
+use crate::state::paths::Lasts;
 
 pub(super) fn join(blocks: impl IntoIterator<Item = String>) -> String {
     blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n")
@@ -141,18 +142,15 @@ pub(super) fn plan(state: &State, in_full: bool) -> String {
 pub(super) fn status(state: &State) -> String {
     let standing = state.standing();
     let mut lines = Vec::new();
-    for missing in &state.round.gap {
-        let about = state
-            .agent()
-            .facts
-            .get(missing.split('[').next().unwrap_or_default())
-            .and_then(|fact| fact.description.as_ref());
-        lines.push(format!(
-            "Missing: {}{}",
+    let missing = state.round.gap.iter().map(|missing| {
+        let fact = state.agent().facts.get(missing.split('[').next().unwrap_or_default());
+        format!(
+            "{}{}",
             data(missing),
-            about.map(|about| format!(" ({about})")).unwrap_or_default()
-        ));
-    }
+            fact.and_then(|fact| fact.description.as_ref()).map(|about| format!(" ({about})")).unwrap_or_default()
+        )
+    });
+    lines.extend((!state.round.gap.is_empty()).then(|| format!("Missing: {}", Vec::from_iter(missing).join(", "))));
     let conditions = standing
         .criteria
         .iter()
@@ -168,6 +166,8 @@ pub(super) fn status(state: &State) -> String {
         .offered
         .iter()
         .flat_map(|action| state.failures(action))
+        // A note has said so of what was taken back.
+        .filter(|failure| failure.lasts != Lasts::Retracted || state.transcript.earlier.rounds > 0)
         .filter_map(|failure| Some((failure.call?, &failure.reason)));
     lines.extend(failures.take(8).map(|(call, reason)| {
         // While no round has left the window, the reason is there to read.

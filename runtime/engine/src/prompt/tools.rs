@@ -33,7 +33,7 @@ pub(super) fn offered(state: &State, has_grammar: bool) -> Vec<Tool> {
     let more =
         "Only some tools are shown. If none of them fits, say in a few words what you need to do, and more will be.";
     tools.extend(state.round.has_more.then(|| built_in(MORE_TOOLS, more, "need")));
-    tools.push(built_in(GIVE_UP, "Hands over to a person, if no tool can help.", "reason"));
+    tools.push(built_in(GIVE_UP, "Hands over if no tool can help.", "reason"));
     tools
 }
 

@@ -78,6 +78,7 @@ pub(crate) struct State {
 
     pub(crate) live: Live,
     pub(crate) documents: Documents,
+    pub(crate) offers: belay_policy::Offers,
     pub(crate) lists: Lists,
     /// Present in a test.
     pub(crate) watch: Option<Box<Watch>>,
@@ -200,6 +201,7 @@ impl State {
             baseline: Spent::default(),
             live: Live::default(),
             documents: Documents::default(),
+            offers: Default::default(),
             lists: Lists::default(),
             watch: None,
             catalog,

@@ -5,7 +5,6 @@ use belay_policy::Stage;
 
 use super::funnel::Offer;
 use super::{Flow, Step};
-use crate::gate::input::action_doc;
 use crate::log::{Alarm, Chooser, Event, Proposal, WaitKind, WaitsOn};
 use crate::look::gap::Focus;
 use crate::look::narrow::Narrowed;
@@ -122,13 +121,13 @@ impl<'a> Step<'a> {
 
     pub(super) fn narrow(&mut self, focus: &Focus) -> Narrowed<'a> {
         let input = self.rules.covers(Stage::Offer).then(|| self.state.gate_input(&self.rules));
-        let offer = |action: &Action| {
-            input
-                .as_ref()
-                .map(|input| self.rules.decide(Stage::Offer, input, &[("action", action_doc(action))]).deny)
-                .unwrap_or_default()
+        let (actions, mut offers) = (&self.catalog.agent().actions, std::mem::take(&mut self.state.offers));
+        input.iter().for_each(|input| offers.review(&self.rules.0, input, actions.len()));
+        let offer = |position, action: &Action| {
+            input.as_ref().map_or_else(Vec::new, |input| self.rules.objections(input, &mut offers, position, action))
         };
-        let mut narrowed = self.state.narrow(&self.catalog.agent().actions, focus, &offer);
+        let mut narrowed = self.state.narrow(actions, focus, offer);
+        self.state.offers = offers;
         self.drop_unreliable(focus, &mut narrowed);
         narrowed
     }

@@ -49,6 +49,7 @@ impl Used {
 impl Runtime {
     pub(crate) async fn call_model(&self, call: &ModelCall) -> Result<ModelReply, ModelError> {
         let outcome = match self.config.models.get(call.profile()) {
+            _ if let Some(model) = &self.stand_in => Ok(model(call)),
             Some(profile) => {
                 let timeout = profile.timeout.unwrap_or(DEFAULT_TIMEOUT).min(call.time_left());
                 let timed_out =
