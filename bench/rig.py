@@ -2,10 +2,13 @@
 
 import json
 import re
+import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
@@ -65,6 +68,21 @@ def serve(answer: Callable[[str, Any], Any]) -> str:
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return f"http://127.0.0.1:{server.server_port}"
+
+
+@contextmanager
+def server(folder: Path, *command: str) -> Iterator[str]:
+    """The last word of the command is followed by a free address."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        host, port = free.getsockname()
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen([*command, f"{host}:{port}"], cwd=folder, stderr=quiet) as process:
+        try:
+            while process.poll() is None and socket.socket().connect_ex((host, port)):
+                time.sleep(0.05)
+            yield f"{host}:{port}"
+        finally:
+            process.kill()
 
 
 def belay(folder: Path, *args: str) -> str:

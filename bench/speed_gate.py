@@ -1,21 +1,21 @@
-"""The rows of the speed table that are held against OPA."""
+"""The rows of the speed table that are held against OPA. Run alone, it only compares verdicts."""
 
 import json
 import re
 import shutil
-import socket
-import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from rig import ROOT, SHARED, Row, belay, in_turns, output, side
+from rig import ROOT, SHARED, Row, belay, in_turns, output, server, side
 
 PACKAGES = ["amend", "booking", "compensation", "flights"]
 ENTRY = "package bench\n\nrules := {each.rule | some each in (%s)}\n"
+QUERY = "[rules | some case in data.inputs; rules := data.bench.rules with input as case]"
+DATA = ("-d", "policies", "-d", "entry.rego", "-d", "inputs.json")
 ACTIONS = 1000
 
 
@@ -37,21 +37,6 @@ def opa_bench(folder: Path, query: str, *flags: str) -> float:
     return float(result["T"] / result["N"] / 1000)
 
 
-@contextmanager
-def server(folder: Path, *command: str) -> Iterator[str]:
-    """The last word of the command is followed by a free address."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        host, port = free.getsockname()
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen([*command, f"{host}:{port}"], cwd=folder, stderr=quiet) as process:
-        try:
-            while process.poll() is None and socket.socket().connect_ex((host, port)):
-                time.sleep(0.05)
-            yield f"{host}:{port}"
-        finally:
-            process.kill()
-
-
 def with_more_rules(folder: Path) -> None:
     more = shutil.copytree(folder, folder.with_name("more"))
     names = [f"other{n}" for n in range(ACTIONS)]
@@ -65,26 +50,31 @@ def with_more_rules(folder: Path) -> None:
     belay(more, "build", ".", "-o", str(folder / "more.json"))
 
 
-def decisions(root: Path) -> Iterator[Row]:
-    folder = shutil.copytree(ROOT / "examples" / "airline", root / "airline")
+def agreed_inputs(folder: Path) -> list[Any]:
+    """The inputs of the recorded calls, once Belay, plain regorus and OPA agree on each."""
+    shutil.copytree(ROOT / "examples" / "airline", folder)
     (folder / "calls.json").write_text(json.dumps(recorded_calls()))
     belay(folder, "build", ".", "-o", "built.json")
-    with_more_rules(folder)
     cases = side(folder, "cases", "built.json", "calls.json")["cases"]
-    assert cases == side(folder, "cases", "more.json", "calls.json")["cases"]
     inputs, said = [case["input"] for case in cases], [case["rules"] for case in cases]
     assert said == [case["plain"] for case in cases] and any(said)
     (folder / "inputs.json").write_text(json.dumps({"inputs": inputs}))
     (folder / "entry.rego").write_text(
         ENTRY % " | ".join(f"data.belay.call.{name}.deny" for name in PACKAGES)
     )
-    query = "[rules | some case in data.inputs; rules := data.bench.rules with input as case]"
-    data = ("-d", "policies", "-d", "entry.rego", "-d", "inputs.json")
-    assert output(folder, "opa", "eval", *data, "--format", "raw", query) == said
+    assert output(folder, "opa", "eval", *DATA, "--format", "raw", QUERY) == said
+    return inputs
+
+
+def decisions(root: Path) -> Iterator[Row]:
+    inputs = agreed_inputs(folder := root / "airline")
+    with_more_rules(folder)
+    cases = [side(folder, "cases", ir, "calls.json")["cases"] for ir in ("built.json", "more.json")]
+    assert cases[0] == cases[1]
     own, more, theirs = in_turns(
         lambda: median(side(folder, "decide", "built.json", "calls.json")["times"]),
         lambda: median(side(folder, "decide", "more.json", "calls.json")["times"]),
-        lambda: opa_bench(folder, query, *data) / len(inputs),
+        lambda: opa_bench(folder, QUERY, *DATA) / len(inputs),
     )
     yield Row("A `call` decision, against OPA in process", own, theirs, "µs", 3)
     yield Row("With 1,000 rules for other actions, against without", more, own, "µs", 1 / 1.2)
@@ -169,3 +159,8 @@ def narrowing(root: Path) -> Iterator[Row]:
     )
     way = re.sub(r".*_", "", best)
     yield Row(f"A round that narrows 1,000 actions, against OPA by {way}", own, theirs, "µs", 20)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        print(f"All three agree on {len(agreed_inputs(Path(scratch) / 'airline'))} recorded calls")

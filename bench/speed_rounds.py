@@ -52,7 +52,7 @@ def fresh() -> str:
 
 def starts(root: Path) -> Iterator[Row]:
     """A new process with a new store asks a model on loopback, and then calls the tool."""
-    folder, marks = root / "starts", list[tuple[float, float]]()
+    folder, marks = root / "starts", list[tuple[float, ...]]()
     running: list[subprocess.Popen[bytes]] = []
 
     def answer(path: str, body: dict[str, int]) -> object:
@@ -60,10 +60,13 @@ def starts(root: Path) -> Iterator[Row]:
             call = {"id": "c", "function": {"name": "step", "arguments": "{}"}}
             return {"choices": [{"message": {"tool_calls": [call]}}]}
         now, status = time.perf_counter(), Path(f"/proc/{running[-1].pid}/status").read_text()
-        marks.append((now, int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6))
+        sizes = (
+            int(status.split(name)[1].split()[0]) * 1024 / 1e6 for name in ("VmHWM:", "RssAnon:")
+        )
+        marks.append((now, *sizes))
         return body["n"]
 
-    def first_call(is_own: bool) -> tuple[float, float]:
+    def first_call(is_own: bool) -> tuple[float, ...]:
         own = ["belay", "run", "a.agent", "-q", "--input", "rounds=1", "--store", fresh()]
         command, started = (
             own if is_own else [*PEER, "delta", "1", url, fresh()],
@@ -72,17 +75,16 @@ def starts(root: Path) -> Iterator[Row]:
         running.append(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL))
         if running[-1].wait():
             sys.exit(f"{command} failed")
-        return (marks[-1][0] - started) * 1000, marks[-1][1]
+        return (marks[-1][0] - started) * 1000, *marks[-1][1:]
 
     folder.mkdir()
     project(folder, COUNTER, url := serve(answer))
     own, theirs = zip(*((first_call(True), first_call(False)) for _ in range(9)), strict=True)
-    for at, (work, unit, target) in enumerate([("Cold start", "ms", 50), ("Peak memory", "MB", 4)]):
+    rows = [
+        ("Cold start to the first action, against LangGraph", "ms", 50),
+        ("Peak resident memory by then", "MB", 4),
+        ("The same without the pages of program files", "MB", 4),
+    ]
+    for at, (work, unit, target) in enumerate(rows):
         figures = (median(each[at] for each in all) for all in (own, theirs))
-        yield Row(
-            f"{work} to the first action, against LangGraph",
-            next(figures),
-            next(figures),
-            unit,
-            target,
-        )
+        yield Row(work, next(figures), next(figures), unit, target)

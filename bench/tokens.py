@@ -63,7 +63,9 @@ def schema(declared: object) -> Json:
     if kind == "optional":
         return schema(inner)
     names = {"int": "integer", "bool": "boolean", "list": "array", "json": "object"}
-    return {"type": "string", "enum": inner} if kind == "enum" else {"type": names.get(kind, kind)}
+    if kind == "enum":
+        return {"type": "string", "enum": inner}
+    return {"type": names.get(str(kind), kind)}
 
 
 def tools_of(agent: Json) -> Iterator[Json]:

@@ -30,7 +30,7 @@ use args::{Cli, Command, Memory, Upkeep};
 use clap::{CommandFactory, Parser};
 
 /// The parsers and evaluators recurse to their nesting limits, which a debug build cannot do in the usual 8 MiB.
-const STACK: usize = 256 << 20;
+const STACK: usize = 64 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Exit {

@@ -64,6 +64,7 @@ impl Unreadable {
     pub fn io(path: &Path, error: &io::Error) -> Self {
         let (cause, fix) = match error.kind() {
             io::ErrorKind::NotFound => ("it does not exist".into(), "check the path"),
+            io::ErrorKind::FileTooLarge => (error.to_string(), "check the path, or split the file"),
             _ => (error.to_string(), "check the path and its permissions"),
         };
         Self { path: path.into(), cause, fix: fix.into(), line: None }

@@ -4,6 +4,7 @@
 //! A decision is a pure function of its input and the policies' revision. Whatever goes wrong is
 //! a denial. This crate reads no files, and serves the other Belay crates only.
 
+mod aliases;
 mod builtins;
 mod check;
 mod collect;

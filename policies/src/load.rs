@@ -69,6 +69,7 @@ pub(crate) fn read(set: &PolicySet) -> Loaded {
         errors = unknown_functions(&modules);
     }
     errors.extend(modules.iter().filter_map(unknown_stage));
+    errors.extend(modules.iter().filter_map(long_rule));
     let data = engine.get_data();
     engine.clear_data();
     let entries = modules.iter().flat_map(|module| module.rules.iter().filter_map(|rule| Entry::of(module, rule)));
@@ -124,7 +125,10 @@ fn add_data(engine: &mut Engine, file: &PolicyFile) -> Result<(), PolicyError> {
         let message = format!("{error:#}");
         let number_after = |word| message.split(word).nth(1)?.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
         let at = offset(&file.text, number_after("line ").unwrap_or(1), number_after("column ").unwrap_or(1));
-        PolicyError { fault: Fault::Syntax, path: file.path.clone(), at: at..at, message, help: help.into() }
+        match message.contains("nesting limit") {
+            true => PolicyError::new(Fault::TooLarge, &file.path, at..at, message, "make the data flatter"),
+            false => PolicyError::new(Fault::Syntax, &file.path, at..at, message, help),
+        }
     };
     let parsed = if file.path.ends_with(".json") { Value::from_json_str(&file.text) } else { from_yaml(&file.text) };
     let mut data = parsed.map_err(|error| refuse(error, "mend the file so that it is valid JSON or YAML"))?;
@@ -141,6 +145,20 @@ fn from_yaml(text: &str) -> anyhow::Result<Value> {
     let mut yaml: yaml_serde::Value = yaml_serde::from_str(text)?;
     yaml.apply_merge()?;
     Value::from_json_str(&serde_json::to_string(&yaml)?)
+}
+
+/// The time that regorus takes to order a rule's statements grows with their square.
+fn long_rule(module: &Module) -> Option<PolicyError> {
+    const MOST: usize = 1000;
+    let at = module.rules.iter().find(|rule| rule.statements > MOST)?.text.start;
+    let message = format!("this rule has more statements than the limit of {MOST}");
+    Some(PolicyError::new(
+        Fault::TooLarge,
+        &module.path,
+        at..at,
+        message,
+        "split it, or move its values to `data.json`",
+    ))
 }
 
 fn unknown_stage(module: &Module) -> Option<PolicyError> {
@@ -255,6 +273,10 @@ fn located(error: &anyhow::Error, files: &[PolicyFile]) -> PolicyError {
         place.unwrap_or_else(|| (files.first().map(|file| file.path.clone()).unwrap_or_default(), 1, 1));
     let at = files.iter().find(|file| file.path == path).map_or(0, |file| offset(&file.text, line, column));
     let rest = files.iter().find(|file| file.path == path).and_then(|file| file.text.get(at..)).unwrap_or_default();
+    if message.contains("nesting too deep") {
+        let message = "this expression nests or chains beyond the limit of 32".into();
+        return PolicyError::new(Fault::TooLarge, &path, at..at, message, "name parts of it with `:=`");
+    }
     let help = match rest.trim_start_matches('.').chars().next() {
         Some(c) if !c.is_ascii() && c.is_alphanumeric() => {
             "Rego's own names are ASCII; write a key like this as `input.args[\"金额\"]`"

@@ -12,7 +12,7 @@ use crate::tree::{Module, RuleInfo};
 use crate::{Doc, Finding, Stage, Verdict, builtins};
 
 /// How long one `deny`, `ask`, `warn` or `allow` may take.
-const TIME_LIMIT: Duration = Duration::from_secs(1);
+const TIME_LIMIT: Duration = Duration::from_millis(800);
 pub(crate) const MAX_FILE_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

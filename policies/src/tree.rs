@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use regorus::unstable::{self as ast, AssignOp, BoolOp, Expr, Literal, LiteralStmt, Query, Rule, RuleHead};
 
+use crate::aliases::Names;
+
 pub(crate) struct Module {
     pub(crate) path: String,
     pub(crate) text: String,
@@ -19,6 +21,10 @@ pub(crate) struct Module {
     /// A rule that decisions can reach replaces something with `with`.
     pub(crate) uses_with: bool,
     pub(crate) calls: Vec<(Vec<String>, Range<usize>)>,
+    /// Of the rule that is being read.
+    statements: usize,
+    /// Those of the rule that is being read.
+    names: Names,
 }
 
 pub(crate) struct RuleInfo {
@@ -28,9 +34,10 @@ pub(crate) struct RuleInfo {
     /// From its start to the next rule's. Spans that end in a string stop short, so starts are used.
     pub(crate) text: Range<usize>,
     pub(crate) line: usize,
-    /// What is evaluated in place of that text, if regorus would get it wrong.
+    /// What is evaluated in place of that text, if regorus would get it wrong or be slow at it.
     pub(crate) mended: Option<String>,
     pub(crate) is_function: bool,
+    pub(crate) statements: usize,
     /// The only actions for which its body can hold.
     pub(crate) guard: Option<BTreeSet<String>>,
     /// Nothing for a test, which no decision evaluates.
@@ -54,7 +61,8 @@ impl Module {
             head: fixed_path(head(rule)).0,
             text: start..end,
             line: rule.span().line as usize,
-            mended: crate::heads::mended(&text[start..end]),
+            mended: None,
+            statements: 0,
             is_function: matches!(&**rule, Rule::Spec { head: RuleHead::Func { .. }, .. }),
             guard: guard(rule),
             reads: Reads::default(),
@@ -72,12 +80,19 @@ impl Module {
             reads: Reads::default(),
             uses_with: false,
             calls: Vec::new(),
+            statements: 0,
+            names: Names::default(),
         };
         module.imports.iter().for_each(|import| read.expr(&import.refr));
         let imported = std::mem::take(&mut read.reads);
         for (position, rule) in module.policy.iter().enumerate() {
             let uses_with = read.uses_with;
+            read.names = Names::default();
             read.rule(rule);
+            read.rules[position].statements = std::mem::take(&mut read.statements);
+            let place = read.rules[position].text.clone();
+            let direct = read.names.without_aliases(text, place.clone(), &read.imports);
+            read.rules[position].mended = crate::heads::mended(direct.as_deref().unwrap_or(&text[place])).or(direct);
             let reads = std::mem::take(&mut read.reads);
             match read.rules[position].head.first().is_some_and(|name| name.starts_with("test_")) {
                 true => read.uses_with = uses_with,
@@ -131,16 +146,19 @@ impl Module {
     }
 
     fn query(&mut self, query: &Query) {
+        self.statements += query.stmts.len();
         for statement in &query.stmts {
             self.uses_with |= !statement.with_mods.is_empty();
+            self.names.has_with |= !statement.with_mods.is_empty();
             statement.with_mods.iter().flat_map(|with| [&with.refr, &with.r#as]).for_each(|expr| self.expr(expr));
             match &statement.literal {
-                Literal::SomeVars { .. } => {}
+                Literal::SomeVars { vars, .. } => self.names.bare.extend(vars.iter().map(|name| name.text().into())),
                 Literal::SomeIn { key, value, collection, .. } => {
                     key.iter().chain([value, collection]).for_each(|expr| self.expr(expr))
                 }
                 Literal::Expr { expr, .. } | Literal::NotExpr { expr, .. } => self.expr(expr),
-                Literal::Every { domain, query, .. } => {
+                Literal::Every { key, value, domain, query, .. } => {
+                    self.names.bare.extend(key.iter().chain([value]).map(|name| name.text().into()));
                     self.expr(domain);
                     self.query(query);
                 }
@@ -150,6 +168,7 @@ impl Module {
 
     fn expr(&mut self, expr: &Expr) {
         if let (path, true) = fixed_path(expr) {
+            self.names.note(&path, extent(expr).start);
             match path.as_slice() {
                 [root, rest @ ..] if root == "input" => drop(self.reads.input.insert(rest.into())),
                 [root, rest @ ..] if root == "data" => {

@@ -314,3 +314,23 @@ fn a_kept_offer_is_always_what_a_plain_evaluation_gives() {
     }
     assert!(reused > 9000, "only {reused} of 18,000 verdicts were reused");
 }
+
+#[test]
+fn a_reference_through_an_import_evaluates_only_what_it_names() {
+    let library = "package my.lib\ndefault level := 3\nlimits.low := 1\nlimits.high := 9\nby[key] := 1 if some key in [\"a\"]\nall contains 4\n";
+    let broken = "package my.lib\nbroken := 1 / 0";
+    for (test, uses_broken) in [
+        ("lib.level == 3", false),
+        ("count(lib.limits) == 2; lib.limits.high == 9", false),
+        ("lib.by.a == 1; lib[\"by\"][\"a\"] == 1; lib.all[4]", false),
+        ("\"好\" != lib.level; not lib.nothing; own.lib.level == 3", false),
+        ("every lib in [{\"level\": 5}] { lib.level == 5 }", false),
+        ("lib.broken", true),
+    ] {
+        let rule = format!(
+            "package belay.call\nimport data.my.lib\nimport data.my as own\ndeny contains \"fired\" if {{ {test} }}"
+        );
+        let verdict = load(&[rule, library.into(), broken.into()]).expect(test).decide(Stage::Call, &doc(&json!({})));
+        assert_eq!(rules(&verdict), [if uses_broken { "policy_error" } else { "fired" }], "{test}");
+    }
+}

@@ -60,11 +60,10 @@ pub(crate) fn on_recorded_calls(
         }
         Result::<_>::Ok(times.iter().sum::<f64>() / times.len() as f64)
     };
-    let means: Vec<f64> = (0..10).map(|_| pass(None)).collect::<Result<_>>()?;
-    if with_cases {
-        pass(Some(&cases))?;
-    }
-    Ok(json!({ "times": means[1..], "cases": cases.0.into_inner()? }))
+    // The first pass builds each action's slice of the rules.
+    pass(with_cases.then_some(&cases))?;
+    let means: Vec<f64> = (0..if with_cases { 0 } else { 9 }).map(|_| pass(None)).collect::<Result<_>>()?;
+    Ok(json!({ "times": means, "cases": cases.0.into_inner()? }))
 }
 
 /// Whole rounds of an agent whose one forced move changes a fact each time.

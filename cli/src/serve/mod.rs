@@ -17,7 +17,7 @@ use crate::args::{Format, Mcp, Serve, Serving, Shared, Ui, Worker};
 use crate::{Exit, Failure, Outcome, load, signals, terminal};
 
 /// The evaluators recurse to their nesting limits. Only what is used of it takes memory.
-const WORKER_STACK: usize = 64 << 20;
+const WORKER_STACK: usize = 16 << 20;
 
 pub(crate) fn serve(serve: &Serve, shared: &Shared) -> Outcome {
     let workers = serve.temporal.as_deref().map(|address| (address, &*serve.task_queue));
@@ -95,7 +95,7 @@ fn with_service(
         None => (load::existing_store(shared)?, Arc::new(|_: &dyn Sources| Ok(Vec::new())) as Compile),
     };
     signals::raise_file_limit();
-    // A rule may take its whole second, and a few of those must not hold up every other request.
+    // A rule may take all its time, and a few of those must not hold up every other request.
     let threads = std::thread::available_parallelism().map_or(1, usize::from) + 4;
     let mut executor = tokio::runtime::Builder::new_multi_thread();
     let executor = executor

@@ -13,7 +13,8 @@ use crate::log::{Alarm, Cause, is_default};
 pub struct ModelRequest {
     /// Stays the same from round to round, so that providers can cache it.
     pub system: String,
-    pub messages: Vec<Message>,
+    /// Most are the same as in the last round, and are shared with it.
+    pub messages: Vec<Arc<Message>>,
     pub wants: Wants,
 }
 

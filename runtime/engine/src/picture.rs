@@ -118,7 +118,7 @@ pub fn prompt_of(catalog: Arc<Catalog>, records: &[Record]) -> Option<Json> {
     let request = crate::prompt::request(state, &consult.task, consult.complaint.as_deref(), &Default::default());
     let mut parts = vec![("system", request.system)];
     for message in request.messages {
-        match message {
+        match Arc::unwrap_or_clone(message) {
             Message::User(text) => parts.push(("user", text)),
             Message::Assistant { text, calls, .. } => {
                 parts.push(("assistant", text));

@@ -3,10 +3,12 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use belay_ir::sources::Sources;
+use belay_ir::sources::{Sources, is_agent_file};
 
-/// Far above every limit on a definition, and only here so that a wrong path cannot fill memory.
+/// Only here so that a wrong path cannot fill memory.
 const MAX_FILE: u64 = 256 << 20;
+/// Of text. The compiler holds a definition to it exactly, and UTF-16 with CRLF may take four times the bytes.
+const MAX_DEFINITION: u64 = 4 << 20;
 
 /// Gives `belay_compiler::compile` the files on disk.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +16,10 @@ pub struct Disk;
 
 impl Sources for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let is_policy = path.file_name().is_some_and(|name| belay_engine::is_policy_file(&name.to_string_lossy()));
+        if (is_policy || is_agent_file(path)) && path.metadata()?.len() > 4 * MAX_DEFINITION + 2 {
+            return Err(too_large(MAX_DEFINITION));
+        }
         read_at_most(path, MAX_FILE)
     }
 
@@ -36,7 +42,11 @@ pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        return Err(io::Error::other(format!("it is larger than the size limit of {} MiB", limit >> 20)));
+        return Err(too_large(limit));
     }
     Ok(bytes)
+}
+
+fn too_large(limit: u64) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the size limit of {} MiB", limit >> 20))
 }

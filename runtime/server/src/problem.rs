@@ -95,8 +95,12 @@ impl<T: DeserializeOwned> FromRequest<Served> for Body<T> {
                 size += chunk.len();
                 bytes.extend_from_slice(if size <= limit { &chunk } else { &[] });
             }
-            let too_large =
-                || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is over the limit of {limit} bytes"));
+            let too_large = || {
+                Problem::new(
+                    StatusCode::PAYLOAD_TOO_LARGE,
+                    format!("the body is over the limit of {limit} bytes, which `[serve] max_body` sets"),
+                )
+            };
             if size <= limit { Ok(bytes) } else { Err(too_large()) }
         };
         let late = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");

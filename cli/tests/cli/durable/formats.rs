@@ -19,8 +19,11 @@ fn assert_opens(store: &str) {
     for run in runs.as_array().unwrap() {
         assert_eq!(belay(&format!("replay {}", run["run"].as_str().unwrap())).exits(0).json(), *run);
     }
+    // By now the traffic has expired, and its file is not where the run began.
     let corrected =
-        belay(&format!("resume {} --correct budget=1000", runs[2]["run"].as_str().unwrap())).exits(0).json();
+        belay(&format!("resume {} --correct budget=1000 --correct usual_qps=50000", runs[2]["run"].as_str().unwrap()))
+            .exits(0)
+            .json();
     assert_eq!(corrected["inputs"]["budget"], 1000);
 }
 

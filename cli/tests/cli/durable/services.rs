@@ -68,7 +68,6 @@ impl Drop for Postgres {
     }
 }
 
-#[cfg_attr(not(feature = "temporal"), expect(dead_code))]
 pub(super) struct Temporal {
     pub(super) address: String,
     _server: Running,

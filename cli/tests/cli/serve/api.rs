@@ -69,8 +69,15 @@ fn runs_are_listed_by_page_and_by_status() {
     let runs = [1, 60, 2].map(|amount| served.run(paying(amount)));
     let first = served.get("/v1/runs?limit=2").is(200);
     let second = served.get(&format!("/v1/runs?limit=2&before={}", first["next"])).is(200);
-    assert_eq!((&first["runs"], second), (&json!([runs[2], runs[1]]), json!({ "runs": [runs[0]], "next": null })));
-    assert_eq!(served.get("/v1/runs?status=waiting&agent=pay").is(200)["runs"], json!([runs[1]]));
+    let reports = |mut page: Json| {
+        for run in page["runs"].as_array_mut().unwrap().iter_mut().map(|run| run.as_object_mut().unwrap()) {
+            assert!(run.remove("started").is_some() && run.remove("updated").is_some());
+        }
+        page["runs"].take()
+    };
+    assert_eq!(second["next"], Json::Null);
+    assert_eq!([first, second].map(reports), [json!([runs[2], runs[1]]), json!([runs[0]])]);
+    assert_eq!(reports(served.get("/v1/runs?status=waiting&agent=pay").is(200)), json!([runs[1]]));
 }
 
 #[test]

@@ -9,6 +9,9 @@ use super::view::{Needs, Supposed, View, why_unknown};
 use crate::log::Grounds;
 use crate::state::State;
 
+/// The items of one `each`.
+pub(super) const MAX_EACH: usize = 10_000;
+
 pub(crate) const BAD_ARGUMENTS: &str = "bad_arguments";
 pub(crate) const REQUIRES: &str = "requires";
 
@@ -131,6 +134,13 @@ impl State {
         let may_omit = param.is_open() && param.field.ty.is_optional() && !seen.args.contains_key(name);
         seen.needs.read.extend(list.needs.read.iter().cloned());
         match (&list.items, seen.args.get(name)) {
+            (Ok(items), _)
+                if items.len() > MAX_EACH && matches!(param.fill, Fill::Each(_)) && mode != Mode::Recorded =>
+            {
+                let message =
+                    format!("the list for `{name}` has {} items, over the fan-out limit of {MAX_EACH}", items.len());
+                seen.stop("limit", message + "; filter it, or have one call take many");
+            }
             (Ok(_), Some(value)) if list.admits(param, value) => {
                 seen.grounds.lists.push((name.clone(), list.needs.read.iter().cloned().collect()))
             }

@@ -140,6 +140,10 @@ impl State {
         let param = action.params.iter().find(|param| matches!(param.fill, Fill::Each(_)))?;
         let examined = self.examine(action, given, mode);
         let list = self.listed(action, param, self.view().with_args(&examined.args, &examined.unfilled));
+        if list.items.as_ref().is_ok_and(|items| items.len() > super::examine::MAX_EACH) {
+            // Examining this gives the reason.
+            return Some(vec![given.clone()]);
+        }
         let with = |item: &belay_ir::Value| {
             given.clone().into_iter().chain([(param.field.name.clone(), item.clone())]).collect()
         };

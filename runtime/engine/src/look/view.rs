@@ -167,7 +167,10 @@ impl<'a> View<'a> {
         }
         let holds_if = |supposed: &Supposed| View { supposed: Some(supposed), ..*self }.truth(expr) == Ok(true);
         let would_help = |action: &Name| {
-            (1..=MOST_WANTED_CALLS)
+            // A great many settles any lower bound at once.
+            [1 << 24]
+                .into_iter()
+                .chain(1..=MOST_WANTED_CALLS)
                 .any(|more| holds_if(&Supposed { calls: Some((action.clone(), more)), ..Supposed::default() }))
         };
         // With a fact missing the test cannot come true, so a count that is still zero is taken as wanted.

@@ -1,5 +1,7 @@
 //! Cuts a decision's prompt to the room that there is. The system text, the facts and the user's words stay whole.
 
+use std::sync::Arc;
+
 use belay_ir::text;
 
 use crate::model::{Message, ModelRequest, Wants, estimate_tokens};
@@ -19,7 +21,8 @@ fn size(request: &ModelRequest) -> u64 {
     let tools = tools
         .iter()
         .map(|tool| estimate_tokens(&tool.description) + estimate_tokens(&tool.parameters.to_string()) + 16);
-    estimate_tokens(&request.system) + request.messages.iter().map(of_message).chain(tools).sum::<u64>()
+    estimate_tokens(&request.system)
+        + request.messages.iter().map(|message| of_message(message)).chain(tools).sum::<u64>()
 }
 
 /// `is_work` says which messages are calls, results and notes. `has_overflowed`: the estimate was too low once already.
@@ -48,8 +51,8 @@ pub(super) fn fit(request: &mut ModelRequest, is_work: &[bool], room: Option<u64
     }
 }
 
-fn shorten(message: &mut Message, most: usize) {
-    match message {
+fn shorten(message: &mut Arc<Message>, most: usize) {
+    match Arc::make_mut(message) {
         // A block keeps the tag that closes it, so that what follows is not taken for data.
         Message::User(block) => {
             if let Some((body, tag)) = block.rsplit_once('\n') {

@@ -1,6 +1,7 @@
 //! The past as messages: what was said, what was called, and a structured observation of each call.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use belay_ir::{Action, Agent, Expr, FactRef, Name, Value, Var, Via, text};
 use serde_json::{Value as Json, json};
@@ -21,7 +22,7 @@ const WORTH_A_REFERENCE: usize = 120;
 const MOST_COUNTED: usize = 32;
 
 /// Each message, with whether it is work, which may be cut, as opposed to talk.
-pub(super) fn messages(state: &State) -> Vec<(Message, bool)> {
+pub(super) fn messages(state: &State) -> Vec<(Arc<Message>, bool)> {
     let (transcript, mut seen) = (&state.transcript, HashSet::new());
     let opening = match transcript.turns.front() {
         _ if transcript.earlier.rounds > 0 => Some(earlier(state)),
@@ -56,9 +57,19 @@ pub(super) fn messages(state: &State) -> Vec<(Message, bool)> {
             seen.clear();
         }
         let is_talk = matches!(turn, Turn::User(_)) || matches!(turn, Turn::Model(reply, _) if reply.calls.is_empty());
-        (message(state, turn, &mut seen), !is_talk)
+        let kept = transcript.about[position]
+            .1
+            .get_or_init(|| (!has_long_result(turn)).then(|| message(state, turn, &mut seen).into()));
+        (kept.clone().unwrap_or_else(|| message(state, turn, &mut seen).into()), !is_talk)
     });
-    opening.map(|text| (Message::User(text), false)).into_iter().chain(turns).collect()
+    opening.map(|text| (Message::User(text).into(), false)).into_iter().chain(turns).collect()
+}
+
+/// How such a result is shown depends on the facts and on the turns before it.
+fn has_long_result(turn: &Turn) -> bool {
+    turn.observations().any(
+        |each| matches!(&each.outcome, Observe::Done { result, .. } if result.to_string().len() >= WORTH_A_REFERENCE),
+    )
 }
 
 /// `seen` holds the results that earlier messages show, by action.

@@ -165,7 +165,7 @@ pub(crate) fn told<'a>(state: &'a State, turns: impl IntoIterator<Item = &'a Tur
 fn ask(job: &str, blocks: Vec<String>, schema: Option<Json>) -> ModelRequest {
     ModelRequest {
         system: format!("{job} {DATA}"),
-        messages: vec![Message::User(join(blocks))],
+        messages: vec![Message::User(join(blocks)).into()],
         wants: schema.map_or(Wants::Text, Wants::Json),
     }
 }

@@ -296,7 +296,7 @@ impl State {
         self.course.raise(alarm.signed(&args));
         if let Some(lasts) = lasts {
             let failure = self.failure(reason.into(), behind, lasts, Some(id));
-            let failures = &mut self.tried_mut(&action).path(&args).failures;
+            let failures = &mut self.tried_mut(&action).failing(&args).failures;
             failures.retain(|earlier| earlier.behind != failure.behind || earlier.lasts == Lasts::Retracted);
             failures.push(failure);
         }

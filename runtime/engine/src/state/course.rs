@@ -258,7 +258,7 @@ impl State {
                     Some(id),
                 );
                 let (args, is_read) = (self.calls[id].args.clone(), !rollback.undo.contains(&id));
-                let path = self.tried_mut(&cause.action).path(&args);
+                let path = self.tried_mut(&cause.action).failing(&args);
                 path.failures.push(failure);
                 path.done.take_if(|_| is_read);
                 self.course.undo.extend(&rollback.undo);

@@ -1,6 +1,6 @@
 //! What is remembered about calls that were tried: failures, repeats, rates and breakers.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use belay_ir::time::{Duration, Time};
 use belay_ir::{Action, Name, Value};
@@ -49,6 +49,8 @@ pub(crate) struct Path {
 #[derive(Default)]
 pub(crate) struct Tried {
     pub(crate) paths: BTreeMap<String, Path>,
+    /// The keys of those that have ever failed, so that finding them does not grow with the run.
+    failed: BTreeSet<String>,
     pub(crate) successes: u32,
     /// Blocks the action whatever its arguments.
     pub(crate) barred: Option<Failure>,
@@ -60,6 +62,12 @@ pub(crate) struct Tried {
 impl Tried {
     pub(super) fn path(&mut self, args: &Value) -> &mut Path {
         self.paths.entry(args.to_string()).or_default()
+    }
+
+    /// A path that is about to be given a failure.
+    pub(super) fn failing(&mut self, args: &Value) -> &mut Path {
+        self.failed.insert(args.to_string());
+        self.path(args)
     }
 
     pub(super) fn note_sent(&mut self, action: &Action, at: Time) {
@@ -124,7 +132,14 @@ impl State {
     pub(crate) fn failures(&self, action: &str) -> impl Iterator<Item = &Failure> {
         let tried = self.tried.get(action).into_iter();
         tried
-            .flat_map(|tried| tried.paths.values().flat_map(|path| &path.failures).chain(&tried.barred))
+            .flat_map(|tried| {
+                tried
+                    .failed
+                    .iter()
+                    .filter_map(|args| tried.paths.get(args))
+                    .flat_map(|path| &path.failures)
+                    .chain(&tried.barred)
+            })
             .filter(|failure| self.stands(failure))
     }
 

@@ -1,12 +1,13 @@
 //! What the model is shown of the past: a bounded window, so that late rounds cost no more than early ones.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, OnceLock};
 
 use belay_ir::{Agent, FactRef, Name, Purpose};
 
 use super::calls::Call;
 use crate::log::{CallId, ErrorKind};
-use crate::model::ModelReply;
+use crate::model::{Message, ModelReply};
 
 const DEFAULT_WINDOW: u32 = 48;
 /// Bytes of the user's earliest words and of their latest that are kept beyond the window.
@@ -46,8 +47,8 @@ pub(crate) enum Observe {
 #[derive(Default)]
 pub(crate) struct Transcript {
     pub(crate) turns: VecDeque<Turn>,
-    /// The round of each turn.
-    rounds: VecDeque<u32>,
+    /// For each turn, its round and a cache of its message, if that cannot change.
+    pub(crate) about: VecDeque<(u32, OnceLock<Option<Arc<Message>>>)>,
     round: u32,
     pub(crate) earlier: Earlier,
 }
@@ -69,13 +70,10 @@ pub(crate) struct Earlier {
 
 impl Earlier {
     fn take(&mut self, turn: &Turn, calls: &[Call], is_declared: &dyn Fn(&Name) -> bool) {
-        let batches = match turn {
-            Turn::User(text) => return self.take_words(text),
-            Turn::Note(_) => return,
-            Turn::Model(_, batches) => &batches[..],
-            Turn::Auto(batch) => std::slice::from_ref(batch),
-        };
-        for Observation { call, outcome } in batches.iter().flat_map(|batch| &batch.shown) {
+        if let Turn::User(text) = turn {
+            self.take_words(text);
+        }
+        for Observation { call, outcome } in turn.observations() {
             let Some(action) = Some(&calls[*call].proposal.action).filter(|name| is_declared(name)) else { continue };
             let (done, other) = self.calls.entry(action.clone()).or_default();
             *if matches!(outcome, Observe::Done { .. }) { done } else { other } += 1;
@@ -101,6 +99,17 @@ impl Earlier {
     }
 }
 
+impl Turn {
+    pub(crate) fn observations(&self) -> impl Iterator<Item = &Observation> {
+        let batches = match self {
+            Self::User(_) | Self::Note(_) => &[],
+            Self::Model(_, batches) => &batches[..],
+            Self::Auto(batch) => std::slice::from_ref(batch),
+        };
+        batches.iter().flat_map(|batch| &batch.shown)
+    }
+}
+
 impl Batch {
     fn add(&mut self, observation: Observation) {
         if self.is_unbounded || self.shown.len() < MOST_OBSERVATIONS {
@@ -121,7 +130,7 @@ impl Transcript {
 
     pub(super) fn push(&mut self, turn: Turn) {
         self.turns.push_back(turn);
-        self.rounds.push_back(self.round);
+        self.about.push_back((self.round, OnceLock::new()));
     }
 
     /// The window grows by half before it is cut back, so that the prompt's prefix changes rarely.
@@ -131,15 +140,15 @@ impl Transcript {
         }
         // What the user said just now belongs to this round.
         let spoken = self.turns.iter().rev().take_while(|turn| matches!(turn, Turn::User(_))).count();
-        self.rounds.iter_mut().rev().take(spoken).for_each(|round| *round = number);
+        self.about.iter_mut().rev().take(spoken).for_each(|(round, _)| *round = number);
         self.round = number;
         let window = agent.memory.window.map_or(DEFAULT_WINDOW, Into::into);
         if number.saturating_sub(self.earlier.rounds + 1) <= window.saturating_add(window / 2) {
             return;
         }
         self.earlier.rounds = number - 1 - window;
-        let count = self.rounds.iter().take_while(|round| **round <= self.earlier.rounds).count();
-        self.rounds.drain(..count);
+        let count = self.about.iter().take_while(|(round, _)| *round <= self.earlier.rounds).count();
+        self.about.drain(..count);
         let aged: Vec<Turn> = self.turns.drain(..count).collect();
         let is_declared = |name: &Name| agent.actions.iter().any(|action| action.name == *name);
         aged.iter().for_each(|turn| self.earlier.take(turn, calls, &is_declared));
@@ -156,6 +165,10 @@ impl Transcript {
 
     /// `slot` is the call's position in the model's last reply, if it came from there.
     pub(super) fn observe(&mut self, slot: Option<usize>, observation: Observation) {
+        // It goes to the last reply or to the last turn, so the messages from that reply on are made again.
+        let changed = self.turns.iter().rposition(|turn| matches!(turn, Turn::Model(..))).filter(|_| slot.is_some());
+        let changed = changed.unwrap_or(self.turns.len().saturating_sub(1));
+        self.about.range_mut(changed..).for_each(|(_, message)| drop(message.take()));
         let replies = self
             .turns
             .iter_mut()
@@ -165,7 +178,9 @@ impl Transcript {
             return batch.add(observation);
         }
         match self.turns.back_mut() {
-            Some(Turn::Auto(batch)) if self.rounds.back() == Some(&self.round) => batch.add(observation),
+            Some(Turn::Auto(batch)) if self.about.back().is_some_and(|(round, _)| *round == self.round) => {
+                batch.add(observation)
+            }
             _ => self.push(Turn::Auto(Batch { shown: vec![observation], ..Batch::default() })),
         }
     }

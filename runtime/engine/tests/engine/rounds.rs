@@ -238,3 +238,9 @@ fn a_choice_that_failed_is_not_offered_again() {
     let offers = |call: usize, cache: &str| format!("{:?}", world.asked[call].request().wants).contains(cache);
     assert_eq!([offers(0, "memcached"), offers(1, "memcached"), offers(1, "redis_single")], [true, false, true]);
 }
+
+#[test]
+fn a_goal_may_want_hundreds_of_calls() {
+    let source = r#"agent a { goal "g" { many: called(tick) >= 200 }; action tick(n: int = called(tick)) { effect read; via eval 1 }; limits { rounds 200 } }"#;
+    assert_finished(&World::new(source).start(&[]));
+}

@@ -17,7 +17,7 @@ pub(super) fn request(native: &ModelRequest) -> ModelRequest {
     });
     let tools: Vec<&Tool> = tools.iter().chain(&say).collect();
     let mut messages = Vec::new();
-    for message in &native.messages {
+    for message in native.messages.iter().map(|message| &**message) {
         match message {
             Message::Assistant { text, calls, .. } if calls.is_empty() && *or_text => {
                 messages.push(written(SAY, json!({ "text": text })))
@@ -53,7 +53,7 @@ pub(super) fn request(native: &ModelRequest) -> ModelRequest {
         .collect();
     ModelRequest {
         system: native.system.clone(),
-        messages,
+        messages: messages.into_iter().map(Into::into).collect(),
         wants: Wants::Json(closed(json!({ "choice": { "anyOf": options } }))),
     }
 }

@@ -82,6 +82,7 @@ pub(super) fn rename(request: &mut ModelRequest, parameters: bool) -> Renamed {
     let histories = request
         .messages
         .iter_mut()
+        .map(std::sync::Arc::make_mut)
         .filter_map(|message| if let Message::Assistant { calls, .. } = message { Some(calls) } else { None });
     for (position, (call, _)) in histories.flatten().enumerate() {
         call.name = renamed.stand_in(&call.name);

@@ -31,7 +31,7 @@ pub(super) fn body(profile: &Profile, request: &ModelRequest) -> Json {
 
 fn messages(profile: &Profile, request: &ModelRequest) -> Vec<Json> {
     let mut messages = vec![json!({ "role": "system", "content": request.system })];
-    for message in &request.messages {
+    for message in request.messages.iter().map(|message| &**message) {
         match (message, messages.last_mut()) {
             // Some chat templates refuse two user messages in a row.
             (Message::User(text), Some(last)) if last["role"] == "user" => {

@@ -29,7 +29,7 @@ use crate::service::{Flags, Log};
 use crate::{Agent, Config, Error};
 
 /// The compiler recurses to its nesting limits.
-const STACK: usize = 256 << 20;
+const STACK: usize = 64 << 20;
 
 /// Compiles every served file, reading only through these sources. The runtime itself never sees source.
 pub type Compile = Arc<dyn Fn(&dyn Sources) -> Result<Vec<(Program, Origin)>, Refused> + Send + Sync>;

@@ -61,7 +61,7 @@ impl Journal {
                 .into_iter()
                 .for_each(|(decision, shadows)| compare(decision, &shadows, &counts, own_file.as_ref(), &log))
         };
-        let thread = std::thread::Builder::new().name("shadow".into()).stack_size(64 << 20).spawn(work);
+        let thread = std::thread::Builder::new().name("shadow".into()).stack_size(16 << 20).spawn(work);
         thread.map_err(|error| Error::Config(format!("cannot start a thread: {error}")))?;
         Ok(Self { tally, file, shadow })
     }

@@ -62,7 +62,10 @@ impl Store {
         ));
         // Apart from the rest, so that most steps leave its index alone.
         let sql = "UPDATE belay_runs SET status = $2 WHERE id = $1 AND status <> $2";
-        statements.push(Statement(sql, vec![id.into(), run.status().name().into()]));
+        let may_change = records
+            .iter()
+            .any(|record| matches!(record.event, Event::Resumed | Event::Waiting { .. } | Event::Ended { .. }));
+        statements.extend(may_change.then(|| Statement(sql, vec![id.into(), run.status().name().into()])));
         statements.extend(self.0.database.announcement(id, events));
         self.with(|database| database.commit(statements))?;
         self.0.changes.tell(id, events);
