@@ -125,7 +125,8 @@ def narrowing(root: Path) -> Iterator[Row]:
     (folder / "a.agent").write_text(
         'belay 1\nagent wide {\npolicy "p"\ninput level: int = 80\nfact last: int\n'
         'goal "Tick" { done: called(tick) > 999 }\nlimits { rounds 1000 }\n'
-        "action tick(n: int = called(tick)) -> int {effect read; via host; provides last = result}\n"
+        "action tick(n: int = called(tick)) -> int {\n"
+        "effect write; via host; provides last = result }\n"
         f"{actions}}}"
     )
     test = 'not "team{}" in input.principal.roles; input.inputs.level < {}'

@@ -29,6 +29,10 @@ use std::process::ExitCode;
 use args::{Cli, Command, Memory, Upkeep};
 use clap::{CommandFactory, Parser};
 
+/// With the system's allocator, a quarter of a decision goes on allocating.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The parsers and evaluators recurse to their nesting limits, which a debug build cannot do in the usual 8 MiB.
 const STACK: usize = 64 << 20;
 

@@ -15,7 +15,7 @@ pub use format::{format, one_line};
 /// The largest source file, in bytes.
 pub const MAX_SOURCE: usize = 4 << 20;
 /// The deepest nesting of brackets, and the longest chain of operators.
-pub const MAX_NESTING: usize = 128;
+pub(crate) const MAX_NESTING: usize = 128;
 
 mod grammar {
     #![allow(unreachable_pub)]

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use belay_compiler::internal::format;
 
 fn ir(source: &str) -> Option<String> {
-    let sources = BTreeMap::from([(PathBuf::from("a.agent"), source.into()), ("policies/p.rego".into(), "package p".into())]);
+    let sources =
+        BTreeMap::from([(PathBuf::from("a.agent"), source.into()), ("policies/p.rego".into(), "package p".into())]);
     let compiled = belay_compiler::compile("a.agent".as_ref(), &sources);
     compiled.diagnostics.iter().take(3).for_each(|diagnostic| drop(diagnostic.render(false)));
     compiled.program.map(|program| program.to_json())

@@ -205,7 +205,7 @@ impl Purpose {
 
 impl Agent {
     pub const DEFAULT_PROFILE: &str = "default";
-    pub const EMBEDDING_PROFILE: &str = "embeddings";
+    pub(crate) const EMBEDDING_PROFILE: &str = "embeddings";
 
     pub fn input(&self, name: &str) -> Option<&Input> {
         self.inputs.iter().find(|input| &*input.field.name == name)

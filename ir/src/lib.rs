@@ -34,7 +34,7 @@ pub use eval::{Evaluator, FactRef, Judgement, Outcome, Scope, Trace, Unknown};
 pub use expr::{BinaryOp, Clause, Expr, Function, Pattern, Var};
 pub use plan::{Checkpoint, Correction, Due, Generated, Plan, Reach, Signal, Step, Supervise, Trigger};
 pub use prerequisite::{Prerequisite, Wanted};
-pub use program::{IR_VERSION, LoadError, PolicyFile, PolicySet, Program};
+pub use program::{LoadError, PolicyFile, PolicySet, Program};
 pub use rust_decimal::Decimal;
 pub use schema::Records;
 pub use test::{Expectation, Gives, Line, Move, Test};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Agent, Test, is_default, text, validate};
 
 /// The version of the IR format that this release writes.
-pub const IR_VERSION: u32 = 1;
+const IR_VERSION: u32 = 1;
 
 /// Above what the compiler's nesting limits can produce.
 const MAX_JSON_DEPTH: usize = 1200;

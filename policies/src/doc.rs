@@ -56,7 +56,10 @@ impl From<&Value> for Doc {
             Value::Duration(_) | Value::Time(_) => value.to_text().as_str().into(),
             Value::Number(_) | Value::Wide(_) => Self(value.to_json().into()),
             Value::List(items) => Self::list(items.iter().map(Self::from)),
-            Value::Map(fields) => Self::object(fields.iter().map(|(key, item)| (&**key, item.into()))),
+            Value::Map(fields) => {
+                let fields = fields.iter().map(|(key, item)| (Rego::String(key.clone()), Self::from(item).0));
+                Self(fields.collect::<BTreeMap<_, _>>().into())
+            }
         }
     }
 }

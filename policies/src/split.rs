@@ -72,7 +72,9 @@ impl RuleSet {
             let mut defined = BTreeSet::new();
             let text = module.text_with(|rule| {
                 // An `allow` that no rule defines for this action still has to be found true.
-                entries.extend(Entry::of(module, rule).filter(|entry| applies(rule) || entry.kind == Kind::Allow));
+                if applies(rule) || rule.head.iter().any(|name| name == "allow") {
+                    entries.extend(Entry::of(module, rule).filter(|entry| applies(rule) || entry.kind == Kind::Allow));
+                }
                 // One rule of each name stays, for the rules that refer to it.
                 (defined.insert(&rule.head) || applies(rule)).then(|| fired::noting(module, rule))
             });

@@ -98,7 +98,7 @@ impl Ruling {
 }
 
 impl Finding {
-    pub const POLICY_ERROR: &str = "policy_error";
+    pub(crate) const POLICY_ERROR: &str = "policy_error";
 
     pub fn new(rule: impl Into<String>, message: impl Into<String>) -> Self {
         Self { rule: rule.into(), message: message.into(), of: None, at: None }

@@ -66,7 +66,7 @@ pub(crate) fn on_recorded_calls(
     Ok(json!({ "times": means, "cases": cases.0.into_inner()? }))
 }
 
-/// Whole rounds of an agent whose one forced move changes a fact each time.
+/// Whole rounds of an agent whose one useful call changes a fact each time.
 pub(crate) fn on_every_action(program: Program) -> Result<Json> {
     let ((catalog, policies, now), profiles) = (load(program)?, BTreeMap::new());
     let context = Context { now, policies: &[policies], profiles: &profiles, witness: None };

@@ -7,6 +7,10 @@ mod rounds;
 use anyhow::{Result, bail};
 use belay_ir::Program;
 
+/// As in the `belay` command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let built = |path| Result::<_>::Ok(Program::from_json(&std::fs::read_to_string(path)?)?);

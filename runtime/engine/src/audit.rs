@@ -12,7 +12,7 @@ use crate::log::{CallError, Chooser, ErrorKind, Event, Grounds, Proposal};
 use crate::look::examine::{BAD_ARGUMENTS, Mode};
 use crate::look::observe::Unusable;
 use crate::state::State;
-use crate::step::read_value;
+use crate::step::read_with;
 use crate::step::start::{add_defaults, given, principal};
 use crate::{BadInput, Catalog, Reply, Start, Typed, Witness};
 
@@ -53,18 +53,16 @@ impl<'a> Audit<'a> {
         let mut given = given(&catalog, &start.inputs, &[])?;
         for (name, typed) in &start.facts {
             let fact = catalog.fact_ref(name).map_err(BadInput)?;
-            let entries = match typed {
-                Typed::Json(Json::Null) => Vec::new(),
+            match typed {
+                Typed::Json(Json::Null) => {}
                 Typed::Json(Json::Object(entries)) if fact.key.is_none() && catalog.agent().is_keyed(name) => {
-                    let entry = |(key, value): (&String, &Json)| {
-                        (FactRef { key: Some(key.as_str().into()), ..fact.clone() }, value.clone().into())
-                    };
-                    entries.iter().map(entry).collect()
+                    for (key, json) in entries {
+                        let entry = FactRef { key: Some(key.as_str().into()), ..fact.clone() };
+                        let value = read_with(&catalog, &entry, |ty| ty.conform(&Value::from_json(json)));
+                        given.push((entry, value.map_err(BadInput)?));
+                    }
                 }
-                _ => vec![(fact, typed.clone())],
-            };
-            for (fact, typed) in entries {
-                given.push((fact.clone(), read_value(&catalog, &fact, &typed).map_err(BadInput)?));
+                _ => given.push((fact.clone(), read_with(&catalog, &fact, |ty| typed.read(ty)).map_err(BadInput)?)),
             }
         }
         Self::begin(given, catalog, Rulebook(vec![policies], witness), start, now)

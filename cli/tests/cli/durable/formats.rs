@@ -8,7 +8,7 @@ fn fixture(name: &str) -> String {
 }
 
 /// It holds three runs: one that was corrected, one that waits in a sub-agent, and one that waits for approval.
-fn assert_opens(store: &str) {
+fn assert_1_opens(store: &str) {
     let project = Project::example("support-ticket");
     let belay = |line: &str| project.belay(&format!("{line} --store {store} --format json"));
     let runs = belay("runs").exits(0).json()["runs"].take();
@@ -27,20 +27,33 @@ fn assert_opens(store: &str) {
     assert_eq!(corrected["inputs"]["budget"], 1000);
 }
 
+/// It holds a finished run, and what that remembered.
+fn assert_2_opens(store: &str) {
+    let belay = |line: &str| Project::new().json(&format!("{line} --store {store}"), 0);
+    assert_eq!(belay("replay last")["output"]["city"], "北京");
+    assert_eq!(belay("memory list")["memories"][0]["value"], "北京");
+}
+
+const VERSIONS: [fn(&str); 2] = [assert_1_opens, assert_2_opens];
+
 #[test]
-fn version_1_opens_in_sqlite() {
-    let project = Project::new();
-    rusqlite::Connection::open(project.path("runs.db")).unwrap().execute_batch(&fixture("1/sqlite.sql")).unwrap();
-    assert_opens(project.path("runs.db").to_str().unwrap());
+fn every_version_opens_in_sqlite() {
+    for (version, assert_opens) in (1..).zip(VERSIONS) {
+        let (project, dump) = (Project::new(), fixture(&format!("{version}/sqlite.sql")));
+        rusqlite::Connection::open(project.path("runs.db")).unwrap().execute_batch(&dump).unwrap();
+        assert_opens(project.path("runs.db").to_str().unwrap());
+    }
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn version_1_opens_in_postgresql() {
-    let database = Postgres::start();
-    database.folder.write("dump.sql", fixture("1/postgres.sql"));
-    database.sql("\\i dump.sql");
-    assert_opens(&database.url());
+fn every_version_opens_in_postgresql() {
+    for (version, assert_opens) in (1..).zip(VERSIONS) {
+        let database = Postgres::start();
+        database.folder.write("dump.sql", fixture(&format!("{version}/postgres.sql")));
+        database.sql("\\i dump.sql");
+        assert_opens(&database.url());
+    }
 }
 
 #[test]

@@ -44,7 +44,11 @@ struct Obstacle {
 
 impl Obstacle {
     fn new(rule: &str, why: impl Into<String>) -> Self {
-        Self { finding: Finding::new(rule, why), behind: Vec::new(), call: None, waits: false }
+        Self::plain(Finding::new(rule, why))
+    }
+
+    fn plain(finding: Finding) -> Self {
+        Self { finding, behind: Vec::new(), call: None, waits: false }
     }
 
     fn of_failure(failure: &Failure) -> Self {
@@ -56,8 +60,8 @@ impl Obstacle {
     }
 
     fn of(examined: &Examined) -> Option<Self> {
-        let behind = examined.needs.read.iter().cloned().collect();
-        Some(Self { finding: examined.objection()?.clone(), behind, call: None, waits: examined.needs.wants_work() })
+        let (finding, behind) = (examined.objection()?.clone(), examined.needs.read.iter().cloned().collect());
+        Some(Self { finding, behind, call: None, waits: examined.needs.wants_work() })
     }
 }
 
@@ -72,12 +76,12 @@ impl State {
         let mut narrowed = Narrowed::default();
         for (position, action) in actions.iter().enumerate() {
             let closes = focus.gap.closed_by(action, self);
-            let gated = |fresh| match offer(position, action).as_slice() {
-                [] => Ok(fresh),
-                all @ [first, ..] => {
-                    let message = text::list(all.iter().map(|finding| &finding.message), 4);
-                    Err(Obstacle { finding: Finding { message, ..first.clone() }, ..Obstacle::new("", "") })
+            let gated = |fresh| {
+                let mut findings = offer(position, action);
+                if findings.len() > 1 {
+                    findings[0].message = text::list(findings.iter().map(|finding| &finding.message), 4);
                 }
+                findings.into_iter().next().map_or(Ok(fresh), |finding| Err(Obstacle::plain(finding)))
             };
             match self.admit(action, focus).and_then(gated) {
                 Ok(fresh) => narrowed.candidates.push(Candidate { action, closes, fresh }),

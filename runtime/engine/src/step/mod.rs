@@ -24,7 +24,7 @@ use belay_ir::time::{Duration, Time};
 use belay_ir::{Purpose, text};
 
 pub(crate) use self::funnel::SHORTLIST;
-pub(crate) use self::user_changes::read_value;
+pub(crate) use self::user_changes::read_with;
 use crate::gate::input::Rulebook;
 use crate::log::{CallId, Event, Record, Status, Wait, WaitKind, WaitsOn};
 use crate::state::State;

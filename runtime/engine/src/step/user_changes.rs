@@ -8,12 +8,19 @@ use crate::state::calls::Phase;
 use crate::{Catalog, Typed};
 
 pub(crate) fn read_value(catalog: &Catalog, fact: &FactRef, typed: &Typed) -> Result<Value, String> {
+    read_with(catalog, fact, |ty| typed.read(ty))
+}
+
+pub(crate) fn read_with(
+    catalog: &Catalog,
+    fact: &FactRef,
+    read: impl FnOnce(&Type) -> Result<Value, belay_ir::Mismatch>,
+) -> Result<Value, String> {
     let agent = catalog.agent();
     if agent.is_keyed(&fact.name) && fact.key.is_none() {
         return Err(format!("`{fact}` is keyed; name one entry, as in `{fact}[key]`"));
     }
-    typed
-        .read(agent.type_of(&fact.name).unwrap_or(&Type::Json))
+    read(agent.type_of(&fact.name).unwrap_or(&Type::Json))
         .map_err(|mismatch| format!("that is not a value for `{fact}`: {mismatch}"))
 }
 
