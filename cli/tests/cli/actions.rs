@@ -43,6 +43,20 @@ fn http_values_stay_in_their_place() {
 }
 
 #[test]
+fn a_secret_is_stored_in_none_of_its_forms() {
+    let project = Project::with_action("", "effect read; via http s GET \"/\"");
+    let echo = r#"{"ab/cd+ef": ["ab\/cd+ef", "\u0061b/cd+ef", "ab%2Fcd%2Bef", "collector-key"]}"#;
+    let server = Server::new([Response::Send(200, echo.into())]);
+    project.write("belay.toml", server.as_server("s"));
+    let mut command = project.command(&["run", "a.agent", "--message", "It is ab/cd+ef"]);
+    command.env("TEST_KEY", "ab/cd+ef").env("OTEL_EXPORTER_OTLP_HEADERS", "authorization=Bearer%20collector-key");
+    assert!(command.output().unwrap().status.success());
+    let shown = project.json("show last", 0);
+    assert_eq!(shown["output"]["got"], json!({ "[secret]": vec!["[secret]"; 4] }));
+    assert!(shown.to_string().contains("It is [secret]") && !shown.to_string().contains("cd+ef"), "{shown}");
+}
+
+#[test]
 fn a_server_that_hangs_dies_or_floods_ends_only_the_call() {
     for (response, words) in [
         (Response::Hang, "no reply within 500ms"),

@@ -23,6 +23,14 @@ fn the_same_request_is_paid_for_once_by_each_principal() {
 }
 
 #[test]
+fn a_reply_of_no_use_is_not_cached() {
+    let model =
+        Server::new([model_says(""), model_picks("act", json!({ "n": 1 })), model_picks("act", json!({ "n": 2 }))]);
+    let project = chooser(model.as_model("openai") + "cache = \"1h\"");
+    assert_eq!([(); 2].map(|()| project.json("run a.agent", 0)["output"]["got"].take()), [1, 2]);
+}
+
+#[test]
 fn anthropic_is_told_what_to_cache_and_cached_tokens_have_their_price() {
     let usage = json!({ "input_tokens": 1000, "cache_read_input_tokens": 10_000, "cache_creation_input_tokens": 4000, "output_tokens": 100 });
     let model = Server::new([sends(

@@ -15,6 +15,16 @@ agent profile {
   filter { min_success 50% over 2 calls }
 }"#;
 
+const NOTES: &str = r#"belay 1
+agent notes {
+  input wipes: bool = false
+  fact note[id: string]: string { correctable }
+  fact wiped: json
+  goal "g" { done: not wipes or known(wiped) }
+  action wipe() { effect write; requires wipes; via eval 1; provides wiped = result; invalidates note }
+  memory { remember note per principal for 90d }
+}"#;
+
 pub(crate) fn assert_remembers(store: &str) {
     let project = Project::new();
     let belay = |line: &str| project.json(&format!("{line} --store {store}"), 0);
@@ -33,6 +43,15 @@ pub(crate) fn assert_remembers(store: &str) {
     assert_eq!(belay("memory forget --all")["forgotten"], 2);
     // By now `flaky` has failed twice for her, and once for him.
     assert_eq!((&run("ana", "Rome")[2], &run("bo", "Rome")[2]), (&json!(1), &json!(2)));
+
+    // More entries are invalidated than the run recalls.
+    let notes: String = (0..20).map(|key| format!(" --fact note[{key}]=old")).collect();
+    let kept = || belay("memory list --agent notes")["memories"].as_array().unwrap().len();
+    project.write("notes.agent", NOTES);
+    belay(&format!("run notes.agent{notes}"));
+    assert_eq!(kept(), 20);
+    belay("run notes.agent --input wipes=true");
+    assert_eq!(kept(), 0);
 }
 
 #[test]

@@ -103,6 +103,9 @@ pub struct ModelError {
     /// The prompt is too long for the model's context.
     #[serde(default, skip_serializing_if = "is_default")]
     pub overflow: bool,
+    /// About how long it was, if the provider refused it for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt_tokens: Option<u64>,
 }
 
 impl ModelError {

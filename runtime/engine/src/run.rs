@@ -128,6 +128,10 @@ impl Run {
         self.state.has_client
     }
 
+    pub fn remembers(&self, fact: &str) -> bool {
+        self.state.agent().memory.remember.contains_key(fact)
+    }
+
     pub fn agent_name(&self) -> &str {
         &self.state.agent().name
     }

@@ -10,7 +10,7 @@ use futures_util::{FutureExt, StreamExt};
 
 use crate::store::{Lease, Trouble};
 use crate::telemetry::Spans;
-use crate::{Agent, Error, Runtime};
+use crate::{Agent, Answer, Error, Runtime};
 
 /// How long a result is kept for a store that cannot be reached, before the run is left to be taken up again.
 const STORE_PATIENCE: Duration = Duration::from_secs(30);
@@ -78,7 +78,12 @@ impl Runtime {
 
     /// Gives the run its inputs and stores what follows. False if someone else appended first.
     /// Unless it is true, the driver's state is no longer that of the store.
-    pub(crate) async fn step(&self, driver: &mut Driver, inputs: Vec<Input>) -> Result<bool, Error> {
+    pub(crate) async fn step(&self, driver: &mut Driver, mut inputs: Vec<Input>) -> Result<bool, Error> {
+        for input in &mut inputs {
+            if let Input::Person(Answer::Message(text)) | Input::From(_, Answer::Message(text)) = input {
+                self.secrets.blank(text);
+            }
+        }
         let output = self.in_context(&driver.agent, |context| match driver.decides && !self.is_stopping() {
             true => driver.run.handle(inputs, context),
             false => driver.run.note(inputs, context).map(|records| Output { records, ..Output::default() }),

@@ -26,6 +26,7 @@ mod net;
 mod preflight;
 mod reload;
 mod runtime;
+mod secrets;
 mod service;
 mod store;
 mod telemetry;

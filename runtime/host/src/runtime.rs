@@ -13,7 +13,8 @@ use crate::actions::mcp::Connections;
 use crate::actions::{HostCall, HostFunction};
 use crate::drive::Driver;
 use crate::models::Vectors;
-use crate::net::{Clients, Secrets};
+use crate::net::Clients;
+use crate::secrets::Secrets;
 use crate::service::Serving;
 use crate::store::{Lease, New, Stored, Trouble};
 use crate::telemetry::Spans;
@@ -175,12 +176,13 @@ impl Runtime {
         let owner =
             belay_engine::principal(start.principal.as_ref())?.get("id").map(|id| id.to_text()).unwrap_or_default();
         let new = New { agent, owner: &owner, key };
-        let start = Start {
+        let mut start = Start {
             run: id.clone(),
             experience: self.store.experience(&new)?,
             memories: self.store.recall(&new)?,
             ..start
         };
+        start.message.iter_mut().for_each(|text| _ = self.secrets.blank(text));
         let (begin, lease): (fn(_, _, Context) -> _, _) = match agent.origin.on_workers {
             true => (Run::note_start, None),
             false => (Run::start, self.store.lease(&id)?),

@@ -52,7 +52,7 @@ CREATE TABLE belay_memories (
     expires BIGINT NOT NULL,
     PRIMARY KEY (owner, agent, fact)
 );
-INSERT INTO "belay_memories" VALUES('2f183a4e64493af3f377f745eda502363cd3e7ef6e4d266d444758de0a85fcc8','profile','404566e7e599e191ce3473acb4d1f4c98639a817956295b9e5844351bd9e52ad','{"principal":"anonymous","agent":"profile","run":"run_9182ksh8npjjm1","fact":{"name":"city"},"value":"北京","at":"2026-12-25T19:32:53.717594171Z","expires":"2126-12-01T19:32:53.717594171Z"}',1798227173717,4951827173717);
+INSERT INTO "belay_memories" VALUES('2f183a4e64493af3f377f745eda502363cd3e7ef6e4d266d444758de0a85fcc8','profile','11a62c23412b77477a71481aa2dc7323bcc61d076c8449076c4c58a8356c1bb1404566e7e599e191ce3473acb4d1f4c98639a817956295b9e5844351bd9e52ad','{"principal":"anonymous","agent":"profile","run":"run_9182ksh8npjjm1","fact":{"name":"city"},"value":"北京","at":"2026-12-25T19:32:53.717594171Z","expires":"2126-12-01T19:32:53.717594171Z"}',1798227173717,4951827173717);
 CREATE TABLE belay_outcomes (
     number  INTEGER PRIMARY KEY,
     lineage TEXT NOT NULL,

@@ -62,3 +62,13 @@ fn search_and_the_overview_count_only_the_callers_runs() {
     let sum = |name: &str| periods.as_array().unwrap().iter().map(|period| period[name].as_u64().unwrap()).sum::<u64>();
     assert_eq!(["runs", "succeeded", "fell_short"].map(sum), [2, 1, 1]);
 }
+
+#[test]
+fn search_finds_a_first_message_and_takes_words_as_they_are() {
+    let project = Project::with_action("", "effect read\nvia eval 1");
+    let served = Served::new(&project, &[]);
+    served.run(json!({ "message": "发票 is \"50%\" off" }));
+    served.run(json!({ "message": "500 off" }));
+    let found = |words: &str| served.get(&format!("/v1/runs?q={words}")).is(200)["runs"].as_array().unwrap().len();
+    assert_eq!(["off", "%E5%8F%91%E7%A5%A8", "%2250%25%22", "5_0", "rounds"].map(found), [2, 1, 1, 0, 0]);
+}

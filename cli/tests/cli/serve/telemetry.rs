@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value as Json, json};
 
-use super::served::{Served, eventually};
+use super::served::{Served, eventually, path_of};
 use super::{paying, project};
 use crate::project::Project;
 use crate::server::{Response, Server, model_picks, sends};
@@ -124,4 +124,12 @@ fn promtool_accepts_the_metrics() {
     let file = std::fs::File::open(project.write("metrics", metrics).path("metrics")).unwrap();
     let checked = Command::new("promtool").args(["check", "metrics"]).stdin(file).output().unwrap();
     assert!(checked.status.success(), "{}", String::from_utf8_lossy(&checked.stderr));
+}
+
+#[test]
+fn a_run_that_is_cancelled_while_it_waits_is_counted() {
+    let project = project();
+    let served = Served::new(&project, &[]);
+    served.post(&path_of(&served.run(paying(60)), "/cancel"), json!({})).is(200);
+    eventually(|| served.get("/metrics").body.contains("status=\"failed\"} 1").then_some(()).ok_or(()));
 }

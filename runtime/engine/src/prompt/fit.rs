@@ -25,12 +25,16 @@ fn size(request: &ModelRequest) -> u64 {
         + request.messages.iter().map(|message| of_message(message)).chain(tools).sum::<u64>()
 }
 
-/// `is_work` says which messages are calls, results and notes. `has_overflowed`: the estimate was too low once already.
-pub(super) fn fit(request: &mut ModelRequest, is_work: &[bool], room: Option<u64>, has_overflowed: bool) {
-    if room.is_none() && !has_overflowed {
-        return;
-    }
-    let room = room.unwrap_or(u64::MAX).min(size(request)) / if has_overflowed { 2 } else { 1 };
+/// `is_work` says which messages are replies, results and notes. `refused` is the smallest prompt that was too long.
+pub(super) fn fit(
+    request: &mut ModelRequest,
+    is_work: &[bool],
+    room: Option<u64>,
+    refused: Option<u64>,
+    is_retry: bool,
+) {
+    let retry = is_retry.then(|| room.unwrap_or(u64::MAX).min(size(request)) / 2);
+    let Some(room) = [room, refused.map(|tokens| tokens / 2), retry].into_iter().flatten().min() else { return };
     let work: Vec<usize> = (0..is_work.len()).filter(|position| is_work[*position]).collect();
     let (older, latest) = work.split_at(work.len().saturating_sub(1));
     // Old results go first, then old rounds, and last the result that the model has yet to see.
@@ -59,6 +63,9 @@ fn shorten(message: &mut Arc<Message>, most: usize) {
                 *block = format!("{}\n{tag}", text::clip(body, most));
             }
         }
-        Message::Assistant { calls, .. } => calls.iter_mut().for_each(|(_, result)| *result = text::clip(result, most)),
+        Message::Assistant { text, calls, .. } => {
+            let results = calls.iter_mut().map(|(_, result)| result);
+            results.chain([text]).for_each(|words| *words = text::clip(words, most));
+        }
     }
 }

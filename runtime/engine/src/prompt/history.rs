@@ -21,7 +21,7 @@ const RESULT_CHARACTERS: usize = 24_000;
 const WORTH_A_REFERENCE: usize = 120;
 const MOST_COUNTED: usize = 32;
 
-/// Each message, with whether it is work, which may be cut, as opposed to talk.
+/// Each message, with whether it is work, which may be cut, as opposed to the user's words.
 pub(super) fn messages(state: &State) -> Vec<(Arc<Message>, bool)> {
     let (transcript, mut seen) = (&state.transcript, HashSet::new());
     let opening = match transcript.turns.front() {
@@ -56,7 +56,7 @@ pub(super) fn messages(state: &State) -> Vec<(Arc<Message>, bool)> {
         if position + 1 == transcript.turns.len() {
             seen.clear();
         }
-        let is_talk = matches!(turn, Turn::User(_)) || matches!(turn, Turn::Model(reply, _) if reply.calls.is_empty());
+        let is_talk = matches!(turn, Turn::User(_));
         let kept = transcript.about[position]
             .1
             .get_or_init(|| (!has_long_result(turn)).then(|| message(state, turn, &mut seen).into()));

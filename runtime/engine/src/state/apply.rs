@@ -91,6 +91,10 @@ impl State {
             Event::ModelFailed { retry_at: Some(due), error } => {
                 let consult = self.consult.as_mut().ok_or("no model was asked")?;
                 consult.failures.insert(consult.profile.clone(), consult.failures_after(error));
+                if let Some(tokens) = error.prompt_tokens {
+                    let least = self.refused_prompts.entry(consult.profile.clone()).or_insert(tokens);
+                    *least = tokens.min(*least);
+                }
                 (consult.due, consult.has_overflowed) = (Some(*due), consult.has_overflowed || error.overflow);
             }
             Event::ModelSkipped { .. }

@@ -61,6 +61,8 @@ pub(crate) struct State {
     pub(crate) transcript: Transcript,
     pub(crate) funnel: Funnel,
     pub(crate) memorized: Memorized,
+    /// By profile, the tokens of the smallest prompt that was too long.
+    pub(crate) refused_prompts: BTreeMap<Name, u64>,
     pub(crate) calls: Vec<Call>,
     pub(crate) open: BTreeSet<CallId>,
     /// The calls that were made and have ended, in that order.
@@ -189,6 +191,7 @@ impl State {
             transcript: Transcript::default(),
             funnel: Funnel::default(),
             memorized: Memorized::default(),
+            refused_prompts: BTreeMap::new(),
             calls: Vec::new(),
             open: BTreeSet::new(),
             history: Vec::new(),

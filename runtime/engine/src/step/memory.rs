@@ -1,5 +1,6 @@
 //! Long-term memory: what a run is reminded of at its start, and what it has remembered for the next.
 
+use belay_ir::time::Time;
 use belay_ir::{FactRef, Name, Value};
 
 use super::{Flow, Step};
@@ -82,12 +83,16 @@ impl Step<'_> {
                 match now {
                     _ if state.memorized.facts.get(fact).is_some_and(|written| written.as_ref() == now) => {}
                     Some(_) if entry.source == Source::Memory => {}
-                    Some(value) => facts.push(Memory {
-                        fact: fact.clone(),
-                        value: value.clone(),
-                        at: state.now,
-                        expires: state.now.after(*lifetime),
-                    }),
+                    Some(value) => {
+                        // A reading from the cache is older than the run.
+                        let lasts = state.agent().facts.get(name).and_then(|declared| declared.expires);
+                        let at = entry
+                            .expires
+                            .zip(lasts)
+                            .map_or(state.now, |(end, lasts)| Time(end.0 - i128::from(lasts.0)));
+                        let expires = at.after(lasts.map_or(*lifetime, |lasts| lasts.min(*lifetime)));
+                        facts.push(Memory { fact: fact.clone(), value: value.clone(), at, expires });
+                    }
                     None => forgotten.push(fact.clone()),
                 }
             }

@@ -91,6 +91,17 @@ fn an_overflow_is_compressed_once_and_never_at_the_cost_of_the_goal_or_a_fact() 
     assert!(world.prompt(39).len() < 6000 && world.prompt(39).contains("Page 1498"));
 }
 
+#[test]
+fn old_replies_are_cut_too_and_a_size_that_was_refused_is_not_sent_again() {
+    let mut world = World::new("agent chat {}");
+    let essays = |count| (0..count).map(|_| says(&"words ".repeat(300)));
+    let refusal = ModelError { overflow: true, prompt_tokens: Some(4000), ..ModelError::new("too long", false) };
+    world.model(essays(10)).model_errs(refusal).model(essays(10)).start_with(&[], Some("Be kind"));
+    (0..19).for_each(|_| drop(world.say("More")));
+    assert!((11..21).all(|later| world.prompt(later).len() < world.prompt(10).len() * 2 / 3));
+    assert_has(&world.prompt(20), "Be kind");
+}
+
 const TEAM: &str = r#"agent a {
   input city: string = "Oslo"
   fact size: int { correctable }

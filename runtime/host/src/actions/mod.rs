@@ -71,10 +71,10 @@ impl Runtime {
         let mut outcome = tokio::time::timeout(call.timeout().to_std(), work).await.map_err(timed_out).flatten();
         match &mut outcome {
             Ok(reply) => {
-                [&mut reply.raw, &mut reply.stderr].into_iter().for_each(|text| self.secrets.blank(text));
-                reply.data.iter_mut().for_each(|data| self.secrets.blank_json(data));
+                [&mut reply.raw, &mut reply.stderr].into_iter().for_each(|text| _ = self.secrets.blank(text));
+                reply.data.iter_mut().for_each(|data| _ = self.secrets.blank_json(data));
             }
-            Err(broke) => self.secrets.blank(&mut broke.error.message),
+            Err(broke) => _ = self.secrets.blank(&mut broke.error.message),
         }
         outcome
     }

@@ -22,6 +22,8 @@ use crate::net::{self, Unread};
 use crate::store::{Key, Kind};
 
 const DEFAULT_TIMEOUT: Duration = Duration::seconds(180);
+/// The batches that were done by then are kept for the next try.
+const EMBEDDING_TIMEOUT: Duration = Duration::seconds(30);
 
 /// A reply, with its tokens if the provider said.
 struct Answered(ModelReply, Option<Used>);
@@ -51,7 +53,13 @@ impl Runtime {
         let outcome = match self.config.models.get(call.profile()) {
             _ if let Some(model) = &self.stand_in => Ok(model(call)),
             Some(profile) => {
-                let timeout = profile.timeout.unwrap_or(DEFAULT_TIMEOUT).min(call.time_left());
+                let timeout = match call.request().wants {
+                    // The run can go on without vectors, so it is left the time to.
+                    Wants::Nearest { .. } => {
+                        profile.timeout.unwrap_or(EMBEDDING_TIMEOUT).min(Duration(call.time_left().0 / 4))
+                    }
+                    _ => profile.timeout.unwrap_or(DEFAULT_TIMEOUT).min(call.time_left()),
+                };
                 let timed_out =
                     |_| Err(ModelError::new(format!("no reply within {}", crate::actions::rounded(timeout)), true));
                 tokio::time::timeout(timeout.to_std(), self.exchange(profile, call)).await.unwrap_or_else(timed_out)
@@ -101,8 +109,9 @@ impl Runtime {
         let mut reply = match earlier {
             Some((reply, _)) => ModelReply { cached: true, ..reply },
             None => {
-                let Answered(reply, used) = self.chat(profile, body).await?;
-                if let Some((key, lifetime)) = kept.filter(|_| reply.stop == Stop::Complete) {
+                let sized = |error: ModelError| ModelError { prompt_tokens: error.overflow.then_some(sent), ..error };
+                let Answered(reply, used) = self.chat(profile, body).await.map_err(sized)?;
+                if let Some((key, lifetime)) = kept.filter(|_| is_worth_keeping(&reply)) {
                     self.store.keep(&key, &reply, lifetime);
                 }
                 // Without a count from the provider, an estimate keeps the token limit binding.
@@ -173,6 +182,7 @@ impl Runtime {
                 transient: profile.provider.is_transient(status.as_u16(), error),
                 retry_after,
                 overflow: provider::is_overflow(status.as_u16(), error),
+                prompt_tokens: None,
             });
         }
         // A provider that keeps a connection alive with blank lines may end it with nothing more.
@@ -183,6 +193,12 @@ impl Runtime {
             )
         })
     }
+}
+
+fn is_worth_keeping(reply: &ModelReply) -> bool {
+    reply.stop == Stop::Complete
+        && !(reply.calls.is_empty() && reply.text.trim().is_empty())
+        && reply.calls.iter().all(|call| call.arguments.is_empty() || belay_engine::read_json(&call.arguments).is_ok())
 }
 
 /// A call's arguments as an object. Providers refuse a history that holds anything else.

@@ -16,7 +16,7 @@ use serde_json::{Value as Json, json};
 use super::Log;
 use super::settings::{LogSettings, Pointer};
 use crate::Error;
-use crate::net::Secrets;
+use crate::secrets::Secrets;
 
 /// When it is full, decisions wait, so that none goes unlogged while the log's reader is only slow.
 const QUEUE: usize = 4096;

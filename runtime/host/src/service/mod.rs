@@ -26,8 +26,9 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 pub use work::Next;
 
 use crate::agent::Origin;
-use crate::net::{self, Clients, Secrets};
+use crate::net::{self, Clients};
 use crate::reload::{Compile, Live, Revision};
+use crate::secrets::Secrets;
 use crate::store::Stored;
 use crate::telemetry::Metrics;
 use crate::{Agent, Config, Error, Runtime, Store};

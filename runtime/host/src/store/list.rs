@@ -13,7 +13,7 @@ pub struct Filter {
     pub owner: Option<String>,
     pub agent: Option<String>,
     pub status: Option<Status>,
-    /// Words that its id or its report holds.
+    /// Words that its id, its first message or a value in its report holds.
     pub text: Option<String>,
     pub only_approvals: bool,
     pub only_served: bool,
@@ -87,7 +87,9 @@ impl Store {
                     heads_where!($first),
                     " AND ($1 = '' OR owner = $1) AND ($2 = '' OR status = $2) AND ($3 = '' OR agent = $3) \
                      AND (party IS NOT NULL OR CAST($4 AS BIGINT) = 0) AND served >= $5 AND number < $6 \
-                     AND ($8 = '' OR replace(lower(coalesce(report, id || agent)), lower($8), '') <> lower(coalesce(report, id || agent))) \
+                     AND ($8 = '' OR replace(lower(coalesce(report, id || agent)), lower($9), '') LIKE lower($8) ESCAPE '!' \
+                     OR EXISTS (SELECT 1 FROM belay_events WHERE run = id AND seq < 6 AND record LIKE '%\"type\":\"message\"%' \
+                     AND lower(record) LIKE lower('%\"text\":\"' || $8) ESCAPE '!')) \
                      ORDER BY number DESC LIMIT $7"
                 )
             };
@@ -105,11 +107,14 @@ impl Store {
         ];
         let numbers = [filter.only_approvals.into(), filter.only_served.into(), filter.before.unwrap_or(i64::MAX)];
         let cells = texts.into_iter().map(|text| text.unwrap_or_default().into()).chain(numbers.map(Cell::Int));
-        Ok(self
-            .query(sql, cells.chain([most.into(), name(filter.text.as_deref().unwrap_or_default()).into()]).collect())?
-            .iter()
-            .map(Head::read)
-            .collect())
+        // The words are looked for as JSON writes them, though not as the name of a field.
+        let quoted = serde_json::json!(filter.text.as_deref().unwrap_or_default()).to_string();
+        let pattern = match &quoted[1..quoted.len() - 1] {
+            "" => String::new(),
+            words => format!("%{}%", words.replace('!', "!!").replace('%', "!%").replace('_', "!_")),
+        };
+        let cells = cells.chain([most.into(), pattern.into(), format!("{quoted}:").into()]);
+        Ok(self.query(sql, cells.collect())?.iter().map(Head::read).collect())
     }
 
     /// Every run that fits, read a page at a time.

@@ -29,17 +29,23 @@ pub struct Remembered {
     pub memory: Memory,
 }
 
+/// It starts with the hash of the name alone, by which all of a keyed fact is found.
 fn hashed(fact: &FactRef) -> Cell {
-    digest(serde_json::json!(fact).to_string()).into()
+    (digest(&*fact.name) + &digest(serde_json::json!(fact).to_string())).into()
 }
 
 /// They are committed with the event, so memory never says what no log does.
 pub(super) fn statements(id: &str, Record { at, event }: &Record, run: &Run) -> Result<Vec<Statement>, Trouble> {
-    let mut all = Vec::new();
+    let (mut all, agent) = (Vec::new(), run.agent_name());
+    let principal = || run.principal().get("id").map(|id| id.to_text()).unwrap_or_default();
+    // The run may not have recalled what it invalidates.
+    if let Event::Succeeded { observed, .. } = event {
+        let stale = observed.invalidates.iter().filter(|fact| run.remembers(&fact.name));
+        all.extend(stale.map(|fact| forgetting(&principal(), agent, fact)));
+    }
     match event {
         Event::Remembered { facts, forgotten } => {
-            let (principal, agent) =
-                (run.principal().get("id").map(|id| id.to_text()).unwrap_or_default(), run.agent_name());
+            let principal = principal();
             all.push(Statement("DELETE FROM belay_memories WHERE expires <= $1", vec![millis(*at)]));
             all.extend(forgotten.iter().map(|fact| forgetting(&principal, agent, fact)));
             for memory in facts {
@@ -72,8 +78,14 @@ pub(super) fn statements(id: &str, Record { at, event }: &Record, run: &Run) -> 
 }
 
 fn forgetting(principal: &str, agent: &str, fact: &FactRef) -> Statement {
-    let sql = "DELETE FROM belay_memories WHERE owner = $1 AND agent = $2 AND fact = $3";
-    Statement(sql, vec![digest(principal).into(), agent.into(), hashed(fact)])
+    let (sql, key) = match fact.key {
+        Some(_) => ("DELETE FROM belay_memories WHERE owner = $1 AND agent = $2 AND fact = $3", hashed(fact)),
+        None => (
+            "DELETE FROM belay_memories WHERE owner = $1 AND agent = $2 AND substr(fact, 1, 64) = $3",
+            digest(&*fact.name).into(),
+        ),
+    };
+    Statement(sql, vec![digest(principal).into(), agent.into(), key])
 }
 
 impl Store {

@@ -104,7 +104,9 @@ impl Spans {
             Event::Waiting { .. } => return ended(self.stretch.take(), at, "waiting", Value::Null),
             Event::Ended { status, reason, reply } => {
                 let words = reply.as_deref().or(reason.as_deref()).map_or(Value::Null, Value::from);
-                return ended(self.stretch.take(), at, status.name(), words);
+                // One that is cancelled while it waits has no stretch.
+                let stretch = self.stretch.take().or_else(|| self.child(at, self.root.as_ref()?.work.clone()));
+                return ended(stretch, at, status.name(), words);
             }
             Event::Message { text, .. } => self.stretch.as_mut()?.given = text.as_str().into(),
             Event::Verdict { stage, verdict, .. } => {
