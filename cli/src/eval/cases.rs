@@ -123,6 +123,11 @@ impl Case {
             .flatten()
             .try_for_each(|call| known("action", call.parts().0, actions().collect()))?;
         self.expect.facts.keys().try_for_each(|name| known("fact", name, facts().collect()))?;
+        // The steps of a generated plan have no names yet.
+        let steps = agent.plans.iter().flat_map(|plan| &plan.steps).map(|step| &*step.name);
+        if let Some(name) = self.expect.restart.as_ref().filter(|_| agent.generated.is_none()) {
+            known("step or action", name, actions().chain(steps).collect())?;
+        }
         self.expect
             .root_cause
             .iter()
@@ -178,24 +183,55 @@ fn rows(written: &str, agent: &belay_ir::Agent) -> Result<Rows, String> {
     let head = written.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
     let delimiter = [b';', b'\t', b','].into_iter().max_by_key(|mark| head.bytes().filter(|byte| byte == mark).count());
     let body = if is_hint(head) { written.replacen(head, "", 1) } else { written.into() };
-    let mut settings = csv::ReaderBuilder::new();
-    let reader =
-        settings.delimiter(delimiter.unwrap_or(b',')).has_headers(false).flexible(true).from_reader(body.as_bytes());
-    let mut records =
-        reader.into_records().flatten().filter(|record| record.iter().any(|cell| !cell.trim().is_empty()));
+    let mut records = records(&body, delimiter.unwrap_or(b',')).into_iter();
+    let header = records.next().map(|(line, cells)| cells.map_err(|problem| format!("line {line}: {problem}")));
     let paths: Vec<Vec<String>> =
-        records.next().iter().flatten().map(|name| column(name.trim(), agent)).collect::<Result<_, _>>()?;
+        header.transpose()?.iter().flatten().map(|name| column(name.trim(), agent)).collect::<Result<_, _>>()?;
     if let Some((_, twice)) =
         paths.iter().enumerate().find(|(position, path)| !path.is_empty() && paths[..*position].contains(path))
     {
         return Err(format!("the column `{}` is there twice; keep one", twice.join(".")));
     }
-    let row = |record: csv::StringRecord| {
-        let (line, start) = record.position().map_or((0, 0), |at| (at.line() as usize, at.byte() as usize));
-        let blank_lines = body.bytes().skip(start).take_while(|byte| *byte == b'\n').count();
-        (line + blank_lines, case_of(&record, &paths))
-    };
-    Ok(records.map(row).collect())
+    Ok(records.map(|(line, cells)| (line, cells.and_then(|cells| case_of(&cells, &paths)))).collect())
+}
+
+/// Each with its line. A quote that is never closed spoils only its own line, where `csv` would read on to the end.
+fn records(mut rest: &str, delimiter: u8) -> Vec<(usize, Result<csv::StringRecord, String>)> {
+    let (mut all, mut line, mut settings) = (Vec::new(), 1, csv::ReaderBuilder::new());
+    settings.delimiter(delimiter).has_headers(false);
+    while !rest.is_empty() {
+        let length = record_length(rest.as_bytes(), delimiter);
+        let (written, after) = rest.split_at(length.or(rest.find('\n').map(|end| end + 1)).unwrap_or(rest.len()));
+        let cells = settings.from_reader(written.as_bytes()).into_records().flatten().next();
+        match length {
+            Some(_) => all.extend(
+                cells.filter(|cells| cells.iter().any(|cell| !cell.trim().is_empty())).map(|cells| (line, Ok(cells))),
+            ),
+            None => all
+                .push((line, Err("a quote is not closed at the end of its cell; write \"\" for one within it".into()))),
+        }
+        (line, rest) = (line + written.matches('\n').count(), after);
+    }
+    all
+}
+
+/// Of the first record, with its line end. `None` if a quoted cell does not end with a quote.
+fn record_length(bytes: &[u8], delimiter: u8) -> Option<usize> {
+    let (mut at, is_end) = (0, |byte: &u8| [delimiter, b'\n'].contains(byte));
+    loop {
+        let is_quoted = bytes.get(at) == Some(&b'"');
+        while is_quoted && bytes.get(at) == Some(&b'"') {
+            at += bytes[at + 1..].iter().position(|byte| *byte == b'"')? + 2;
+        }
+        let cell = bytes[at..].split(is_end).next()?;
+        if is_quoted && !cell.trim_ascii().is_empty() {
+            return None;
+        }
+        at += cell.len() + 1;
+        if bytes.get(at - 1) != Some(&delimiter) {
+            return Some(at.min(bytes.len()));
+        }
+    }
 }
 
 /// Where a column's cells go in a case.

@@ -1,6 +1,7 @@
 //! Holds a run to what its case expects.
 
 use belay_engine::Tally;
+use belay_ir::time::{Duration, Time};
 use belay_ir::{Value, text};
 use belay_runtime::Report;
 use serde_json::Value as Json;
@@ -36,10 +37,8 @@ pub(super) fn grade(expect: &Expect, report: &Report, tally: &Tally, sums: &mut 
             why.map(|why| format!(": {why}")).unwrap_or_default()
         ));
     }
-    let facts = expect
-        .facts
-        .iter()
-        .map(|(name, wanted)| (&**name, wanted, report.facts.get(name).map_or(&Json::Null, |fact| &fact.value)));
+    let found = |name: &str| report.facts.get(name).map(|fact| &fact.value).or(report.inputs.get(name));
+    let facts = expect.facts.iter().map(|(name, wanted)| (&**name, wanted, found(name).unwrap_or(&Json::Null)));
     let mut wanted = expect.output.iter().map(|wanted| ("the output", wanted, &report.output)).chain(facts);
     let brief = |json: &Json| text::clip(&json.to_string(), 120);
     wanted
@@ -81,6 +80,11 @@ fn fits(wanted: &Json, found: &Json) -> bool {
         (Json::String(cell), Json::Number(_) | Json::Bool(_) | Json::Null) => {
             serde_json::from_str(&cell.to_lowercase())
                 .is_ok_and(|spelt: Json| !spelt.is_string() && fits(&spelt, found))
+        }
+        (Json::String(one), Json::String(other)) => {
+            one == other
+                || Duration::parse(one).is_some_and(|one| Some(one) == Duration::parse(other))
+                || Time::parse(one).is_some_and(|one| Some(one) == Time::parse(other))
         }
         _ => Value::from_json(wanted) == Value::from_json(found),
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use belay_engine::Run;
 use belay_engine::log::Event;
-use belay_runtime::{Agent, Config, Error, Request, Runtime, Store};
+use belay_runtime::{Agent, Config, Error, Request, Runtime, Status, Store};
 use serde_json::json;
 
 use crate::{Failure, Outcome};
@@ -35,13 +35,16 @@ impl Judge {
         Ok(Self { agent: Agent::new(program, None)?, config })
     }
 
-    /// Each with its metric. One that the model did not give is left out.
+    /// Each with its metric.
     pub(super) async fn score(&self, run: &Run) -> Result<Vec<(&'static str, f64)>, Error> {
         let ((record, facts), report) = (run.for_a_judge(), run.report());
         let reading = json!({ "record": record, "inputs": report.inputs, "facts": facts });
         let ending = json!({ "inputs": report.inputs, "facts": facts, "output": report.output, "reply": report.reply });
         let runtime = Runtime::new(self.config.clone(), Store::in_memory()?);
         let judged = runtime.run(&self.agent, Request::new().input("reading", reading).input("ending", ending)).await?;
+        if judged.status != Status::Finished {
+            return Err(Error::Input(format!("the judge gave no score: {}", judged.reason.unwrap_or_default())));
+        }
         let has_ended = !report.output.is_null() || report.reply.is_some();
         let score = |event: &Event| match event {
             Event::Scored { judgement, score, .. } => match judgement.value.get("record") {

@@ -42,7 +42,11 @@ struct Trial {
 
 pub(crate) fn eval(flags: &Eval, shared: &Shared) -> Outcome {
     let (agent, config) = load::agent(&flags.subject, None, flags.no_model, shared)?;
-    let baseline = flags.baseline.as_deref().map(|path| Baseline::read(path, flags.k)).transpose()?;
+    let baseline = flags
+        .baseline
+        .as_deref()
+        .map(|path| Baseline::read(path, &agent.parts().0.agent().name, flags.k))
+        .transpose()?;
     let (cases, mut bad) = cases::read(&flags.cases, agent.parts().0.agent())?;
     let with_models = || {
         load::config(
@@ -91,12 +95,20 @@ pub(crate) fn eval(flags: &Eval, shared: &Shared) -> Outcome {
     } else {
         evaluation.for_a_person(baseline.as_ref())
     })?;
-    flags.save.iter().try_for_each(|path| crate::save::replace(path, json.as_bytes()))?;
     let has_held = match baseline {
         Some(_) => evaluation.regressions.is_empty(),
         None => evaluation.cases.iter().all(|case| case.failures.is_empty()),
     };
-    Ok(if has_held && evaluation.bad.is_empty() { Exit::Success } else { Exit::Short })
+    let has_passed = has_held && evaluation.bad.is_empty();
+    // Otherwise the next try would pass against the worse figures.
+    let baseline = flags.baseline.as_ref().and_then(|path| path.canonicalize().ok());
+    match &flags.save {
+        Some(path) if !has_passed && baseline.is_some() && baseline == path.canonicalize().ok() => {
+            terminal::error(&format!("{} is kept as it was; to replace it, leave out --baseline", path.display()));
+        }
+        path => path.iter().try_for_each(|path| crate::save::replace(path, json.as_bytes()))?,
+    }
+    Ok(if has_passed { Exit::Success } else { Exit::Short })
 }
 
 impl Bench<'_> {

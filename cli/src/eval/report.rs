@@ -47,16 +47,20 @@ pub(super) struct Failed {
 #[derive(Deserialize)]
 pub(super) struct Baseline {
     belay_eval: u32,
+    agent: String,
     k: u16,
     pub(super) metrics: Metrics,
 }
 
 impl Baseline {
-    pub(super) fn read(path: &Path, k: u16) -> Outcome<Self> {
+    pub(super) fn read(path: &Path, agent: &str, k: u16) -> Outcome<Self> {
         let refuse = |problem: String| Failure(format!("{}: {problem}", path.display()));
         let baseline: Self = serde_json::from_str(&read_text(&Disk, path)?)
             .map_err(|error| refuse(format!("it is not a baseline ({error}); write one with --save")))?;
         match baseline {
+            Self { agent: other, .. } if other != agent => {
+                Err(refuse(format!("it is of the agent `{other}`; write one of `{agent}` with --save")))
+            }
             Self { belay_eval: VERSION, .. } if baseline.k == k => Ok(baseline),
             Self { belay_eval: VERSION, k, .. } => Err(refuse(format!("it was made with -k {k}, so give the same"))),
             _ => Err(refuse("it is from a later release; upgrade Belay".into())),

@@ -101,3 +101,28 @@ fn a_spreadsheet_reads_alike_however_it_was_saved() {
     }
     project.write("c.csv", "servce\norders").belay("eval cache.agent c.csv").exits(2).says("did you mean `service`?");
 }
+
+#[test]
+fn nothing_passes_by_being_lost() {
+    let project = Project::with_action("", "effect read\nvia eval 90s");
+    let cases =
+        "name,expect.output.got,expect.facts.text,expect.restart\n\"open,1\n\"a \"\"b\"\"\",90s,x\nc,1s\nd,,,akt\n";
+    let result = project.write("c.csv", cases).json("eval a.agent c.csv", 1);
+    let each = |list: &str, field: &str| {
+        Vec::from_iter(result[list].as_array().unwrap().iter().map(|each| each[field].clone()))
+    };
+    assert_eq!(
+        json!([each("bad", "line"), each("cases", "name"), each("cases", "passed")]),
+        json!([[2, 5], ["a \"b\"", "c"], [1, 0]])
+    );
+
+    let compare = "eval a.agent c.jsonl --baseline base.json --save base.json";
+    project.write("c.jsonl", "{}").belay("eval a.agent c.jsonl --save base.json").exits(0);
+    project.write("c.jsonl", r#"{"expect": {"output": 1}}"#).belay(compare).exits(1).says("is kept");
+    project.belay(compare).exits(1);
+    project.write("b.agent", project.read("a.agent").replace("agent a", "agent b"));
+    project.belay("eval b.agent c.jsonl --baseline base.json").exits(2).says("of the agent `a`");
+
+    project.write("c.jsonl", "{}").write("belay.toml", Server::new([]).as_model("openai").replace("default", "big"));
+    project.belay("eval a.agent c.jsonl --judge big").exits(1).says("c.jsonl:1: the judge gave no score");
+}
