@@ -89,8 +89,8 @@ def main():
     expect(ana.get_by_role("alert")).to_contain_text("does not answer")
     ana.get_by_label("Answer").fill("")
     ana.keyboard.type("3\n")
-    press(ana, ana.get_by_role("button", name="Approve"))
-    expect(ana.get_by_role("alert")).to_contain_text("approver")
+    expect(ana.locator(".standing")).to_contain_text("of an approver")
+    expect(ana.get_by_role("button", name="Approve")).to_have_count(0)
 
     servers[0].kill()
     expect(ana.get_by_text("The connection is lost")).to_be_visible()

@@ -1,6 +1,6 @@
 // Calls the public API, with the token that this tab was given.
 
-const session = { token: "", isAdmin: true, signIn: () => {} };
+const session = { token: "", isAdmin: true, isApprover: true, signIn: () => {} };
 
 /** @type {(path: string, options?: RequestInit) => Promise<Response>} */
 const request = async (path, options = {}) => {
@@ -50,9 +50,13 @@ const liveSource = (id, signal) => ({
   // EventSource cannot send a credential. The stream of an ended run closes, and the run may yet be corrected.
   follow: async (take, connected) => {
     for (let next = 0; !signal.aborted; await pause(700)) {
+      // A browser has six connections for a host, so a tab that is not seen gives its own up.
+      if (document.hidden) continue;
+      const hiding = new AbortController();
+      document.addEventListener("visibilitychange", () => hiding.abort(), { signal: hiding.signal });
       try {
         const response = await request(`${runPath(id)}/events`, {
-          signal,
+          signal: AbortSignal.any([signal, hiding.signal]),
           headers: next ? { "Last-Event-ID": `${next - 1}` } : {},
         });
         const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
@@ -67,8 +71,9 @@ const liveSource = (id, signal) => ({
           if (records.length) take(/** @type {RunRecord[]} */ (records));
         }
       } catch {
-        connected(false);
+        connected(hiding.signal.aborted);
       }
+      hiding.abort();
     }
   },
 });

@@ -138,12 +138,21 @@ const shown = (value) => {
 const problem = (error) =>
   h("p", { class: "problem", role: "alert" }, error instanceof Error ? error.message : String(error));
 
+/** If what had the focus is gone, the keyboard goes on from its place. @param {Element} element */
+const keepFocus = (element) => {
+  if (element.contains(document.activeElement) || !(element instanceof HTMLElement)) return;
+  element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+};
+
 /** Gives a function that draws again only if what it is told has changed, so that focus and typed text stay. @param {Element} element */
 const redrawer = (element) => {
   let last = "";
   return (/** @type {unknown} */ basis, /** @type {() => Child} */ draw) => {
     const key = json([basis]);
+    const hadFocus = element.contains(document.activeElement);
     if (key !== last) fill(element, draw());
+    if (hadFocus) keepFocus(element);
     last = key;
   };
 };
@@ -151,6 +160,7 @@ const redrawer = (element) => {
 /** Draws a list in which an item stays as it is for as long as its key does. @type {(element: Element, items: [string, () => HTMLElement][]) => void} */
 const reconcile = (element, items) => {
   const [keys, kept] = [new Set(items.map(([key]) => key)), new Map()];
+  const hadFocus = element.contains(document.activeElement);
   for (const child of [...element.children]) {
     const key = child.getAttribute("data-key") ?? "";
     if (keys.has(key)) kept.set(key, child);
@@ -163,4 +173,5 @@ const reconcile = (element, items) => {
     if (child === next) next = child.nextElementSibling;
     else element.insertBefore(child, next);
   }
+  if (hadFocus) keepFocus(element);
 };

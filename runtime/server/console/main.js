@@ -33,9 +33,9 @@ const route = async () => {
   const [, name = "runs", id] = location.hash.split("/");
   const current = Object.keys(VIEWS).find((each) => each.toLowerCase() === name) ?? "Runs";
   const draw = async () => {
-    /** @type {{principal: {id: string}, admin: boolean}} */
-    const { principal, admin } = await api("caller");
-    session.isAdmin = admin;
+    /** @type {{principal: {id: string}, admin: boolean, approver: boolean}} */
+    const { principal, admin, approver } = await api("caller");
+    [session.isAdmin, session.isApprover] = [admin, approver];
     const links = Object.keys(VIEWS).map((each) =>
       h("a", { href: `#/${each.toLowerCase()}`, "aria-current": each === current && "page" }, each),
     );

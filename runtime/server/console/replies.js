@@ -24,8 +24,8 @@ const submit = (label, value = "", isMain = true) => h("button", { value, class:
 /** Every argument in full, since that is what is allowed. @param {Waiting} wait */
 const exactCall = ({ action, args }) => action && h("pre", { class: "call" }, `${action} ${json(args, 2)}`);
 
-/** @param {Waiting} wait */
-const approvalForm = (wait) => [
+/** @type {(wait: Waiting, canApprove?: boolean) => Child} */
+const approvalForm = (wait, canApprove = true) => [
   h("p", {}, wait.prompt),
   exactCall(wait),
   h(
@@ -34,11 +34,12 @@ const approvalForm = (wait) => [
     `Asked by ${wait.rules.join(", ")}, of ${wait.of === "user" ? "the run's user" : "an approver"}.`,
     wait.expires && ` It expires ${when(wait.expires)}.`,
   ),
-  form(
-    (choice) => api(`approvals/${encodeURIComponent(wait.id)}`, { approve: choice === "yes" }),
-    submit("Approve", "yes"),
-    submit("Reject", "no", false),
-  ),
+  canApprove &&
+    form(
+      (choice) => api(`approvals/${encodeURIComponent(wait.id)}`, { approve: choice === "yes" }),
+      submit("Approve", "yes"),
+      submit("Reject", "no", false),
+    ),
 ];
 
 /** @param {string} run */
@@ -62,7 +63,11 @@ const need = ({ run, status, reason, waiting }) => {
   }
   switch (waiting?.kind) {
     case "approval":
-      return ["Approval needed", approvalForm(waiting)];
+      // Whoever else sees a run owns it, and nobody approves their own.
+      return [
+        "Approval needed",
+        approvalForm(waiting, waiting.of === "user" || (session.isAdmin && session.isApprover)),
+      ];
     case "question": {
       const send = () => answer(run, { id: waiting.id, answer: value.value });
       return [

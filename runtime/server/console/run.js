@@ -82,23 +82,22 @@ const runView = (source) => {
   const draw = async () => {
     const [round, isLatest] = [moments()[slider.valueAsNumber], slider.value === slider.max];
     const picture = await source.state(round.last);
-    const { report } = picture;
+    // What a person can answer is always that of now.
+    const { report } = isLatest ? picture : await source.state(timeline.records.length - 1);
     slider.ariaValueText = isLatest ? "now" : round.first ? `after round ${round.title}` : "at the start";
     fill(moment, slider.ariaValueText);
-    if (isLatest) {
-      document.title = `${report.agent}, ${report.status} · Belay`;
-      drawHeading([report.status, report.usage], () => runHeading(report, source.isLive));
-      drawStanding([report.status, report.waiting, report.reason, report.output, report.reply], () =>
-        standingCards(report, source.isLive),
-      );
-      drawChat(
-        report.status === "failed",
-        () => source.isLive && report.status !== "failed" && h("div", { class: "card" }, chatForm(source.id)),
-      );
-      if (isFirst && report.status !== "running") timeline.openTrouble();
-      isFirst &&= report.status === "running";
-    }
-    drawGoal([picture.conditions, picture.goal, report.missing], () => goalCard(picture));
+    document.title = `${report.agent}, ${report.status} · Belay`;
+    drawHeading([report.status, report.usage], () => runHeading(report, source.isLive));
+    drawStanding([report.status, report.waiting, report.reason, report.output, report.reply], () =>
+      standingCards(report, source.isLive),
+    );
+    drawChat(
+      report.status === "failed",
+      () => source.isLive && report.status !== "failed" && h("div", { class: "card" }, chatForm(source.id)),
+    );
+    if (isFirst && report.status !== "running") timeline.openTrouble();
+    isFirst &&= report.status === "running";
+    drawGoal([picture.conditions, picture.goal, picture.report.missing], () => goalCard(picture));
     fill(plan, planCard(picture, timeline.records));
     timeline.markUpTo(picture.events - 1);
     evidence.show(picture.evidence, isLatest && source.isLive && report.status !== "failed" ? source.id : "");

@@ -148,8 +148,16 @@ const eventLines = (event, action, prompt) => {
         (await prompt()).map(({ role, text }) => line("dim", role, h("pre", { tabindex: 0 }, text)));
       return line("dim", "asks model", fold(`${event.profile}, to ${event.purpose}: the prompt`, parts));
     }
-    case "model_replied":
-      return line("dim", "model", dim(event.reply.cached ? "from the cache" : count(event.reply.tokens, "token")));
+    case "model_replied": {
+      const { cached, tokens, text, calls = [] } = event.reply;
+      const words = [text, ...calls.map((call) => `${call.name} ${call.arguments}`)].filter(Boolean).join("\n");
+      const summary = `${cached ? "from the cache" : count(tokens, "token")}: the reply`;
+      return line(
+        "dim",
+        "model",
+        fold(summary, () => h("pre", { tabindex: 0 }, words)),
+      );
+    }
     case "model_failed":
       return line("bad", "model error", event.error.message);
     case "model_skipped":

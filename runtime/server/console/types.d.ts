@@ -153,7 +153,10 @@ type RunEvent =
   | { type: "failed" | "retrying" | "outcome_unknown"; call: number; error: { kind: string; message: string } }
   | { type: "verdict"; stage: string; about: string | null; verdict: Verdict; revision: string }
   | { type: "model_asked"; purpose: string; profile: string }
-  | { type: "model_replied"; reply: { tokens: number; cached?: boolean } }
+  | {
+      type: "model_replied";
+      reply: { tokens: number; cached?: boolean; text?: string; calls?: { name: string; arguments: string }[] };
+    }
   | { type: "model_failed"; error: { message: string } }
   | { type: "model_skipped" | "rung_spent"; why: string }
   | { type: "message" | "said" | "told"; text: string }

@@ -30,9 +30,9 @@ pub(super) async fn policy(State(service): State<Served>, Extension(caller): Cal
 }
 
 /// Read whom your credential stands for
-#[utoipa::path(get, path = "/v1/caller", responses((status = 200, description = "The `principal`, and whether it is an `admin`", body = Object)))]
+#[utoipa::path(get, path = "/v1/caller", responses((status = 200, description = "The `principal`, and whether it is an `admin` and an `approver`", body = Object)))]
 pub(super) async fn caller(Extension(caller): Called) -> Json<Value> {
-    Json(json!({ "principal": caller.principal, "admin": caller.is_admin() }))
+    Json(json!({ "principal": caller.principal, "admin": caller.is_admin(), "approver": caller.is_approver() }))
 }
 
 /// List the agents, each with the JSON Schema of its inputs
