@@ -54,7 +54,12 @@ def excesses() -> Iterator[tuple[str, Files, str, str]]:
     deep, big = "[" * 100_000 + "]" * 100_000, 50 << 20
     yield "A source of 50 MiB", source("// x\n" * (big // 5)), CHECK, "4 MiB"
     yield "100,000 nested lists", source(agent(done=f"x == {deep}")), CHECK, "limit of 128"
-    yield "100,000 operators", source(agent(done="x == 1" + " + 1" * 100_000)), CHECK, "limit of 128"
+    yield (
+        "100,000 operators",
+        source(agent(done="x == 1" + " + 1" * 100_000)),
+        CHECK,
+        "limit of 128",
+    )
     chain = {f"{n}.agent": f'belay 1\nimport "{n + 1}.agent"\n' for n in range(1000)}
     yield "Imports 1,000 deep", source('import "0.agent"\n', agent()) | chain, CHECK, "limit of 32"
     yield "Rego of 50 MiB", policy("# x\n" * (big // 4)), CHECK, "4 MiB"
@@ -64,9 +69,7 @@ def excesses() -> Iterator[tuple[str, Files, str, str]]:
     yield "A rule of 20,000 statements", policy(f"x if {{ {long} }}"), CHECK, "limit of 1000"
     data = policy('deny contains "no" if data.x') | {"p/data.json": f'{{"x": {deep}}}'}
     yield "100,000 nested lists in data", data, CHECK, "limit 32"
-    slow = (
-        'r := numbers.range(1, 9999)\ndeny contains "no" if { some a in r; some b in r; a + b == 0 }'
-    )
+    slow = 'r := numbers.range(1, 9999)\ndeny contains "no" if { some a in r; some b in r; a + b == 0 }'
     yield "A rule of 100 million steps", policy(slow), RUN, "time limit"
     yield "A result of 50 MiB", result(json.dumps("x" * big)), RUN, "8 MiB"
     yield "A result that never ends", source(agent(READ % 'command ["yes"]')), RUN, "8 MiB"

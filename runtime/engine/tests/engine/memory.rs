@@ -94,7 +94,7 @@ fn an_overflow_is_compressed_once_and_never_at_the_cost_of_the_goal_or_a_fact() 
 #[test]
 fn old_replies_are_cut_too_and_a_size_that_was_refused_is_not_sent_again() {
     let mut world = World::new("agent chat {}");
-    let essays = |count| (0..count).map(|_| says(&"words ".repeat(300)));
+    let essays = |count| (0..count).map(|_| says("words ".repeat(300)));
     let refusal = ModelError { overflow: true, prompt_tokens: Some(4000), ..ModelError::new("too long", false) };
     world.model(essays(10)).model_errs(refusal).model(essays(10)).start_with(&[], Some("Be kind"));
     (0..19).for_each(|_| drop(world.say("More")));
