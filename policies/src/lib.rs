@@ -10,6 +10,7 @@ mod check;
 mod collect;
 mod doc;
 mod fired;
+mod guards;
 mod heads;
 mod input;
 mod load;
@@ -120,11 +121,11 @@ impl Policies {
     }
 
     pub fn decide(&self, stage: Stage, input: &Doc) -> Verdict {
-        self.sets.iter().map(|set| set.slice(input.action_name()).decide(stage, input)).collect()
+        self.sets.iter().map(|set| set.slice(input.action_name()).decide(stage, input, true)).collect()
     }
 
     /// The same decision from every rule, with no shortcut. Tests hold `decide` to it.
     pub fn decide_plainly(&self, stage: Stage, input: &Doc) -> Verdict {
-        self.sets.iter().map(|set| set.unsplit().decide(stage, input)).collect()
+        self.sets.iter().map(|set| set.unsplit().decide(stage, input, false)).collect()
     }
 }

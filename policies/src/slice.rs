@@ -8,6 +8,7 @@ use belay_ir::Name;
 use regorus::utils::limits::ExecutionTimerConfig;
 use regorus::{Engine, PolicyLengthConfig, Value};
 
+use crate::guards::Label;
 use crate::tree::{Module, RuleInfo};
 use crate::{Doc, Finding, Stage, Verdict, builtins};
 
@@ -52,6 +53,8 @@ impl Entry {
 pub(crate) struct Slice {
     engine: Engine,
     entries: BTreeSet<Entry>,
+    /// For an entry whose every rule asks for one.
+    pub(crate) labels: BTreeMap<Entry, Option<Vec<Label>>>,
 }
 
 pub(crate) fn new_engine() -> Engine {
@@ -76,7 +79,7 @@ impl Slice {
         engine.eval_query("true".into(), false)?;
         let check_interval = NonZeroU32::new(256).unwrap_or(NonZeroU32::MIN);
         engine.set_execution_timer_config(ExecutionTimerConfig { limit: TIME_LIMIT, check_interval });
-        Ok(Self { engine, entries })
+        Ok(Self { engine, entries, labels: BTreeMap::new() })
     }
 
     pub(crate) fn stages(&self) -> BTreeSet<Stage> {
@@ -101,8 +104,12 @@ impl Slice {
         Ok(items.as_array().into_iter().flatten().filter_map(|item| Some(item.as_string().ok()?.to_string())).collect())
     }
 
-    pub(crate) fn decide(&self, stage: Stage, input: &Doc) -> Verdict {
-        let mut entries = self.entries.iter().filter(|entry| entry.stage == stage).peekable();
+    pub(crate) fn decide(&self, stage: Stage, input: &Doc, by_labels: bool) -> Verdict {
+        let may_speak = |entry: &Entry| match self.labels.get(entry) {
+            Some(Some(labels)) if by_labels => labels.iter().any(|label| label.may_fit(&input.0["action"])),
+            _ => true,
+        };
+        let mut entries = self.entries.iter().filter(|entry| entry.stage == stage && may_speak(entry)).peekable();
         let mut verdict = Verdict::default();
         if entries.peek().is_none() {
             return verdict;

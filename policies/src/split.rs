@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
+use crate::guards::Label;
 use crate::slice::{Entry, Kind, Slice, new_engine};
 use crate::tree::{Module, RuleInfo};
 use crate::{Stage, fired};
@@ -67,20 +68,27 @@ impl RuleSet {
     }
 
     fn build(&self, applies: impl Fn(&RuleInfo) -> bool) -> anyhow::Result<Slice> {
-        let (mut engine, mut entries) = (new_engine(), BTreeSet::new());
+        let (mut engine, mut labels) = (new_engine(), BTreeMap::new());
         for module in &self.modules {
             let mut defined = BTreeSet::new();
             let text = module.text_with(|rule| {
                 // An `allow` that no rule defines for this action still has to be found true.
-                if applies(rule) || rule.head.iter().any(|name| name == "allow") {
-                    entries.extend(Entry::of(module, rule).filter(|entry| applies(rule) || entry.kind == Kind::Allow));
+                if let Some(entry) = Entry::of(module, rule).filter(|entry| applies(rule) || entry.kind == Kind::Allow)
+                {
+                    let own = Label::of(&rule.syntax).filter(|_| entry.kind != Kind::Allow && rule.head.len() == 1);
+                    match (labels.entry(entry).or_insert(Some(Vec::new())), own) {
+                        (Some(all), Some(own)) => all.push(own),
+                        (all, _) => *all = None,
+                    }
                 }
                 // One rule of each name stays, for the rules that refer to it.
                 (defined.insert(&rule.head) || applies(rule)).then(|| fired::noting(module, rule))
             });
             engine.add_policy(module.path.clone(), text)?;
         }
-        Slice::prepare(engine, &self.data, entries)
+        let mut slice = Slice::prepare(engine, &self.data, labels.keys().cloned().collect())?;
+        slice.labels = labels;
+        Ok(slice)
     }
 
     /// All that an `offer` verdict on this action can depend on, and maybe more.

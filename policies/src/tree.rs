@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use regorus::unstable::{self as ast, AssignOp, BoolOp, Expr, Literal, LiteralStmt, Query, Rule, RuleHead};
+use regorus::unstable::{self as ast, Expr, Literal, Query, Rule, RuleHead};
 
 use crate::aliases::Names;
 
@@ -64,7 +64,7 @@ impl Module {
             mended: None,
             statements: 0,
             is_function: matches!(&**rule, Rule::Spec { head: RuleHead::Func { .. }, .. }),
-            guard: guard(rule),
+            guard: crate::guards::names(rule),
             reads: Reads::default(),
         });
         let alias = |import: &ast::Import| {
@@ -246,7 +246,7 @@ pub(crate) fn extent(expr: &Expr) -> Range<usize> {
     }
 }
 
-fn string(expr: &Expr) -> Option<String> {
+pub(crate) fn string(expr: &Expr) -> Option<String> {
     let (Expr::String { value, .. } | Expr::RawString { value, .. }) = expr else { return None };
     value.as_string().ok().map(|text| text.to_string())
 }
@@ -265,47 +265,5 @@ pub(crate) fn fixed_path(expr: &Expr) -> (Vec<String>, bool) {
             (path, true)
         }
         ((path, _), _) => (path, false),
-    }
-}
-
-/// A guard counts only if nothing before it can raise an error. Otherwise leaving the rule out
-/// would turn a `policy_error` into a permission.
-fn guard(rule: &Rule) -> Option<BTreeSet<String>> {
-    let Rule::Spec { head: RuleHead::Set { .. } | RuleHead::Compr { .. }, bodies, .. } = rule else { return None };
-    let [body] = bodies.as_slice() else { return None };
-    for statement in &body.query.stmts {
-        let LiteralStmt { literal: Literal::Expr { expr, .. }, with_mods, .. } = statement else { return None };
-        match guarded_names(expr) {
-            _ if body.is_else || !with_mods.is_empty() => return None,
-            Some(names) => return Some(names),
-            None if cannot_fail(expr) => {}
-            None => return None,
-        }
-    }
-    None
-}
-
-fn guarded_names(expr: &Expr) -> Option<BTreeSet<String>> {
-    let is_name = |expr: &Expr| matches!(fixed_path(expr), (path, true) if path == ["input", "action", "name"]);
-    match expr {
-        Expr::BoolExpr { op: BoolOp::Eq, lhs, rhs, .. } | Expr::AssignExpr { op: AssignOp::Eq, lhs, rhs, .. } => {
-            let other = [(lhs, rhs), (rhs, lhs)].into_iter().find(|(side, _)| is_name(side))?.1;
-            string(other).map(|name| BTreeSet::from([name]))
-        }
-        Expr::Membership { key: None, value, collection, .. } if is_name(value) => match &**collection {
-            Expr::Set { items, .. } | Expr::Array { items, .. } => items.iter().map(|item| string(item)).collect(),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-fn cannot_fail(expr: &Expr) -> bool {
-    match expr {
-        Expr::String { .. } | Expr::RawString { .. } | Expr::Number { .. } | Expr::Bool { .. } | Expr::Null { .. } => {
-            true
-        }
-        Expr::BoolExpr { lhs, rhs, .. } => cannot_fail(lhs) && cannot_fail(rhs),
-        _ => matches!(fixed_path(expr), (path, true) if path.first().is_some_and(|root| root == "input")),
     }
 }

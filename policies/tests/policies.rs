@@ -146,7 +146,7 @@ const ACTIONS: [&str; 4] = ["a", "b", "c", "d"];
 fn random_policies(rng: &mut Rng, root: &str) -> Vec<String> {
     let condition = |rng: &mut Rng| {
         let (one, other) = (rng.choice(&ACTIONS[..3]).unwrap(), rng.choice(&ACTIONS[..3]).unwrap());
-        match rng.u8(..12) {
+        match rng.u8(..17) {
             0..=2 => format!("input.action.name == \"{one}\""),
             3 => format!("\"{one}\" == input.action.name"),
             4 => format!("input.action.name in {{\"{one}\", \"{other}\"}}"),
@@ -155,6 +155,10 @@ fn random_policies(rng: &mut Rng, root: &str) -> Vec<String> {
             7 => format!("count([1 | input.action.name == \"{one}\"]) == 0"),
             8 => format!("helper with input.action.name as \"{one}\""),
             9 => rng.choice(["helper", "not helper", "level == 2"]).unwrap().into(),
+            10..=11 => format!("\"{one}\" in input.action.tags"),
+            12 => format!("input.action.effect == \"{one}\""),
+            13 => format!("input.action.effect in [\"{one}\", \"{other}\"]"),
+            14 => format!("not \"{one}\" in input.action.tags"),
             _ => format!("input.args.n > {}", rng.u8(..4)),
         }
     };
@@ -176,10 +180,8 @@ fn random_policies(rng: &mut Rng, root: &str) -> Vec<String> {
 }
 
 fn inputs() -> Vec<Json> {
-    ACTIONS
-        .iter()
-        .flat_map(|name| [0, 2, 4].map(|n| json!({ "action": { "name": name }, "args": { "n": n } })))
-        .collect()
+    let input = |name: &str, n: usize| json!({ "action": { "name": name, "effect": ACTIONS[n % 3], "tags": ACTIONS[n / 2..2] }, "args": { "n": n } });
+    ACTIONS.iter().flat_map(|name| [0, 2, 4].map(|n| input(name, n))).collect()
 }
 
 #[test]

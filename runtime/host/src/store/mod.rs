@@ -10,6 +10,7 @@ mod postgres;
 mod sqlite;
 mod stored;
 mod tls;
+mod volatile;
 mod write;
 
 use std::collections::{BTreeSet, HashMap};
@@ -37,6 +38,8 @@ pub struct Store(Arc<Shared>);
 
 struct Shared {
     database: Box<dyn Database>,
+    /// Present in memory, where it takes the place of the table of events.
+    volatile: Option<volatile::Volatile>,
     /// For messages, so it holds no password.
     name: String,
     changes: Arc<Changes>,
@@ -49,28 +52,36 @@ struct Shared {
 impl Store {
     /// Opens a SQLite file, and makes it and its folder if they are missing.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::new(path.as_ref().display().to_string(), |_| sqlite::Sqlite::open(Some(path.as_ref())))
+        Self::new(path.as_ref().display().to_string(), None, |_| sqlite::Sqlite::open(Some(path.as_ref())))
     }
 
     /// Connects to PostgreSQL by a `postgres://` URL, and makes the tables if they are missing.
     pub fn connect(url: &str) -> Result<Self, Error> {
         let place = url.rsplit_once('@').or(url.split_once("://")).map_or("", |(_, place)| place);
         let name = format!("postgres://{}", place.split('?').next().unwrap_or_default());
-        Self::new(name, |changes| postgres::Postgres::open(url, changes))
+        Self::new(name, None, |changes| postgres::Postgres::open(url, changes))
     }
 
     /// A store that is gone when it is dropped.
     pub fn in_memory() -> Result<Self, Error> {
-        Self::new("in memory".into(), |_| sqlite::Sqlite::open(None))
+        Self::new("in memory".into(), Some(Default::default()), |_| sqlite::Sqlite::open(None))
     }
 
     fn new<D: Database + 'static>(
         name: String,
+        volatile: Option<volatile::Volatile>,
         open: impl FnOnce(Arc<Changes>) -> Result<D, Trouble>,
     ) -> Result<Self, Error> {
         let changes = Arc::<Changes>::default();
         let database = Box::new(open(changes.clone()).map_err(|trouble| explain(&name, trouble))?);
-        Ok(Self(Arc::new(Shared { database, name, changes, held: Mutex::default(), catalogs: Mutex::default() })))
+        Ok(Self(Arc::new(Shared {
+            database,
+            volatile,
+            name,
+            changes,
+            held: Mutex::default(),
+            catalogs: Mutex::default(),
+        })))
     }
 
     #[doc(hidden)]

@@ -45,7 +45,8 @@ impl Store {
         )?;
         let row = rows.first().ok_or_else(|| Error::Input(format!("{id} has been removed")))?;
         // Events that came since are left out, so that the report belongs to the last one.
-        let records = self.events(&id, 0, row.count(4))?;
+        let is_counted = self.0.volatile.is_none() || row.optional(3).is_some();
+        let records = self.events(&id, 0, if is_counted { row.count(4) } else { usize::MAX })?;
         if records.len() < row.count(4) {
             return Err(self.missing(&id, records.len()));
         }
@@ -56,6 +57,9 @@ impl Store {
 
     #[doc(hidden)]
     pub fn events(&self, id: &str, from: usize, most: usize) -> Result<Vec<Record>, Error> {
+        if let Some(volatile) = &self.0.volatile {
+            return Ok(volatile.events(id, from, most));
+        }
         let sql = "SELECT seq, record FROM belay_events WHERE run = $1 AND seq >= $2 ORDER BY seq LIMIT $3";
         let read = |(index, row): (usize, super::Row)| match row.count(0) == index {
             true => serde_json::from_str(row.text(1)).map_err(|error| {

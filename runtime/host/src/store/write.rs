@@ -45,29 +45,32 @@ impl Store {
         let Some(last) = records.last() else { return Ok(()) };
         let mut statements = new.map(|new| creation(id, new, last.at)).transpose()?.unwrap_or_default();
         for (seq, record) in (position..).zip(records) {
-            let cells = vec![id.into(), seq.into(), serde_json::to_string(record)?.into()];
-            statements.push(Statement("INSERT INTO belay_events VALUES ($1, $2, $3)", cells));
+            if self.0.volatile.is_none() {
+                let cells = vec![id.into(), seq.into(), serde_json::to_string(record)?.into()];
+                statements.push(Statement("INSERT INTO belay_events VALUES ($1, $2, $3)", cells));
+            }
             statements.extend(super::memory::statements(id, record, run)?);
             if let Event::Learned { experience } = &record.event {
                 statements.extend(learning(id, experience)?);
             }
         }
-        let (events, report) = (position + records.len(), (run.status() != Status::Running).then(|| run.report()));
-        let party = report.as_ref().and_then(|report| report.waiting.as_ref()?.of.clone());
-        let report = report.as_ref().map(serde_json::to_string).transpose()?;
-        let sql = "UPDATE belay_runs SET updated = $2, events = $3, party = $4, report = $5 WHERE id = $1";
-        statements.push(Statement(
-            sql,
-            vec![id.into(), millis(last.at), events.into(), Cell::Text(party), Cell::Text(report)],
-        ));
-        // Apart from the rest, so that most steps leave its index alone.
-        let sql = "UPDATE belay_runs SET status = $2 WHERE id = $1 AND status <> $2";
-        let may_change = records
+        let changes_status = records
             .iter()
             .any(|record| matches!(record.event, Event::Resumed | Event::Waiting { .. } | Event::Ended { .. }));
-        statements.extend(may_change.then(|| Statement(sql, vec![id.into(), run.status().name().into()])));
+        let events = position + records.len();
+        // In memory, a run that only goes on is not counted until it stops.
+        if self.0.volatile.is_none() || changes_status || run.status() != Status::Running {
+            statements.push(heading(id, last.at, events, run)?);
+        }
+        // Apart from the rest, so that most steps leave its index alone.
+        let sql = "UPDATE belay_runs SET status = $2 WHERE id = $1 AND status <> $2";
+        statements.extend(changes_status.then(|| Statement(sql, vec![id.into(), run.status().name().into()])));
         statements.extend(self.0.database.announcement(id, events));
-        self.with(|database| database.commit(statements))?;
+        let commit = || if statements.is_empty() { Ok(()) } else { self.with(|database| database.commit(statements)) };
+        match &self.0.volatile {
+            Some(volatile) => volatile.append(id, position, records, commit)?,
+            None => commit()?,
+        }
         self.0.changes.tell(id, events);
         Ok(())
     }
@@ -103,6 +106,14 @@ impl Store {
             Statement("DELETE FROM belay_programs WHERE hash NOT IN (SELECT program FROM belay_runs)", Vec::new());
         self.commit(runs.iter().map(one).chain([unused]).collect())
     }
+}
+
+fn heading(id: &str, now: Time, events: usize, run: &Run) -> Result<Statement, Trouble> {
+    let report = (run.status() != Status::Running).then(|| run.report());
+    let party = report.as_ref().and_then(|report| report.waiting.as_ref()?.of.clone());
+    let report = report.as_ref().map(serde_json::to_string).transpose()?;
+    let sql = "UPDATE belay_runs SET updated = $2, events = $3, party = $4, report = $5 WHERE id = $1";
+    Ok(Statement(sql, vec![id.into(), millis(now), events.into(), Cell::Text(party), Cell::Text(report)]))
 }
 
 fn creation(id: &str, new: &New, now: Time) -> Result<Vec<Statement>, Trouble> {
