@@ -53,7 +53,7 @@ fn order_through(servers: &[Served], ledger: &Ledger, orders: usize, mishaps: &m
                 .ok()
                 .filter(|run| run["run"].is_string() && run["status"] != "running")
         };
-        let report = (0..10).find_map(stopped).unwrap_or_else(|| panic!("{run} never stopped:\n{}", survivor.log()));
+        let report = (0..4).find_map(stopped).unwrap_or_else(|| panic!("{run} never stopped:\n{}", survivor.log()));
         ledger.assert_safe(&report);
         unknown += usize::from(report["status"] == "waiting");
     }
@@ -65,8 +65,8 @@ fn order_through(servers: &[Served], ledger: &Ledger, orders: usize, mishaps: &m
 #[ignore = "needs PostgreSQL"]
 fn three_replicas_run_a_thousand_runs_while_one_dies_and_the_database_restarts() {
     let (database, ledger) = (Postgres::start(), Ledger::new(Duration::from_millis(20)));
-    let projects = [(); 3].map(|()| ledger.project());
-    let replicas = projects.each_ref().map(|project| Served::new(project, &["--store", &database.url()]));
+    let project = ledger.project();
+    let replicas = [(); 3].map(|()| Served::new(&project, &["--store", &database.url()]));
     order_through(
         &replicas,
         &ledger,
