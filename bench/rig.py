@@ -80,6 +80,8 @@ def server(folder: Path, *command: str) -> Iterator[str]:
         try:
             while process.poll() is None and socket.socket().connect_ex((host, port)):
                 time.sleep(0.05)
+            if process.returncode is not None:
+                sys.exit(f"{command} exited {process.returncode}")
             yield f"{host}:{port}"
         finally:
             process.kill()

@@ -16,6 +16,7 @@ PACKAGES = ["amend", "booking", "compensation", "flights"]
 ENTRY = "package bench\n\nrules := {each.rule | some each in (%s)}\n"
 QUERY = "[rules | some case in data.inputs; rules := data.bench.rules with input as case]"
 DATA = ("-d", "policies", "-d", "entry.rego", "-d", "inputs.json")
+READ = ("action", "args", "facts", "now_ns")
 ACTIONS = 1000
 
 
@@ -56,7 +57,9 @@ def agreed_inputs(folder: Path) -> list[Any]:
     (folder / "calls.json").write_text(json.dumps(recorded_calls()))
     belay(folder, "build", ".", "-o", "built.json")
     cases = side(folder, "cases", "built.json", "calls.json")["cases"]
-    inputs, said = [case["input"] for case in cases], [case["rules"] for case in cases]
+    # OPA is given only the parts that the rules read.
+    inputs = [{part: case["input"][part] for part in READ} for case in cases]
+    said = [case["rules"] for case in cases]
     assert said == [case["plain"] for case in cases] and any(said)
     (folder / "inputs.json").write_text(json.dumps({"inputs": inputs}))
     (folder / "entry.rego").write_text(

@@ -43,7 +43,7 @@ impl Doc {
     }
 
     pub fn action_name(&self) -> Option<&str> {
-        self.0["action"]["name"].as_string().ok().map(|name| &**name)
+        if let Rego::String(name) = &self.0["action"]["name"] { Some(name) } else { None }
     }
 }
 

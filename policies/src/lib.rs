@@ -120,6 +120,11 @@ impl Policies {
         self.sets.iter().any(|set| set.reads.as_ref().is_none_or(|parts| parts.contains(part)))
     }
 
+    /// Whether no rule can speak of this input's action, whatever the rest of the input is.
+    pub fn is_silent(&self, stage: Stage, input: &Doc) -> bool {
+        self.sets.iter().all(|set| set.slice(input.action_name()).entries(stage, input, true).next().is_none())
+    }
+
     pub fn decide(&self, stage: Stage, input: &Doc) -> Verdict {
         self.sets.iter().map(|set| set.slice(input.action_name()).decide(stage, input, true)).collect()
     }

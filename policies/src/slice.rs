@@ -104,12 +104,17 @@ impl Slice {
         Ok(items.as_array().into_iter().flatten().filter_map(|item| Some(item.as_string().ok()?.to_string())).collect())
     }
 
-    pub(crate) fn decide(&self, stage: Stage, input: &Doc, by_labels: bool) -> Verdict {
-        let may_speak = |entry: &Entry| match self.labels.get(entry) {
+    /// Those that have to be evaluated.
+    pub(crate) fn entries(&self, stage: Stage, input: &Doc, by_labels: bool) -> impl Iterator<Item = &Entry> {
+        let may_speak = move |entry: &Entry| match self.labels.get(entry) {
             Some(Some(labels)) if by_labels => labels.iter().any(|label| label.may_fit(&input.0["action"])),
             _ => true,
         };
-        let mut entries = self.entries.iter().filter(|entry| entry.stage == stage && may_speak(entry)).peekable();
+        self.entries.iter().filter(move |entry| entry.stage == stage && may_speak(entry))
+    }
+
+    pub(crate) fn decide(&self, stage: Stage, input: &Doc, by_labels: bool) -> Verdict {
+        let mut entries = self.entries(stage, input, by_labels).peekable();
         let mut verdict = Verdict::default();
         if entries.peek().is_none() {
             return verdict;

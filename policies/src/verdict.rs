@@ -116,7 +116,8 @@ impl Finding {
     }
 
     fn read(entry: &Rego, asks: bool) -> Result<Self, String> {
-        let text = |value: &Rego| value.as_string().ok().map(|text| text.to_string());
+        // `as_string` would build an error, and a backtrace with it.
+        let text = |value: &Rego| if let Rego::String(text) = value { Some(text.to_string()) } else { None };
         let shape = || "each entry must be a string, or an object with a string `rule` and `message`".to_owned();
         let (rule, message) = match (text(entry), &entry["rule"], &entry["message"]) {
             (Some(plain), _, _) => (plain.clone(), plain),

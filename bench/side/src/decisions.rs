@@ -23,7 +23,7 @@ struct Cases(Mutex<Vec<Json>>);
 
 impl Witness for Cases {
     fn wants_whole_input(&self) -> bool {
-        false
+        true
     }
 
     fn saw(&self, stage: Stage, input: &Doc, verdict: &Verdict, policies: &[&Policies]) {

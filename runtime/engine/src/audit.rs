@@ -122,7 +122,7 @@ impl<'a> Audit<'a> {
                     .map(|checked| Finding::new(&*checked.checkpoint.name, "the checkpoint before it does not hold"));
                 let own =
                     Verdict { deny: examined.broken.into_iter().chain(checkpoints).collect(), ..Verdict::default() };
-                let mut verdict = self.rules.decide_call(&self.state.gate_input(&self.rules), action, &args);
+                let mut verdict = self.rules.decide_call(&mut self.state, action, &args);
                 verdict.merge(own);
                 verdict
             }

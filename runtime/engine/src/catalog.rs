@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
-use belay_ir::{Action, Agent, Expr, FactRef, Name, Program, Records, Type, Value, Via, text};
+use belay_ir::{Action, Agent, Expr, FactRef, Fill, Name, Program, Records, Type, Value, Via, text};
 use jsonschema::Validator;
 use serde_json::Value as Json;
 
@@ -15,6 +15,8 @@ pub struct Catalog {
     actions: BTreeMap<Name, Facts>,
     providers: BTreeMap<Name, Vec<usize>>,
     fallbacks: BTreeSet<Name>,
+    /// By position, whether nothing in its own definition can keep an action from being offered.
+    pub(crate) unconditional: Vec<bool>,
     index_of_words: OnceLock<Index>,
     passages: OnceLock<Arc<[Vec<String>]>>,
 }
@@ -44,12 +46,14 @@ impl Catalog {
             }
         }
         let fallbacks = agent.actions.iter().filter_map(|action| action.fallback.clone()).collect();
+        let unconditional = agent.actions.iter().map(is_unconditional).collect();
         Ok(Arc::new(Self {
             program,
             index,
             actions,
             providers,
             fallbacks,
+            unconditional,
             index_of_words: OnceLock::new(),
             passages: OnceLock::new(),
         }))
@@ -171,4 +175,14 @@ fn validate(
     } else {
         format!("at {}: {problem}", error.instance_path())
     })
+}
+
+fn is_unconditional(action: &Action) -> bool {
+    let may_be_unknown = |expr: &Expr| {
+        matches!(expr, Expr::Fact(_) | Expr::Entry(..) | Expr::Let(_) | Expr::Verified(..) | Expr::Judge(..))
+    };
+    action.requires.is_empty()
+        && action.constraints.is_empty()
+        && action.params.iter().all(|param| matches!(param.fill, Fill::Model))
+        && !action.exprs().any(|expr| expr.contains(may_be_unknown))
 }

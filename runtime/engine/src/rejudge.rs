@@ -38,7 +38,7 @@ pub fn rejudge(catalog: Arc<Catalog>, records: &[Record], policies: &Policies) -
 fn ask(state: &mut State, event: &Event, rules: &Rulebook) -> Option<(String, Verdict)> {
     let catalog = state.catalog.clone();
     let on_call = |name: Name, args: &Value, state: &mut State| {
-        Some((name.to_string(), rules.decide_call(&state.gate_input(rules), catalog.action(&name)?, args)))
+        Some((name.to_string(), rules.decide_call(state, catalog.action(&name)?, args)))
     };
     let (stage, parts) = match event {
         Event::Sent { call, args, .. } | Event::Refused { call, args, refusal: Refusal::Policy, .. } => {

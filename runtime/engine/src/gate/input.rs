@@ -95,10 +95,18 @@ impl Rulebook<'_> {
     }
 
     /// `offer`, then `call`.
-    pub(crate) fn decide_call(&self, base: &Doc, action: &Action, args: &Value) -> Verdict {
-        let parts = [("action", action_doc(action)), ("args", args.into())];
-        let mut verdict = self.decide(Stage::Offer, base, &parts[..1]);
-        verdict.merge(self.decide(Stage::Call, base, &parts));
+    pub(crate) fn decide_call(&self, state: &mut State, action: &Action, args: &Value) -> Verdict {
+        let about = action_doc(action);
+        let bare = Doc::object([("action", about.clone())]);
+        let is_unread = self.shadows().next().is_none()
+            && !self.1.is_some_and(Witness::wants_whole_input)
+            && self.0.iter().all(|each| each.is_silent(Stage::Offer, &bare) && each.is_silent(Stage::Call, &bare));
+        let (base, parts) = match is_unread {
+            true => (bare, Vec::new()),
+            false => (state.gate_input(self), vec![("action", about), ("args", args.into())]),
+        };
+        let mut verdict = self.decide(Stage::Offer, &base, parts.get(..1).unwrap_or_default());
+        verdict.merge(self.decide(Stage::Call, &base, &parts));
         verdict
     }
 }

@@ -73,7 +73,7 @@ impl Step<'_> {
             subject: format!("call {id} {}", &hash[..32]),
             call: Some((&action.name, args)),
         };
-        let verdict = self.rules.decide_call(&self.state.gate_input(&self.rules), action, args);
+        let verdict = self.rules.decide_call(self.state, action, args);
         let pass = self.rule_on(&matter, Some(&action.name), verdict);
         if !matches!(pass, Pass::Cleared) {
             return pass;

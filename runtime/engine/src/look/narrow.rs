@@ -83,7 +83,7 @@ impl State {
                 }
                 findings.into_iter().next().map_or(Ok(fresh), |finding| Err(Obstacle::plain(finding)))
             };
-            match self.admit(action, focus).and_then(gated) {
+            match self.admit(position, action, focus).and_then(gated) {
                 Ok(fresh) => narrowed.candidates.push(Candidate { action, closes, fresh }),
                 Err(Obstacle { finding, behind, call, waits }) => {
                     if closes > 0 {
@@ -106,12 +106,13 @@ impl State {
         narrowed
     }
 
-    fn admit(&self, action: &Action, focus: &Focus) -> Result<Vec<Value>, Obstacle> {
+    fn admit(&self, position: usize, action: &Action, focus: &Focus) -> Result<Vec<Value>, Obstacle> {
         if !focus.allows(action, self) {
             return Err(Obstacle::new("step", "no ready step uses it"));
         }
-        let examined = self.examine(action, &Map::new(), Mode::Offer);
-        Obstacle::of(&examined).map_or(Ok(()), Err)?;
+        if !self.catalog.unconditional[position] {
+            Obstacle::of(&self.examine(action, &Map::new(), Mode::Offer)).map_or(Ok(()), Err)?;
+        }
         if let Some(checked) = self.checks_before(&action.name).find(|checked| checked.needs.wants_work()) {
             let why = format!("its checkpoint needs {}", text::list(checked.needs.names(), 6));
             return Err(Obstacle { waits: true, ..Obstacle::new(&checked.checkpoint.name, why) });

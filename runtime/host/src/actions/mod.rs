@@ -51,14 +51,15 @@ impl Runtime {
     async fn send(&self, call: &ActionCall, folder: &Path) -> Result<Reply, Broke> {
         // Starting an MCP server may use up the time before anything is sent.
         let sent = AtomicBool::new(!matches!(call.target(), Target::Mcp { .. }));
+        // Boxed, or every call in flight would take the room of the largest kind.
         let work = async {
             match call.target() {
                 Target::Http { server, method, path, body } => {
-                    self.call_http(call, server, *method, path, body.as_ref()).await
+                    Box::pin(self.call_http(call, server, *method, path, body.as_ref())).await
                 }
-                Target::Mcp { server, tool } => self.call_mcp(call, server, tool, &sent).await,
+                Target::Mcp { server, tool } => Box::pin(self.call_mcp(call, server, tool, &sent)).await,
                 Target::Command { words, folder: inner } => {
-                    command::run(call, words, &folder.join(inner), &self.secrets.names).await
+                    Box::pin(command::run(call, words, &folder.join(inner), &self.secrets.names)).await
                 }
                 Target::File(path) => file::read(folder, path).await,
                 Target::Host => self.call_host(call).await,

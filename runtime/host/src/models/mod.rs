@@ -62,7 +62,9 @@ impl Runtime {
                 };
                 let timed_out =
                     |_| Err(ModelError::new(format!("no reply within {}", crate::actions::rounded(timeout)), true));
-                tokio::time::timeout(timeout.to_std(), self.exchange(profile, call)).await.unwrap_or_else(timed_out)
+                tokio::time::timeout(timeout.to_std(), Box::pin(self.exchange(profile, call)))
+                    .await
+                    .unwrap_or_else(timed_out)
             }
             None => Err(ModelError::new("it is not configured", false)),
         };
