@@ -15,7 +15,8 @@ use crate::time::{Duration, Time};
 pub type Map = BTreeMap<Name, Value>;
 
 /// An immutable value. Copies share their contents.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, Eq, Hash)]
+#[expect(clippy::derived_hash_with_manual_eq, reason = "it gives the answers that a derived one would")]
 pub enum Value {
     #[default]
     Null,
@@ -28,6 +29,23 @@ pub enum Value {
     Time(Time),
     List(Arc<[Value]>),
     Map(Arc<Map>),
+}
+
+/// `Arc` compares a slice item by item even with itself, and each of an `each`'s n results is compared with its list.
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match self {
+            Self::Null => matches!(other, Self::Null),
+            Self::Bool(a) => matches!(other, Self::Bool(b) if a == b),
+            Self::Number(a) => matches!(other, Self::Number(b) if a == b),
+            Self::Wide(a) => matches!(other, Self::Wide(b) if a == b),
+            Self::String(a) => matches!(other, Self::String(b) if a == b),
+            Self::Duration(a) => matches!(other, Self::Duration(b) if a == b),
+            Self::Time(a) => matches!(other, Self::Time(b) if a == b),
+            Self::List(a) => matches!(other, Self::List(b) if Arc::ptr_eq(a, b) || a == b),
+            Self::Map(a) => matches!(other, Self::Map(b) if a == b),
+        }
+    }
 }
 
 impl Value {

@@ -110,3 +110,23 @@ fn vectors_are_kept_and_a_dead_service_leaves_recall_by_text() {
     assert_eq!((warned, json!(offered)), ([false, false, true], json!(["account", "account", "parcel"])));
     assert!(embeddings.received()[0].head.starts_with("POST /v1/embeddings"));
 }
+
+#[test]
+fn a_hundred_small_rounds_are_stored_in_less_than_200_kb() {
+    let (model, project) = (Server::new((0..100).map(|_| model_picks("step", json!({})))), Project::new());
+    let agent = r#"belay 1
+        agent counter {
+          policy "p"
+          fact count: int
+          goal "Count" { done: count >= 100 }
+          action step(n: int = called(step) + 1) -> int { effect write; via eval args.n; provides count = result }
+          limits { rounds 200 }
+        }"#;
+    project.write("a.agent", agent).write("belay.toml", model.as_model("openai"));
+    project.write("p/p.rego", "package belay.call\ndeny contains \"negative\" if input.args.n < 0");
+    assert_eq!(project.json("run a.agent", 0)["usage"]["model_calls"], 100);
+    let store = rusqlite::Connection::open(project.path(".belay/runs.db")).unwrap();
+    let size = "SELECT sum(pgsize) FROM dbstat WHERE name = 'belay_events'";
+    let bytes: i64 = store.query_row(size, [], |row| row.get(0)).unwrap();
+    assert!(bytes < 200_000, "{bytes}");
+}

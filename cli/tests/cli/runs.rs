@@ -52,6 +52,7 @@ fn replay_finds_a_log_that_was_changed() {
             "do not meet it",
         ),
         ("DELETE FROM belay_events WHERE seq = 5", 2, "event 5"),
+        ("UPDATE belay_events SET record = '[-99999' || substr(record, 2) WHERE seq = 5", 2, "out of range"),
         ("UPDATE belay_runs SET report = replace(report, '\"rounds\":7', '\"rounds\":8')", 1, "`usage`"),
     ] {
         let project = Project::example("cache-advisor");

@@ -16,25 +16,25 @@ CREATE TABLE belay_events (
     record TEXT NOT NULL,
     PRIMARY KEY (run, seq)
 ) WITHOUT ROWID;
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',0,'{"at":"2026-12-25T19:32:53.671723033Z","event":{"type":"started","run":"run_9182ksh8npjjm1","agent":"profile","principal":{"attrs":{},"grants":[],"id":"anonymous","roles":[]},"given":[],"experience":{}}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',1,'{"at":"2026-12-25T19:32:53.671723033Z","event":{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"4f53cda18c2b"}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',2,'{"at":"2026-12-25T19:32:53.671723033Z","event":{"type":"admitted"}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',3,'{"at":"2026-12-25T19:32:53.671723033Z","event":{"type":"round","number":1,"steps":[],"gap":["city"],"offered":["flaky","look"],"withheld":[]}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',4,'{"at":"2026-12-25T19:32:53.671723033Z","event":{"type":"proposed","call":0,"proposal":{"action":"flaky","args":{},"by":"solver"}}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',5,'{"at":"2026-12-25T19:32:53.671723033Z","event":{"type":"verdict","stage":"call","about":"flaky","verdict":{},"revision":"4f53cda18c2b"}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',6,'{"at":"2026-12-25T19:32:53.671723033Z","event":{"type":"sent","call":0,"args":{},"grounds":{}}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',7,'{"at":"2026-12-25T19:32:53.695194487Z","event":{"type":"failed","call":0,"error":{"kind":"failed","message":"exit status 1"},"took_effect":false}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',8,'{"at":"2026-12-25T19:32:53.695194487Z","event":{"type":"corrected","alarm":{"signal":"action_failed","subject":"flaky","message":"failed: exit status 1","facts":[],"call":0,"kind":"failed","step":null,"signature":"c8188afddfbc9899"},"rung":0,"remedy":{"kind":"tell"}}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',9,'{"at":"2026-12-25T19:32:53.695194487Z","event":{"type":"round","number":2,"steps":[],"gap":["city"],"offered":["look"],"withheld":[{"action":"flaky","rule":"failed_before","why":"failed: exit status 1"}]}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',10,'{"at":"2026-12-25T19:32:53.695194487Z","event":{"type":"proposed","call":1,"proposal":{"action":"look","args":{},"by":"solver"}}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',11,'{"at":"2026-12-25T19:32:53.695194487Z","event":{"type":"verdict","stage":"call","about":"look","verdict":{},"revision":"4f53cda18c2b"}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',12,'{"at":"2026-12-25T19:32:53.695194487Z","event":{"type":"sent","call":1,"args":{},"grounds":{}}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',13,'{"at":"2026-12-25T19:32:53.717594171Z","event":{"type":"verdict","stage":"result","about":"look","verdict":{},"revision":"4f53cda18c2b"}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',14,'{"at":"2026-12-25T19:32:53.717594171Z","event":{"type":"succeeded","call":1,"observed":{"result":"北京","facts":[{"fact":{"name":"city"},"value":"北京","verified":true}]}}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',15,'{"at":"2026-12-25T19:32:53.717594171Z","event":{"type":"remembered","facts":[{"fact":{"name":"city"},"value":"北京","at":"2026-12-25T19:32:53.717594171Z","expires":"2126-12-01T19:32:53.717594171Z"}],"forgotten":[]}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',16,'{"at":"2026-12-25T19:32:53.717594171Z","event":{"type":"verdict","stage":"finish","about":null,"verdict":{},"revision":"4f53cda18c2b"}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',17,'{"at":"2026-12-25T19:32:53.717594171Z","event":{"type":"achieved","output":{"city":"北京"}}}');
-INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',18,'{"at":"2026-12-25T19:32:53.717594171Z","event":{"type":"ended","status":"finished","reason":null,"reply":null}}');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',0,'[1798227173671723033,{"type":"started","run":"run_9182ksh8npjjm1","agent":"profile","principal":{"attrs":{},"grants":[],"id":"anonymous","roles":[]},"given":[],"experience":{}}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',1,'[1798227173671723033,{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"4f53cda18c2b"}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',2,'[1798227173671723033,{"type":"admitted"}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',3,'[1798227173671723033,{"type":"round","number":1,"steps":[],"gap":["city"],"offered":["flaky","look"],"withheld":[]}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',4,'[1798227173671723033,{"type":"proposed","call":0,"proposal":{"action":"flaky","args":{},"by":"solver"}}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',5,'[1798227173671723033,{"type":"verdict","stage":"call","about":"flaky","verdict":{},"revision":"4f53cda18c2b"}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',6,'[1798227173671723033,{"type":"sent","call":0,"args":{},"grounds":{}}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',7,'[1798227173695194487,{"type":"failed","call":0,"error":{"kind":"failed","message":"exit status 1"},"took_effect":false}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',8,'[1798227173695194487,{"type":"corrected","alarm":{"signal":"action_failed","subject":"flaky","message":"failed: exit status 1","facts":[],"call":0,"kind":"failed","step":null,"signature":"c8188afddfbc9899"},"rung":0,"remedy":{"kind":"tell"}}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',9,'[1798227173695194487,{"type":"round","number":2,"steps":[],"gap":["city"],"offered":["look"],"withheld":[{"action":"flaky","rule":"failed_before","why":"failed: exit status 1"}]}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',10,'[1798227173695194487,{"type":"proposed","call":1,"proposal":{"action":"look","args":{},"by":"solver"}}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',11,'[1798227173695194487,{"type":"verdict","stage":"call","about":"look","verdict":{},"revision":"4f53cda18c2b"}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',12,'[1798227173695194487,{"type":"sent","call":1,"args":{},"grounds":{}}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',13,'[1798227173717594171,{"type":"verdict","stage":"result","about":"look","verdict":{},"revision":"4f53cda18c2b"}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',14,'[1798227173717594171,{"type":"succeeded","call":1,"observed":{"result":"北京","facts":[{"fact":{"name":"city"},"value":"北京","verified":true}]}}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',15,'[1798227173717594171,{"type":"remembered","facts":[{"fact":{"name":"city"},"value":"北京","at":"2026-12-25T19:32:53.717594171Z","expires":"2126-12-01T19:32:53.717594171Z"}],"forgotten":[]}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',16,'[1798227173717594171,{"type":"verdict","stage":"finish","about":null,"verdict":{},"revision":"4f53cda18c2b"}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',17,'[1798227173717594171,{"type":"achieved","output":{"city":"北京"}}]');
+INSERT INTO "belay_events" VALUES('run_9182ksh8npjjm1',18,'[1798227173717594171,{"type":"ended","status":"finished","reason":null,"reply":null}]');
 CREATE TABLE belay_experience (
     lineage TEXT NOT NULL,
     -- A hash of what it is about.

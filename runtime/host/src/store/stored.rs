@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError};
 use belay_engine::log::Record;
 use belay_engine::{Catalog, Run};
 use belay_ir::Program;
+use belay_ir::time::{Duration, Time};
 use serde_json::Value as Json;
 
 use super::{Store, Trouble};
@@ -62,7 +63,7 @@ impl Store {
         }
         let sql = "SELECT seq, record FROM belay_events WHERE run = $1 AND seq >= $2 ORDER BY seq LIMIT $3";
         let read = |(index, row): (usize, super::Row)| match row.count(0) == index {
-            true => serde_json::from_str(row.text(1)).map_err(|error| {
+            true => decode(row.text(1)).map_err(|error| {
                 self.explain(Trouble::Other(format!("event {index} of {id} cannot be read: {error}")))
             }),
             false => Err(self.missing(id, index)),
@@ -89,4 +90,19 @@ impl Store {
         }
         Ok(known.entry(key).or_insert(catalog).clone())
     }
+}
+
+/// A row holds `[nanoseconds, event]`, which is a seventh smaller than the record's own JSON.
+pub(super) fn encode(record: &Record) -> serde_json::Result<String> {
+    serde_json::to_string(&(record.at.0, &record.event))
+}
+
+/// Rows that version 1 wrote hold the record's own JSON.
+fn decode(row: &str) -> serde_json::Result<Record> {
+    if row.starts_with('{') {
+        return serde_json::from_str(row);
+    }
+    let (at, event) = serde_json::from_str(row)?;
+    let at = Time(at).checked_add(Duration(0)).ok_or_else(|| serde::de::Error::custom("its time is out of range"))?;
+    Ok(Record { at, event })
 }

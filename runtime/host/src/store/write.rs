@@ -46,7 +46,7 @@ impl Store {
         let mut statements = new.map(|new| creation(id, new, last.at)).transpose()?.unwrap_or_default();
         for (seq, record) in (position..).zip(records) {
             if self.0.volatile.is_none() {
-                let cells = vec![id.into(), seq.into(), serde_json::to_string(record)?.into()];
+                let cells = vec![id.into(), seq.into(), super::stored::encode(record)?.into()];
                 statements.push(Statement("INSERT INTO belay_events VALUES ($1, $2, $3)", cells));
             }
             statements.extend(super::memory::statements(id, record, run)?);
