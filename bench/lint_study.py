@@ -46,10 +46,10 @@ def opa(folder: Path, *more: str) -> Counter[str]:
 
 
 def opa_with_schemas(folder: Path) -> Counter[str]:
-    """OPA takes one schema for all files, so it gets that of each stage that they use."""
+    """OPA takes one schema for all files, so several stages get the one for any stage."""
     text = "".join(file.read_text(encoding="utf-8") for file in folder.glob("policies/*.rego"))
     stages = set(re.findall(r"^package belay\.(\w+)", text, re.MULTILINE)).intersection(STAGES)
-    return sum((opa(folder, "--schema", f"schemas/{stage}.json") for stage in stages), Counter())
+    return opa(folder, "--schema", f"schemas/{stages.pop() if len(stages) == 1 else 'input'}.json")
 
 
 def regal(folder: Path) -> Counter[str]:
