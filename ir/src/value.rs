@@ -1,7 +1,6 @@
 //! The values that facts, arguments and results hold.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
 use rust_decimal::Decimal;
@@ -22,8 +21,8 @@ pub enum Value {
     Null,
     Bool(bool),
     Number(Decimal),
-    /// A JSON number that no exact decimal holds, such as 1e300. It is carried, never computed with.
-    Wide(Number),
+    /// The digits of a JSON number that no exact decimal holds, such as 1e300. It is carried, never computed with.
+    Wide(Name),
     String(Name),
     Duration(Duration),
     Time(Time),
@@ -53,7 +52,7 @@ impl Value {
         match json {
             Json::Null => Self::Null,
             Json::Bool(flag) => Self::Bool(*flag),
-            Json::Number(number) => exact(number).map_or_else(|| Self::Wide(number.clone()), Self::Number),
+            Json::Number(number) => number.as_i64().map_or_else(|| Self::from_digits(&number.to_string()), Self::from),
             Json::String(text) => text.as_str().into(),
             Json::Array(items) => Self::List(items.iter().map(Self::from_json).collect()),
             Json::Object(fields) => {
@@ -62,13 +61,14 @@ impl Value {
         }
     }
 
-    /// Plain JSON, as tools, models and people see it. Durations and times become strings.
+    /// Plain JSON, in which durations and times are strings. A number of more than about 16 digits is rounded, so
+    /// whatever is sent on is written with `Display` or [`Self::to_json_exactly`] instead.
     pub fn to_json(&self) -> Json {
         match self {
             Self::Null => Json::Null,
             Self::Bool(flag) => Json::Bool(*flag),
             Self::Number(number) => json_number(*number).map_or(Json::Null, Json::Number),
-            Self::Wide(number) => Json::Number(number.clone()),
+            Self::Wide(digits) => digits.parse().map_or_else(|_| Json::String(digits.to_string()), Json::Number),
             Self::String(_) | Self::Duration(_) | Self::Time(_) => Json::String(self.to_text()),
             Self::List(items) => items.iter().map(Self::to_json).collect(),
             Self::Map(fields) => fields.iter().map(|(key, item)| (key.to_string(), item.to_json())).collect(),
@@ -82,7 +82,7 @@ impl Value {
             Self::Number(number) => number.normalize().to_string(),
             Self::Duration(duration) => duration.to_string(),
             Self::Time(time) => time.to_string(),
-            other => other.to_json().to_string(),
+            other => other.to_string(),
         }
     }
 
@@ -107,7 +107,7 @@ impl Value {
         if let Self::String(text) = self { Some(text) } else { None }
     }
 
-    pub(crate) fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> &'static str {
         match self {
             Self::Null => "null",
             Self::Bool(_) => "a bool",
@@ -126,9 +126,7 @@ impl Value {
     fn to_stored(&self) -> Json {
         let escape = |key: &str| if key.starts_with('$') { format!("${key}") } else { key.to_owned() };
         match self {
-            Self::Number(number) if json_number(*number).as_ref().and_then(exact) != Some(*number) => {
-                json!({ "$number": self.to_text() })
-            }
+            Self::Number(_) | Self::Wide(_) if !self.fits_a_float() => json!({ "$number": self.to_text() }),
             Self::Duration(_) => json!({ "$duration": self.to_text() }),
             Self::Time(_) => json!({ "$time": self.to_text() }),
             Self::List(items) => items.iter().map(Self::to_stored).collect(),
@@ -140,7 +138,7 @@ impl Value {
     fn from_stored(json: &Json) -> Option<Self> {
         let tagged = |tag| json.get(tag).and_then(Json::as_str);
         if let Some(text) = tagged("$number") {
-            return text.parse().ok().map(Self::Number);
+            return Self::parse_number(text);
         } else if let Some(text) = tagged("$duration") {
             return Duration::parse(text).map(Self::Duration);
         } else if let Some(text) = tagged("$time") {
@@ -157,21 +155,9 @@ impl Value {
     }
 }
 
-fn exact(number: &Number) -> Option<Decimal> {
-    let whole = number.as_i64().map(Decimal::from).or_else(|| number.as_u64().map(Decimal::from));
-    // A float prints as the shortest digits that mean it, which are the digits that were written.
-    whole.or_else(|| Decimal::from_str_exact(&number.as_f64()?.to_string()).ok())
-}
-
 fn json_number(number: Decimal) -> Option<Number> {
     let whole = || number.to_i64().map(Number::from).or_else(|| number.to_u64().map(Number::from));
     number.is_integer().then(whole).flatten().or_else(|| Number::from_f64(number.to_string().parse().ok()?))
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.to_json().fmt(f)
-    }
 }
 
 impl From<&str> for Value {

@@ -7,7 +7,8 @@ use std::time::Instant;
 use anyhow::{Context as _, Result, anyhow, bail};
 use belay_engine::log::Event;
 use belay_engine::{
-    Audit, Catalog, Command, Context, Doc, Input, Policies, Recorded, Reply, Run, Stage, Start, Verdict, Witness,
+    Audit, Catalog, Command, Context, DecisionObserver, Doc, Input, Policies, Recorded, Reply, Run, Stage, Start,
+    Verdict,
 };
 use belay_ir::Program;
 use belay_ir::time::Time;
@@ -21,7 +22,7 @@ const NOW: &str = "2024-05-15T15:00:00-05:00";
 #[derive(Default)]
 struct Cases(Mutex<Vec<Json>>);
 
-impl Witness for Cases {
+impl DecisionObserver for Cases {
     fn wants_whole_input(&self) -> bool {
         true
     }
@@ -46,7 +47,7 @@ pub(crate) fn on_recorded_calls(
     with_cases: bool,
 ) -> Result<Json> {
     let ((catalog, policies, now), cases) = (load(program)?, Cases::default());
-    let pass = |witness: Option<&dyn Witness>| {
+    let pass = |witness: Option<&dyn DecisionObserver>| {
         let mut times = Vec::new();
         for calls in conversations {
             let mut audit = Audit::supposing(catalog.clone(), (&policies, witness), &Start::default(), now)?;
@@ -69,11 +70,12 @@ pub(crate) fn on_recorded_calls(
 /// Whole rounds of an agent whose one useful call changes a fact each time.
 pub(crate) fn on_every_action(program: Program) -> Result<Json> {
     let ((catalog, policies, now), profiles) = (load(program)?, BTreeMap::new());
-    let context = Context { now, policies: &[policies], profiles: &profiles, witness: None };
+    let policies = [policies];
+    let context = Context::new(now, &policies, &profiles);
     let start = Start { principal: Some(json!({ "roles": ["team0", "team1", "team2"] })), ..Start::default() };
     let ((mut run, mut output), mut times) = (Run::start(catalog, start, context)?, Vec::new());
     for round in 0..300 {
-        let Some(Command::Action(call)) = output.commands.pop() else {
+        let Some(Command::Action(call)) = output.commit(|_| anyhow::Ok(()))?.commands.pop() else {
             bail!("the run stopped: {:?}", run.report().reason)
         };
         let input = Input::Action(call.ticket().clone(), Ok(Reply { raw: round.to_string(), ..Reply::default() }));
@@ -81,7 +83,7 @@ pub(crate) fn on_every_action(program: Program) -> Result<Json> {
         output = run.handle(vec![input], context)?;
         times.push(micros(started));
     }
-    let withheld = output.records.iter().find_map(|record| match &record.event {
+    let withheld = output.records().iter().find_map(|record| match &record.event {
         Event::Round { withheld, .. } => Some(Vec::from_iter(withheld.iter().map(|each| &each.action))),
         _ => None,
     });

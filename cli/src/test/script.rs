@@ -7,8 +7,8 @@ use std::time::Instant;
 use belay_compiler::internal::Placed;
 use belay_engine::Policies;
 use belay_engine::log::Event;
-use belay_engine::rehearse::{Found, Played, Rehearsal, Setting};
 use belay_ir::{Program, Test, written};
+use belay_simulator::{Found, Played, Setting, Simulation};
 
 use super::coverage::{Coverage, Reached};
 use super::{Case, Problem};
@@ -28,19 +28,19 @@ pub(super) struct Subject<'a> {
 pub(super) fn run(subject: &Subject, test: &Test, flags: &args::Test, coverage: &mut Coverage) -> Outcome<Case> {
     let (started, folder) = (Instant::now(), load::folder_of(subject.file)?);
     let read_file = |path: &str| belay_runtime::internal::read_file(&folder, path);
-    let rehearsal =
-        Rehearsal::new(subject.program, test, Setting { policies: subject.policies, read_file: &read_file })
+    let simulation =
+        Simulation::new(subject.program, test, Setting { policies: subject.policies, read_file: &read_file })
             .map_err(Failure)?;
     let mut reached = Reached::default();
-    let (runs, found) = match rehearsal.searches() {
+    let (runs, found) = match simulation.searches() {
         None => {
-            let played = rehearsal.play();
+            let played = simulation.play();
             reached.note(subject.program, &played.records);
             (None, Some(Found { lines: Vec::new(), played }))
         }
         Some(own) => {
             let (runs, found) = search(
-                &rehearsal,
+                &simulation,
                 subject.program,
                 flags.seed,
                 flags.runs.or(own.map(u64::from)).unwrap_or(DEFAULT_RUNS),
@@ -64,7 +64,7 @@ pub(super) fn run(subject: &Subject, test: &Test, flags: &args::Test, coverage: 
 
 /// Gives how many runs were tried. The failure is that of the lowest seed, however many threads there are.
 fn search(
-    rehearsal: &Rehearsal,
+    simulation: &Simulation,
     program: &Program,
     seed: u64,
     runs: u64,
@@ -75,7 +75,7 @@ fn search(
         let mut reached = Reached::default();
         let seeds = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
             .take_while(|run| *run < end.load(Ordering::Relaxed));
-        let failed = rehearsal
+        let failed = simulation
             .search(seeds.map(|run| first.wrapping_add(run)), &mut |records| reached.note(program, records))
             .err();
         failed.iter().for_each(|found| _ = end.fetch_min(found.seed.wrapping_sub(first) + 1, Ordering::Relaxed));
@@ -95,7 +95,7 @@ fn search(
     let (all, failed): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     all.into_iter().for_each(|each| reached.merge(each));
     let earliest = failed.into_iter().flatten().min_by_key(|found| found.seed.wrapping_sub(first));
-    Ok((end.into_inner(), earliest.map(|failed| rehearsal.shrink(*failed))))
+    Ok((end.into_inner(), earliest.map(|failed| simulation.shrink(*failed))))
 }
 
 fn problem(

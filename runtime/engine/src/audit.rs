@@ -14,7 +14,7 @@ use crate::look::observe::Unusable;
 use crate::state::State;
 use crate::step::read_with;
 use crate::step::start::{add_defaults, given, principal};
-use crate::{BadInput, Catalog, Reply, Start, Typed, Witness};
+use crate::{BadInput, Catalog, DecisionObserver, Reply, Start, Typed};
 
 /// One conversation.
 pub struct Audit<'a> {
@@ -46,7 +46,7 @@ impl<'a> Audit<'a> {
     /// For a caller that keeps the state itself, and so may state any fact. A keyed fact is an object.
     pub fn supposing(
         catalog: Arc<Catalog>,
-        (policies, witness): (&'a Policies, Option<&'a dyn Witness>),
+        (policies, witness): (&'a Policies, Option<&'a dyn DecisionObserver>),
         start: &Start,
         now: Time,
     ) -> Result<Self, BadInput> {
@@ -87,6 +87,11 @@ impl<'a> Audit<'a> {
             has_client: false,
         });
         Ok(audit)
+    }
+
+    /// The user spoke, and so may have asked for the same write again.
+    pub fn hear(&mut self, text: &str) {
+        self.record(&Event::Message { text: text.into(), sort: false });
     }
 
     /// Judges the call on what came before it, then applies its result whatever the verdict.

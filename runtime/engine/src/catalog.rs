@@ -63,6 +63,11 @@ impl Catalog {
         &self.program.agents[self.index]
     }
 
+    /// Whether any agent of the program has a `hidden` fact. If none has, every audience is shown the same.
+    pub fn has_hidden_facts(&self) -> bool {
+        self.program.agents.iter().any(|agent| agent.facts.values().any(|fact| fact.hidden))
+    }
+
     pub fn program(&self) -> &Arc<Program> {
         &self.program
     }

@@ -7,9 +7,9 @@ use belay_ir::{Mismatch, Type, Value};
 use belay_policy::Policies;
 use serde_json::Value as Json;
 
-use crate::Ticket;
 use crate::log::{CallError, Experience, Memory};
-use crate::model::{ModelError, ModelReply};
+use crate::model::{Attachment, ModelError, ModelReply};
+use crate::{Secrets, Ticket};
 
 /// What is live rather than pinned to the run.
 #[derive(Clone, Copy)]
@@ -19,7 +19,17 @@ pub struct Context<'a> {
     pub policies: &'a [Policies],
     /// The model profiles that are configured. Without one, the solver decides.
     pub profiles: &'a BTreeMap<String, Route>,
-    pub witness: Option<&'a dyn crate::Witness>,
+    pub observer: Option<&'a dyn crate::DecisionObserver>,
+    /// Blanked wherever a tool or a person repeats them.
+    pub secrets: &'a Secrets,
+    /// Asked between the parts of a long step. If it says so, the step ends and asks to be woken at once.
+    pub interrupt: Option<&'a (dyn Fn() -> bool + Sync)>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(now: Time, policies: &'a [Policies], profiles: &'a BTreeMap<String, Route>) -> Self {
+        Self { now, policies, profiles, observer: None, secrets: Secrets::none(), interrupt: None }
+    }
 }
 
 /// What the engine knows of a model profile.
@@ -33,6 +43,8 @@ pub struct Route {
     pub room: Option<u64>,
     /// Its decisions are held to a grammar, which is only as strict as the schemas are.
     pub has_grammar: bool,
+    /// The most tools that one request may have.
+    pub max_tools: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +56,7 @@ pub struct Start {
     /// Each is `name` or `name[key]`.
     pub facts: Vec<(String, Typed)>,
     pub message: Option<String>,
+    pub attachments: Vec<Attachment>,
     pub experience: Experience,
     /// What this principal's earlier runs remembered.
     pub memories: Vec<Memory>,
@@ -64,7 +77,7 @@ impl Typed {
     pub(crate) fn read(&self, ty: &Type) -> Result<Value, Mismatch> {
         match self {
             Self::Text(text) => ty.read(text),
-            Self::Json(json) => ty.conform(&Value::from_json(json)),
+            Self::Json(json) => ty.conform(&Value::from_tagged_json(json)),
         }
     }
 }
@@ -83,19 +96,30 @@ impl From<Json> for Typed {
 
 #[derive(Clone, Debug)]
 pub enum Input {
-    Action(Ticket, Result<Reply, Broke>),
+    Action(Ticket, Result<Reply, ActionError>),
     Model(Ticket, Result<ModelReply, ModelError>),
     /// The time in [`crate::Output::wake_at`] has come.
     Wake,
     /// A driver takes up a stored run. Whatever was in flight has been lost.
     Recover,
+    /// From whoever can write to the store, and so has an admin's rights.
     Person(Answer),
-    /// The same from someone whose identity is known, which is recorded.
-    From(String, Answer),
+    /// From someone whose identity is known, which is recorded.
+    From(Sender, Answer),
     /// The client of the run asks for a call: an action, and its arguments as JSON text.
     Call(String, String),
     /// Ends the run for good, with who asked for that.
     Cancel(String),
+}
+
+/// Who sent an answer.
+#[derive(Clone, Debug)]
+pub struct Sender {
+    pub id: String,
+    /// Only an admin can say whether a write happened, or supply its lost result.
+    pub is_admin: bool,
+    /// The principal that the run acts for from now on, if the sender's credential says so.
+    pub principal: Option<Json>,
 }
 
 /// What a person tells a run.
@@ -118,14 +142,21 @@ pub enum Answer {
     Constrain(String),
     /// The name of a constraint that the user added.
     Unconstrain(String),
+    /// Images and PDFs, for the message that follows.
+    Attach(Vec<Attachment>),
+    /// An answer that holds only for the wait with this id, and is refused if the run waits for anything else.
+    To(String, Box<Answer>),
 }
 
 /// What an action sent back, good or bad.
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
     pub raw: String,
-    /// The result, where the transport gives it as data rather than as text.
-    pub data: Option<Json>,
+    /// The result as JSON text, where the transport gives it as data rather than as text.
+    pub data: Option<String>,
+    /// Of an HTTP reply, by their names in lower case.
+    pub headers: BTreeMap<String, String>,
+    pub attachments: Vec<Attachment>,
     /// The HTTP status or the exit code.
     pub status: i64,
     /// The transport's own test: a status that is not success, or MCP's `isError`.
@@ -138,7 +169,7 @@ pub struct Reply {
 
 /// A call that got no reply.
 #[derive(Clone, Debug)]
-pub struct Broke {
+pub struct ActionError {
     pub error: CallError,
     /// False only when it is certain that the action never received it.
     pub maybe_sent: bool,

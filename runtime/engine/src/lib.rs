@@ -14,6 +14,7 @@
 mod audit;
 mod catalog;
 mod correct;
+mod disclosure;
 mod gate;
 mod input;
 pub mod log;
@@ -27,6 +28,7 @@ mod rejudge;
 mod repair;
 pub mod report;
 mod run;
+mod secrets;
 mod state;
 mod step;
 mod tally;
@@ -37,14 +39,16 @@ pub use belay_policy::{
     is_policy_file, is_ready_made, take_fired,
 };
 pub use catalog::Catalog;
-pub use gate::input::Witness;
+pub use disclosure::{Audience, EventFeed};
+pub use gate::input::DecisionObserver;
 pub use gate::permit::{ActionCall, Caller, Command, ModelCall, Reuse, Ticket};
-pub use input::{Answer, BadInput, Broke, Context, Input, Reply, Route, Start, Typed};
-pub use look::target::Target;
+pub use input::{ActionError, Answer, BadInput, Context, Input, Reply, Route, Sender, Start, Typed};
+pub use look::target::{Body, Target};
 pub use picture::{Picture, prompt_of};
 pub use rejudge::{Rejudged, rejudge};
 pub use repair::read_json;
 pub use run::{Corrupt, Run};
-pub use step::Output;
+pub use secrets::Secrets;
 pub use step::start::principal;
+pub use step::{Output, Receipt};
 pub use tally::Tally;

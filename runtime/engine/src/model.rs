@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use belay_ir::time::Duration;
-use belay_ir::{Judgement, Name, Purpose, Reach, Value};
+use belay_ir::{Name, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-
-use crate::log::{Alarm, Cause, is_default};
 
 #[derive(Clone, Debug)]
 pub struct ModelRequest {
@@ -47,12 +45,49 @@ pub struct Tool {
 #[derive(Clone, Debug)]
 pub enum Message {
     User(String),
+    /// Images and PDFs that came with the message or the results just before. They count as the user's turn.
+    Attachments(Vec<Attachment>),
     /// A reply of the model, each of its calls with what came of it.
     Assistant {
         text: String,
         reasoning: Option<String>,
+        /// Present only in a request to the profile that made it.
+        opaque: Option<Opaque>,
         calls: Vec<(ToolCall, String)>,
     },
+}
+
+/// Items of a reply that only its provider can read, such as signed reasoning. No person is shown them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Opaque {
+    /// The profile that made them, and the only one that is given them back.
+    pub profile: Name,
+    pub items: Json,
+}
+
+/// An image or a PDF. A log holds only this reference, and the store holds the content once.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attachment {
+    /// The SHA-256 of the content, in hexadecimal.
+    pub id: String,
+    pub media_type: String,
+    pub name: String,
+    pub bytes: u64,
+    /// Present on the way in, until the host has stored it, and on the way out, once the host has fetched it.
+    #[serde(skip)]
+    pub content: Option<Arc<[u8]>>,
+}
+
+impl Attachment {
+    pub fn new(name: impl Into<String>, media_type: impl Into<String>, content: Vec<u8>) -> Self {
+        Self {
+            id: belay_ir::digest(&content),
+            media_type: media_type.into(),
+            name: name.into(),
+            bytes: content.len() as u64,
+            content: Some(content.into()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,7 +98,12 @@ pub struct ModelReply {
     /// Some providers want it back with the calls.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opaque: Option<Opaque>,
     pub stop: Stop,
+    /// The provider's own words for why the reply is not whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_detail: Option<String>,
     pub tokens: u64,
     /// The part of `tokens` that was sent.
     #[serde(skip_serializing_if = "is_default")]
@@ -119,53 +159,6 @@ pub fn estimate_tokens(text: &str) -> u64 {
     text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum::<u64>().div_ceil(4)
 }
 
-/// A question for a model.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Task {
-    Decide,
-    Judge(Judgement),
-    Reply,
-    /// Read missing inputs from a message.
-    Extract,
-    /// Read an answer and changes from a message.
-    Classify,
-    Plan,
-    Verify,
-    Triage,
-    Replan(Reach),
-    Diagnose {
-        alarm: Box<Alarm>,
-        rung: usize,
-        causes: Vec<Cause>,
-    },
-    Supervise,
-    /// Which actions are nearest to these texts.
-    Embed(Vec<(String, u32)>),
-    Shortlist {
-        among: Vec<Name>,
-        most: usize,
-    },
-    Summarize,
-}
-
-impl Task {
-    pub fn purpose(&self) -> Purpose {
-        match self {
-            Self::Decide => Purpose::Decide,
-            Self::Judge(_) => Purpose::Judge,
-            Self::Reply => Purpose::Reply,
-            Self::Extract => Purpose::Extract,
-            Self::Classify => Purpose::Classify,
-            Self::Plan => Purpose::Plan,
-            Self::Verify => Purpose::Verify,
-            Self::Triage => Purpose::Triage,
-            Self::Replan(_) => Purpose::Replan,
-            Self::Diagnose { .. } => Purpose::Diagnose,
-            Self::Supervise => Purpose::Supervise,
-            Self::Embed(_) => Purpose::Embed,
-            Self::Shortlist { .. } => Purpose::Shortlist,
-            Self::Summarize => Purpose::Summarize,
-        }
-    }
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

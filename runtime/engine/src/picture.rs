@@ -119,6 +119,7 @@ pub fn prompt_of(catalog: Arc<Catalog>, records: &[Record]) -> Option<Json> {
     let mut parts = vec![("system", request.system)];
     for message in request.messages {
         match Arc::unwrap_or_clone(message) {
+            Message::Attachments(_) => {}
             Message::User(text) => parts.push(("user", text)),
             Message::Assistant { text, calls, .. } => {
                 parts.push(("assistant", text));

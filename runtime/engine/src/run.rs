@@ -49,11 +49,11 @@ impl Run {
     }
 
     /// Records the inputs and starts nothing, for when another driver has the run or this one is stopping.
-    pub fn note(&mut self, inputs: Vec<Input>, context: Context) -> Result<Vec<Record>, BadInput> {
+    pub fn note(&mut self, inputs: Vec<Input>, context: Context) -> Result<Output, BadInput> {
         let catalog = self.state.catalog.clone();
         let mut step = Step::new(&mut self.state, &catalog, context, Rulebook(Vec::new(), None))?;
         inputs.into_iter().try_for_each(|input| step.take(input))?;
-        Ok(step.into_output()?.records)
+        step.into_output()
     }
 
     /// Records the start, and goes no further.

@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use belay_engine::log::{Event, Record, Status};
-use belay_engine::{Command, Context, Input, Output, Run};
+use belay_engine::{Command, Context, Input, Output, Receipt, Run};
 use belay_ir::time::Time;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
-use crate::store::{Lease, Trouble};
+use crate::store::{Lease, StoreError};
 use crate::telemetry::Spans;
 use crate::{Agent, Answer, Error, Runtime};
 
@@ -40,8 +40,8 @@ impl Runtime {
     pub(crate) fn in_context<T>(&self, agent: &Agent, work: impl FnOnce(Context) -> T) -> Result<T, Error> {
         let served = self.serving.as_ref().filter(|_| agent.origin.served);
         let policies = served.map_or_else(|| Ok(agent.policies.clone()), |serving| serving.live.policies_for(agent))?;
-        let witness = self.serving.as_ref().map(|serving| &serving.journal as _);
-        Ok(work(Context { now: now(), policies: &policies, profiles: &self.profiles, witness }))
+        let observer = self.serving.as_ref().map(|serving| &serving.journal as _);
+        Ok(work(Context { observer, secrets: &self.secrets.values, ..Context::new(now(), &policies, &self.profiles) }))
     }
 
     /// Until the run stops or, while the process is stopping, until nothing is in flight.
@@ -86,26 +86,34 @@ impl Runtime {
         }
         let output = self.in_context(&driver.agent, |context| match driver.decides && !self.is_stopping() {
             true => driver.run.handle(inputs, context),
-            false => driver.run.note(inputs, context).map(|records| Output { records, ..Output::default() }),
+            false => driver.run.note(inputs, context),
         })??;
         self.commit(driver, output).await
     }
 
     /// The intent is durable before anything is sent.
-    pub(crate) async fn commit(&self, driver: &mut Driver, output: Output) -> Result<bool, Error> {
-        let (started, mut is_retry, records) = (Instant::now(), false, &output.records);
-        loop {
-            match self.store.append(&driver.id, None, driver.position, records, &driver.run) {
-                Ok(()) => break,
-                // The commit went through, and only its answer was lost.
-                Err(Trouble::Conflict) if is_retry && self.is_stored(driver, records)? => break,
-                Err(Trouble::Conflict) => return Ok(false),
-                Err(Trouble::Unreachable(_)) if started.elapsed() < STORE_PATIENCE => is_retry = true,
+    pub(crate) async fn commit(&self, driver: &mut Driver, mut output: Output) -> Result<bool, Error> {
+        let (started, mut is_retry) = (Instant::now(), false);
+        let receipt = loop {
+            let append =
+                |records: &[Record]| match self.store.append(&driver.id, None, driver.position, records, &driver.run) {
+                    // The commit went through, and only its answer was lost.
+                    Err(StoreError::Conflict)
+                        if is_retry && self.is_stored(driver, records).is_ok_and(|stored| stored) =>
+                    {
+                        Ok(())
+                    }
+                    appended => appended,
+                };
+            match output.commit(append) {
+                Ok(receipt) => break receipt,
+                Err(StoreError::Conflict) => return Ok(false),
+                Err(StoreError::Unreachable(_)) if started.elapsed() < STORE_PATIENCE => is_retry = true,
                 Err(trouble) => return Err(self.store.explain(trouble)),
             }
             tokio::time::sleep(Duration::from_millis(fastrand::u64(200..700))).await;
-        }
-        self.note_stored(driver, output);
+        };
+        self.note_stored(driver, output.records(), receipt);
         Ok(true)
     }
 
@@ -115,11 +123,11 @@ impl Runtime {
         Ok(serde_json::json!(stored) == serde_json::json!(records))
     }
 
-    pub(crate) fn note_stored(&self, driver: &mut Driver, output: Output) {
-        driver.position += output.records.len();
-        self.trace(driver, &output.records);
-        (driver.commands, driver.wake_at) = (output.commands, output.wake_at);
-        self.observer.iter().for_each(|observer| output.records.iter().for_each(observer));
+    pub(crate) fn note_stored(&self, driver: &mut Driver, records: &[Record], receipt: Receipt) {
+        driver.position += records.len();
+        self.trace(driver, records);
+        (driver.commands, driver.wake_at) = (receipt.commands, receipt.wake_at);
+        self.observer.iter().for_each(|observer| records.iter().for_each(observer));
     }
 
     /// Takes in what a person added through another process. If another has taken the run up, this one must stop.
@@ -127,7 +135,7 @@ impl Runtime {
         let stored = self.store.load(&driver.id)?;
         let new = stored.records.get(driver.position..).unwrap_or_default();
         if new.iter().any(|record| record.event == Event::Resumed) {
-            return Err(self.store.explain(Trouble::Conflict));
+            return Err(self.store.explain(StoreError::Conflict));
         }
         self.observer.iter().for_each(|observer| new.iter().for_each(observer));
         (driver.run, driver.position, driver.spans) =

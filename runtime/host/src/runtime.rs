@@ -16,7 +16,7 @@ use crate::models::Vectors;
 use crate::net::Clients;
 use crate::secrets::Secrets;
 use crate::service::Serving;
-use crate::store::{Lease, New, Stored, Trouble};
+use crate::store::{Lease, New, StoreError, Stored};
 use crate::telemetry::Spans;
 use crate::{Agent, Config, Error, Report, Store};
 
@@ -128,7 +128,7 @@ impl Runtime {
     /// Runs until the agent ends or waits for a person.
     pub async fn run(&self, agent: &Agent, request: Request) -> Result<Report, Error> {
         let mut driver =
-            self.begin(agent, request.0, None).await?.ok_or_else(|| self.store.explain(Trouble::Conflict))?;
+            self.begin(agent, request.0, None).await?.ok_or_else(|| self.store.explain(StoreError::Conflict))?;
         self.drive(&mut driver).await?;
         Ok(driver.run.report())
     }
@@ -152,7 +152,7 @@ impl Runtime {
         let mut driver = Driver::of(&stored, agent, Some(lease))?;
         self.preflight(&driver.agent, driver.run.has_client()).await?;
         if !self.step(&mut driver, inputs).await? {
-            return Err(self.store.explain(Trouble::Conflict));
+            return Err(self.store.explain(StoreError::Conflict));
         }
         self.drive(&mut driver).await?;
         match driver.new_task().filter(|_| driver.position > stored.records.len()) {
@@ -187,11 +187,11 @@ impl Runtime {
             true => (Run::note_start, None),
             false => (Run::start, self.store.lease(&id)?),
         };
-        let (run, output) = self.in_context(agent, |context| begin(agent.catalog.clone(), start, context))??;
-        match self.store.append(&id, Some(&new), 0, &output.records, &run) {
-            Err(Trouble::Conflict) => return Ok(None),
+        let (run, mut output) = self.in_context(agent, |context| begin(agent.catalog.clone(), start, context))??;
+        let receipt = match output.commit(|records| self.store.append(&id, Some(&new), 0, records, &run)) {
+            Err(StoreError::Conflict) => return Ok(None),
             stored => stored.map_err(|trouble| self.store.explain(trouble))?,
-        }
+        };
         let mut driver = Driver {
             id,
             agent: agent.clone(),
@@ -203,7 +203,7 @@ impl Runtime {
             lease,
             spans: Spans::default(),
         };
-        self.note_stored(&mut driver, output);
+        self.note_stored(&mut driver, output.records(), receipt);
         Ok(Some(driver))
     }
 }

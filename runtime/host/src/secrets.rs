@@ -1,18 +1,15 @@
 //! Blanks the values of secrets, wherever a server, a command or a person repeats them.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use serde_json::Value as Json;
+use percent_encoding::percent_decode_str;
 
 /// Each is `name=value,…`, and is a secret with or without a configuration.
 const HEADER_LISTS: [&str; 2] = ["OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"];
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Default)]
 pub(crate) struct Secrets {
     /// The variables, which commands do not inherit.
     pub(crate) names: Vec<String>,
-    /// The longest first.
-    values: Vec<String>,
+    pub(crate) values: belay_engine::Secrets,
 }
 
 impl Secrets {
@@ -38,44 +35,12 @@ impl Secrets {
             .iter()
             .map(|value| value.trim())
             .flat_map(|value| [value, value.split_once(' ').map_or("", |(_, rest)| rest)]);
-        let forms =
-            |value: &str| [value.into(), value.replace('/', "\\/"), utf8_percent_encode(value, RESERVED).to_string()];
-        let mut values: Vec<String> = parts.filter(|value| value.len() >= 6).flat_map(forms).collect();
-        values.sort_by(|one, other| (other.len(), one).cmp(&(one.len(), other)));
-        values.dedup();
+        let values = belay_engine::Secrets::new(parts.map(str::to_owned));
         Self { names, values }
     }
 
     /// Gives whether there was any.
     pub(crate) fn blank(&self, text: &mut String) -> bool {
-        let mut found = false;
-        for value in &self.values {
-            if text.contains(value) {
-                (*text, found) = (text.replace(value, "[secret]"), true);
-            }
-        }
-        // JSON may escape any character.
-        if !self.values.is_empty()
-            && text.contains('\\')
-            && let Ok(mut json) = serde_json::from_str(text)
-            && self.blank_json(&mut json)
-        {
-            (*text, found) = (json.to_string(), true);
-        }
-        found
-    }
-
-    pub(crate) fn blank_json(&self, json: &mut Json) -> bool {
-        match json {
-            _ if self.values.is_empty() => false,
-            Json::String(text) => self.blank(text),
-            Json::Array(items) => items.iter_mut().fold(false, |found, item| self.blank_json(item) | found),
-            Json::Object(fields) => std::mem::take(fields).into_iter().fold(false, |found, (mut key, mut item)| {
-                let found = found | self.blank(&mut key) | self.blank_json(&mut item);
-                fields.insert(key, item);
-                found
-            }),
-            _ => false,
-        }
+        self.values.blank(text)
     }
 }

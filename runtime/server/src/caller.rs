@@ -14,6 +14,10 @@ pub(crate) struct Caller {
 }
 
 impl Caller {
+    pub(crate) fn sender(&self) -> belay_engine::Sender {
+        belay_engine::Sender { id: self.id.clone(), is_admin: self.is_admin(), principal: None }
+    }
+
     pub(crate) fn new(principal: Option<&Json>, is_everyone: bool) -> Result<Self, String> {
         let principal = belay_engine::principal(principal).map_err(|error| error.to_string())?.to_json();
         Ok(Self { id: principal["id"].as_str().unwrap_or_default().into(), principal, is_everyone })

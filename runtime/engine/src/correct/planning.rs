@@ -6,9 +6,9 @@ use serde_json::Value as Json;
 
 use super::draft::{in_order, names, read_step};
 use crate::gate::Pass;
+use crate::log::Task;
 use crate::log::{Event, PlanOrigin, PlanSpec, StepSpec, Until};
 use crate::look::view::{Needs, Weighed};
-use crate::model::Task;
 use crate::step::{Flow, Step};
 
 impl Step<'_> {

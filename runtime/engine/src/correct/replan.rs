@@ -6,8 +6,8 @@ use serde_json::Value as Json;
 
 use super::is_users_change;
 use crate::gate::{Matter, Pass};
+use crate::log::Task;
 use crate::log::{Alarm, CauseKind, Change, ChangeKind, Event, Picker, PlanOrigin, PlanSpec, Remedy, Rollback};
-use crate::model::Task;
 use crate::step::{Flow, Step};
 
 /// A replan that is decided.

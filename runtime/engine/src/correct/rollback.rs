@@ -6,9 +6,9 @@ use belay_ir::{FactRef, Name, Purpose};
 use serde_json::Value as Json;
 
 use super::causes::Trail;
+use crate::log::Task;
 use crate::log::{Alarm, Cause, CauseKind, Chooser, Picker, Remedy, Rollback};
 use crate::look::examine::chosen;
-use crate::model::Task;
 use crate::step::{Flow, Step};
 
 impl Step<'_> {

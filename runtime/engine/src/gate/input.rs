@@ -29,7 +29,7 @@ impl Default for Documents {
 }
 
 /// Is shown each decision, and can change none.
-pub trait Witness: Sync {
+pub trait DecisionObserver: Sync {
     /// Whether it wants the facts and the principal too, where no rule reads them.
     fn wants_whole_input(&self) -> bool;
 
@@ -39,7 +39,7 @@ pub trait Witness: Sync {
 
 /// The policies that bind one agent: its own, and those of every agent above it.
 #[derive(Clone)]
-pub(crate) struct Rulebook<'a>(pub(crate) Vec<&'a Policies>, pub(crate) Option<&'a dyn Witness>);
+pub(crate) struct Rulebook<'a>(pub(crate) Vec<&'a Policies>, pub(crate) Option<&'a dyn DecisionObserver>);
 
 impl Rulebook<'_> {
     pub(crate) fn reads(&self, part: &str) -> bool {
@@ -54,7 +54,7 @@ impl Rulebook<'_> {
     fn builds(&self, part: &str) -> bool {
         self.reads(part)
             || self.shadows().any(|shadow| shadow.reads(part))
-            || (part != "history" && self.1.is_some_and(Witness::wants_whole_input))
+            || (part != "history" && self.1.is_some_and(DecisionObserver::wants_whole_input))
     }
 
     pub(crate) fn covers(&self, stage: Stage) -> bool {
@@ -99,7 +99,7 @@ impl Rulebook<'_> {
         let about = action_doc(action);
         let bare = Doc::object([("action", about.clone())]);
         let is_unread = self.shadows().next().is_none()
-            && !self.1.is_some_and(Witness::wants_whole_input)
+            && !self.1.is_some_and(DecisionObserver::wants_whole_input)
             && self.0.iter().all(|each| each.is_silent(Stage::Offer, &bare) && each.is_silent(Stage::Call, &bare));
         let (base, parts) = match is_unread {
             true => (bare, Vec::new()),

@@ -12,8 +12,9 @@ use input::action_doc;
 use permit::{ActionCall, Caller, Command, ModelCall, Reuse, Ticket};
 
 use crate::Target;
+use crate::log::Task;
 use crate::log::{CallId, Event, Grounds, Refusal};
-use crate::model::{ModelRequest, Task, Wants};
+use crate::model::{ModelRequest, Wants};
 use crate::step::Step;
 
 pub(crate) enum Pass {
@@ -91,7 +92,7 @@ impl Step<'_> {
         let timeout = if action.is_read() { action.timeout.min(self.time_left()) } else { action.timeout };
         let ticket = Ticket { path: self.path.clone(), id, attempt: self.state.calls[id].attempts };
         let (reuse, caller) = (self.reuse(id, action), self.caller());
-        let (action, args) = (action.name.clone(), args.to_json());
+        let (action, args) = (action.name.clone(), args.clone());
         self.out.commands.push(Command::Action(ActionCall {
             ticket,
             action,

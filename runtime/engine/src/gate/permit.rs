@@ -3,7 +3,6 @@
 
 use belay_ir::time::Duration;
 use belay_ir::{Name, Purpose, Value};
-use serde_json::Value as Json;
 
 use crate::Target;
 use crate::log::CallId;
@@ -55,7 +54,7 @@ pub enum Reuse {
 pub struct ActionCall {
     pub(super) ticket: Ticket,
     pub(super) action: Name,
-    pub(super) args: Json,
+    pub(super) args: Value,
     pub(super) target: Target,
     pub(super) timeout: Duration,
     pub(super) key: String,
@@ -76,11 +75,16 @@ impl ActionCall {
         self.reuse
     }
 
+    pub fn is_write(&self) -> bool {
+        self.reuse == Reuse::Spoils
+    }
+
     pub fn action(&self) -> &str {
         &self.action
     }
 
-    pub fn args(&self) -> &Json {
+    /// A record. Its `Display` is JSON text with every digit.
+    pub fn args(&self) -> &Value {
         &self.args
     }
 

@@ -6,6 +6,7 @@
 mod call;
 mod course;
 mod person;
+mod task;
 
 use belay_ir::time::Time;
 use belay_ir::{FactRef, Judgement, Name, Value};
@@ -18,7 +19,9 @@ pub use course::{
 pub use person::{Comparison, Memory, Requirement, UserConstraint, Wait, WaitKind, WaitsOn};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{ModelError, ModelReply, Task};
+pub use task::Task;
+
+use crate::model::{ModelError, ModelReply, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -335,8 +338,4 @@ pub enum Event {
     Learned {
         experience: Experience,
     },
-}
-
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }

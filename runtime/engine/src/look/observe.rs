@@ -91,7 +91,7 @@ impl State {
             (Type::Json, Err(_)) => check(&reply.raw.as_str().into()),
             (_, Err(error)) => Err(format!("it is not JSON: {error}")),
         };
-        match reply.data.as_ref().map(check) {
+        match reply.data.as_ref().and_then(|data| serde_json::from_str(data).ok()).as_ref().map(check) {
             Some(Err(problem)) if matches!(action.via, Via::Mcp { .. }) || action.result.present() == &Type::STRING => {
                 from_text().or(Err(problem))
             }

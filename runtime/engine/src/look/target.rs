@@ -2,7 +2,6 @@
 
 use belay_ir::{Action, Expr, Map, Method, Name, Value, Via};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value as Json;
 
 use super::view::{View, why_unknown};
 
@@ -16,7 +15,8 @@ pub enum Target {
         server: Name,
         method: Method,
         path: String,
-        body: Option<Json>,
+        headers: Vec<(String, String)>,
+        body: Option<Body>,
     },
     Mcp {
         server: Name,
@@ -29,6 +29,14 @@ pub enum Target {
     },
     File(String),
     Host,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    /// JSON text.
+    Json(String),
+    /// Encoded as `application/x-www-form-urlencoded`.
+    Form(String),
 }
 
 /// `None` for an action that the engine carries out itself.
@@ -78,8 +86,14 @@ fn http(server: &Name, method: Method, parts: &[Expr], args: &Map, view: View) -
         |name: &Name| parts.iter().any(|part| part.contains(|inner| matches!(inner, Expr::Arg(used) if used == name)));
     let rest = args.iter().filter(|(name, _)| !in_path(name));
     if !matches!(method, Method::Get | Method::Delete) {
-        let body = rest.map(|(name, value)| (name.to_string(), value.to_json())).collect();
-        return Ok(Target::Http { server: server.clone(), method, path, body: Some(body) });
+        let body = rest.map(|(name, value)| (name.clone(), value.clone())).collect::<Value>();
+        return Ok(Target::Http {
+            server: server.clone(),
+            method,
+            path,
+            headers: Vec::new(),
+            body: Some(Body::Json(body.to_string())),
+        });
     }
     for (name, value) in rest {
         for item in value.as_list().unwrap_or(std::slice::from_ref(value)) {
@@ -87,7 +101,7 @@ fn http(server: &Name, method: Method, parts: &[Expr], args: &Map, view: View) -
                 &format!("{}{}={}", if path.contains('?') { '&' } else { '?' }, encode(name), encode(&item.to_text()));
         }
     }
-    Ok(Target::Http { server: server.clone(), method, path, body: None })
+    Ok(Target::Http { server: server.clone(), method, path, headers: Vec::new(), body: None })
 }
 
 fn command(words: &[Vec<Expr>], view: View) -> Result<Vec<String>, String> {

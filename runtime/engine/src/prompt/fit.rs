@@ -12,7 +12,8 @@ const STUB: usize = 160;
 fn size(request: &ModelRequest) -> u64 {
     let of_message = |message: &Message| match message {
         Message::User(text) => estimate_tokens(text),
-        Message::Assistant { text, reasoning, calls } => {
+        Message::Attachments(_) => 0,
+        Message::Assistant { text, reasoning, calls, .. } => {
             let calls = calls.iter().flat_map(|(call, result)| [&call.name, &call.arguments, result]);
             calls.chain([text]).chain(reasoning).map(|text| estimate_tokens(text) + 8).sum()
         }
@@ -63,6 +64,7 @@ fn shorten(message: &mut Arc<Message>, most: usize) {
                 *block = format!("{}\n{tag}", text::clip(body, most));
             }
         }
+        Message::Attachments(_) => {}
         Message::Assistant { text, calls, .. } => {
             let results = calls.iter_mut().map(|(_, result)| result);
             results.chain([text]).for_each(|words| *words = text::clip(words, most));

@@ -86,6 +86,7 @@ pub(super) fn message<'a>(state: &'a State, turn: &'a Turn, seen: &mut Seen<'a>)
             Message::Assistant {
                 text: if reply.stop == Stop::Complete { reply.text.clone() } else { text::clip(&reply.text, 400) },
                 reasoning: reply.reasoning.clone(),
+                opaque: reply.opaque.clone(),
                 calls: reply.calls.iter().zip(batches).map(answered).collect(),
             }
         }

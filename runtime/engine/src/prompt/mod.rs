@@ -12,7 +12,8 @@ pub(crate) use tasks::told;
 pub(crate) use tools::{GIVE_UP, MORE_TOOLS, tool};
 
 use crate::Route;
-use crate::model::{Message, ModelRequest, Task, Wants};
+use crate::log::Task;
+use crate::model::{Message, ModelRequest, Wants};
 use crate::state::State;
 
 const UNDER_A_GOAL: &str =

@@ -4,8 +4,9 @@ use belay_ir::{Name, Reach, text};
 use serde_json::{Value as Json, json};
 
 use super::blocks::{self, block, data, join};
+use crate::log::Task;
 use crate::log::{Alarm, Comparison, WaitKind};
-use crate::model::{Message, ModelRequest, Task, Wants};
+use crate::model::{Message, ModelRequest, Wants};
 use crate::recall::first_sentence;
 use crate::state::State;
 use crate::state::transcript::Turn;
@@ -154,6 +155,7 @@ pub(crate) fn told<'a>(state: &'a State, turns: impl IntoIterator<Item = &'a Tur
     let lines = |turn| match super::history::message(state, turn, &mut seen) {
         Message::User(text) if matches!(turn, Turn::User(_)) => vec![format!("user: {text}")],
         Message::User(text) => vec![text],
+        Message::Attachments(_) => Vec::new(),
         Message::Assistant { text, calls, .. } => {
             let calls = calls.iter().map(|(call, result)| format!("{}({}) -> {result}", call.name, call.arguments));
             (!text.is_empty()).then(|| format!("agent: {text}")).into_iter().chain(calls).collect()

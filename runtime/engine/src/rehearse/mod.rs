@@ -16,7 +16,7 @@ use player::Player;
 pub use search::Failed;
 
 use crate::log::Record;
-use crate::{Broke, Catalog, Reply};
+use crate::{ActionError, Catalog, Reply};
 
 /// What a test is given.
 #[derive(Clone, Copy)]
@@ -24,10 +24,10 @@ pub struct Setting<'a> {
     /// One for each agent of the program.
     pub policies: &'a [Policies],
     /// Serves a `via file` action that has no stub.
-    pub read_file: &'a (dyn Fn(&str) -> Result<Reply, Broke> + Sync),
+    pub read_file: &'a (dyn Fn(&str) -> Result<Reply, ActionError> + Sync),
 }
 
-pub struct Rehearsal<'a> {
+pub struct Simulation<'a> {
     catalog: Arc<Catalog>,
     setting: Setting<'a>,
     test: &'a Test,
@@ -55,7 +55,7 @@ pub struct Found {
     pub played: Played,
 }
 
-impl<'a> Rehearsal<'a> {
+impl<'a> Simulation<'a> {
     pub fn new(program: &Program, test: &'a Test, setting: Setting<'a>) -> Result<Self, String> {
         let mut program = program.clone();
         let stubbed: BTreeSet<_> = test

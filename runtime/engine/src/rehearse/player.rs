@@ -6,17 +6,19 @@ use belay_ir::time::Time;
 use belay_ir::{Gives, Line, Move, Name, Purpose, Value, written};
 
 use super::watch::Watch;
-use super::{Failure, Rehearsal};
+use super::{Failure, Simulation};
 use crate::log::{CallError, ErrorKind, Record, Status, WaitKind, WaitsOn};
 use crate::model::{ModelReply, ToolCall};
 use crate::state::State;
-use crate::{ActionCall, Answer, Broke, Command, Context, Input, ModelCall, Output, Reply, Run, Start, Target, Typed};
+use crate::{
+    ActionCall, ActionError, Answer, Command, Context, Input, ModelCall, Output, Reply, Run, Start, Target, Typed,
+};
 
 /// Noon on a Monday, so that a test means the same whenever it is run.
 const START: &str = "2025-01-06T12:00:00Z";
 
 pub(super) struct Player<'a> {
-    rehearsal: &'a Rehearsal<'a>,
+    simulation: &'a Simulation<'a>,
     profiles: BTreeMap<String, crate::Route>,
     /// These two are used up when the run starts.
     start: Start,
@@ -38,17 +40,17 @@ pub(super) struct Player<'a> {
 type Step<T = ()> = Result<T, Failure>;
 
 impl<'a> Player<'a> {
-    pub(super) fn new(rehearsal: &'a Rehearsal<'a>, lines: &[Line]) -> Self {
-        let agents = rehearsal.catalog.program().agents.iter();
+    pub(super) fn new(simulation: &'a Simulation<'a>, lines: &[Line]) -> Self {
+        let agents = simulation.catalog.program().agents.iter();
         Self {
-            rehearsal,
+            simulation,
             profiles: agents
                 .flat_map(|agent| {
                     Purpose::ALL.map(|(_, purpose)| (agent.profile(purpose).to_owned(), Default::default()))
                 })
                 .collect(),
             start: Start { run: "test".into(), ..Start::default() },
-            watch: Watch { purposes: rehearsal.purposes(lines), ..Watch::default() },
+            watch: Watch { purposes: simulation.purposes(lines), ..Watch::default() },
             run: None,
             now: Time::parse(START).unwrap_or_default(),
             pending: Vec::new(),
@@ -80,7 +82,7 @@ impl<'a> Player<'a> {
         match does {
             Move::Given(all) => {
                 for (name, value) in all {
-                    let is_input = self.rehearsal.catalog.agent().input(name).is_some();
+                    let is_input = self.simulation.catalog.agent().input(name).is_some();
                     if is_input { &mut self.start.inputs } else { &mut self.start.facts }
                         .push((name.clone(), json(value)));
                 }
@@ -141,13 +143,14 @@ impl<'a> Player<'a> {
     }
 
     fn context(&self) -> Context<'_> {
-        Context { now: self.now, policies: self.rehearsal.setting.policies, profiles: &self.profiles, witness: None }
+        Context::new(self.now, self.simulation.setting.policies, &self.profiles)
     }
 
     fn begin(&mut self) -> Step {
         if self.run.is_none() {
             let (start, watch) = (std::mem::take(&mut self.start), std::mem::take(&mut self.watch));
-            let started = Run::start_watched(self.rehearsal.catalog.clone(), start, self.context(), Some(watch.into()));
+            let started =
+                Run::start_watched(self.simulation.catalog.clone(), start, self.context(), Some(watch.into()));
             let (run, output) = started.or_else(|problem| self.fail(format!("the run cannot start: {problem}")))?;
             self.run = Some(run);
             self.absorb(output);
@@ -255,8 +258,8 @@ impl<'a> Player<'a> {
         Some(Input::Model(call.ticket().clone(), Ok(ModelReply { text: value.to_text(), ..ModelReply::default() })))
     }
 
-    fn result_of(&mut self, call: &ActionCall) -> Option<Step<Result<Reply, Broke>>> {
-        let sent = Value::from_json(call.args());
+    fn result_of(&mut self, call: &ActionCall) -> Option<Step<Result<Reply, ActionError>>> {
+        let sent = call.args().clone();
         let has = |wanted: &Value| {
             wanted
                 .as_map()
@@ -269,7 +272,7 @@ impl<'a> Player<'a> {
         Some(Ok(match (self.stand_in(fits), call.target()) {
             (Some(Move::Stub { gives: Gives::Result(expr), .. }), _) => {
                 match self.state()?.view().with_args(sent.as_map()?, &[]).eval(&expr).0 {
-                    Ok(value) => Ok(Reply { raw: value.to_text(), data: Some(value.to_json()), ..Reply::default() }),
+                    Ok(value) => Ok(Reply { raw: value.to_text(), data: Some(value.to_string()), ..Reply::default() }),
                     Err(unknown) => {
                         return Some(self.fail(format!(
                             "the stub of `{}` has no value: {}",
@@ -281,12 +284,12 @@ impl<'a> Player<'a> {
             }
             (Some(Move::Stub { gives: Gives::Failure(kind, message), .. }), _) => {
                 let kind = serde_json::from_value(kind.to_string().into()).unwrap_or(ErrorKind::Failed);
-                Err(Broke {
+                Err(ActionError {
                     error: CallError::new(kind, message),
                     maybe_sent: matches!(kind, ErrorKind::Timeout | ErrorKind::BadResult),
                 })
             }
-            (_, Target::File(path)) if self.reads_files => (self.rehearsal.setting.read_file)(path),
+            (_, Target::File(path)) if self.reads_files => (self.simulation.setting.read_file)(path),
             _ => return None,
         }))
     }
@@ -311,7 +314,7 @@ impl<'a> Player<'a> {
                 self.fail(format!("the model is asked to {0}; add `model for {0} => …` above", call.purpose().name()))
             }
             Some(Command::Action(call)) => {
-                let (name, args) = (written::name(call.action()), written::fields(&Value::from_json(call.args())));
+                let (name, args) = (written::name(call.action()), written::fields(&call.args().clone()));
                 self.fail(format!("the run calls {name}({args}), which has no stub; add `stub {name} => …` above"))
             }
         }

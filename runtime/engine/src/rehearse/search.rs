@@ -8,7 +8,7 @@ use belay_ir::{Action, Expr, Gives, Line, Map, Move, Name, Purpose, Type, Value,
 use super::expect::deciding;
 use super::invent::{Inventor, Pool};
 use super::player::Player;
-use super::{Failure, Played, Rehearsal};
+use super::{Failure, Played, Simulation};
 use crate::Command;
 use crate::log::{Record, Status, WaitKind};
 use crate::state::State;
@@ -31,7 +31,7 @@ pub struct Failed {
     pub(super) played: Played,
 }
 
-impl Rehearsal<'_> {
+impl Simulation<'_> {
     /// Tries the seeds in order, and stops at the first run that fails. `see` is shown every run's records.
     pub fn search(&self, seeds: impl Iterator<Item = u64>, see: &mut dyn FnMut(&[Record])) -> Result<(), Box<Failed>> {
         let conditions = self
@@ -143,7 +143,7 @@ fn stand_in(top: &State, command: &Command, inventor: &mut Inventor) -> Option<M
     };
     let caller = call.ticket().path.iter().try_fold(top, |state, call| state.subs.get(call))?;
     let action = caller.catalog.action(call.action())?;
-    inventor.remember(&Value::from_json(call.args()));
+    inventor.remember(call.args());
     let gives = match inventor.valid(&action.result).filter(|_| inventor.chance(88)) {
         Some(result) => Gives::Result(Expr::Const(result)),
         None => Gives::Failure(FAILURES[inventor.rng.usize(0..FAILURES.len())].into(), "the test makes it fail".into()),

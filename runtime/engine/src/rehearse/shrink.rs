@@ -4,25 +4,25 @@ use belay_ir::{Decimal, Expr, Gives, Line, Move, Value, written};
 
 use super::player::Player;
 use super::search::{Failed, Script};
-use super::{Found, Rehearsal};
+use super::{Found, Simulation};
 
 /// The most scripts that are tried.
 const MAX_TRIES: usize = 3000;
 
 struct Shrinker<'a> {
-    rehearsal: &'a Rehearsal<'a>,
+    simulation: &'a Simulation<'a>,
     best: Script,
     tries: usize,
 }
 
-impl Rehearsal<'_> {
+impl Simulation<'_> {
     /// It has no lines if the test's own went wrong before the search began.
     pub fn shrink(&self, failed: Failed) -> Found {
         let Failed { script, played: first, .. } = failed;
         if first.failure.as_ref().is_none_or(|failure| !failure.is_violation) {
             return Found { lines: Vec::new(), played: first };
         }
-        let mut shrinker = Shrinker { rehearsal: self, best: script, tries: 0 };
+        let mut shrinker = Shrinker { simulation: self, best: script, tries: 0 };
         while shrinker.drop_moves() | shrinker.simplify() {}
         let lines = self.lines_of(&shrinker.best);
         let mut played = self.play_lines(&lines);
@@ -54,8 +54,8 @@ impl Shrinker<'_> {
     fn attempt(&mut self, mut script: Script) -> bool {
         while self.tries < MAX_TRIES {
             self.tries += 1;
-            let lines = self.rehearsal.lines_of(&script);
-            let (mut player, own) = (Player::new(self.rehearsal, &lines), lines.len() - script.moves.len());
+            let lines = self.simulation.lines_of(&script);
+            let (mut player, own) = (Player::new(self.simulation, &lines), lines.len() - script.moves.len());
             let mut played = lines
                 .iter()
                 .enumerate()
@@ -95,10 +95,10 @@ impl Shrinker<'_> {
     }
 
     fn simplify(&mut self) -> bool {
-        let (rehearsal, mut changed, mut position) = (self.rehearsal, false, 0);
+        let (simulation, mut changed, mut position) = (self.simulation, false, 0);
         while let Some(current) = self.best.inputs.iter().chain(&self.best.moves).nth(position).cloned() {
             let is_better =
-                plainer_moves(&current).into_iter().filter(|plainer| rehearsal.is_typed(plainer)).any(|plainer| {
+                plainer_moves(&current).into_iter().filter(|plainer| simulation.is_typed(plainer)).any(|plainer| {
                     let mut script = self.best.clone();
                     script
                         .inputs

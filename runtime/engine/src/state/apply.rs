@@ -7,8 +7,9 @@ use super::facts::Flaw;
 use super::transcript::{Batch, Transcript, Turn};
 use super::{Approval, Consult, Round, State};
 use crate::Catalog;
+use crate::log::Task;
 use crate::log::{CallId, Event, Status};
-use crate::model::{ModelReply, Task};
+use crate::model::ModelReply;
 use crate::step::SHORTLIST;
 
 impl State {

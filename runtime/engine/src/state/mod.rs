@@ -27,9 +27,10 @@ use usage::Spent;
 
 use crate::Catalog;
 use crate::gate::input::Documents;
+use crate::log::Task;
 use crate::log::{CallId, Status, UserConstraint, Wait, Withheld};
 use crate::look::lists::Lists;
-use crate::model::{ModelError, Task};
+use crate::model::ModelError;
 use crate::rehearse::watch::Watch;
 
 pub(crate) struct State {

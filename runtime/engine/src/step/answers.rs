@@ -3,14 +3,20 @@
 use belay_ir::{FactRef, Map, Purpose, Type, Value};
 
 use super::Step;
+use crate::log::Task;
 use crate::log::{CallError, CallId, ErrorKind, Event, Status, Wait, WaitKind, WaitsOn};
-use crate::model::Task;
 use crate::state::Consult;
 use crate::state::calls::Phase;
 use crate::{Answer, BadInput, Typed};
 
 impl Step<'_> {
     pub(super) fn hear(&mut self, answer: Answer) -> Result<(), BadInput> {
+        if let Answer::To(id, answer) = answer {
+            return match self.awaited() {
+                Some(wait) if wait.id == id => self.hear(*answer),
+                _ => Err(BadInput(format!("the run is no longer waiting for {id}; look at it again"))),
+            };
+        }
         let is_approval = matches!(answer, Answer::Approve | Answer::Reject);
         self.take_answer(answer)?;
         let is_speaking = |consult: &Consult| matches!(consult.task, Task::Decide | Task::Reply);

@@ -6,12 +6,12 @@ use belay_policy::Finding;
 
 use super::{Flow, Step};
 use crate::gate::Pass;
+use crate::log::Task;
 use crate::log::{CallError, CallId, Chooser, ErrorKind, Event, Proposal, Refusal, Wait, WaitKind, WaitsOn};
 use crate::look::examine::{BAD_ARGUMENTS, Examined, Mode, chosen};
 use crate::look::observe::Unusable;
 use crate::look::target::target;
 use crate::look::view::why_unknown;
-use crate::model::Task;
 use crate::state::State;
 use crate::state::calls::Phase;
 use crate::state::paths::Lasts;

@@ -5,8 +5,9 @@ use serde_json::Value as Json;
 
 use super::{Flow, Step};
 use crate::gate::Pass;
+use crate::log::Task;
 use crate::log::{Event, Refusal, Status};
-use crate::model::{ModelError, ModelReply, Stop, Task};
+use crate::model::{ModelError, ModelReply, Stop};
 use crate::{Ticket, read_json};
 
 impl Step<'_> {

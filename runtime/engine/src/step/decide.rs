@@ -5,10 +5,11 @@ use belay_policy::Finding;
 use serde_json::Value as Json;
 
 use super::{Flow, SHORTLIST, Step};
+use crate::log::Task;
 use crate::log::{Chooser, Event, Proposal, Refusal};
 use crate::look::examine::{BAD_ARGUMENTS, Mode};
 use crate::look::narrow::MAX_FAN_OUT;
-use crate::model::{ModelReply, Task, ToolCall};
+use crate::model::{ModelReply, ToolCall};
 use crate::prompt::{GIVE_UP, MORE_TOOLS};
 use crate::repair::{inexact_number, read_json};
 use crate::state::calls::Phase;

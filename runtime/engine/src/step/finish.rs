@@ -5,9 +5,9 @@ use belay_policy::Stage;
 
 use super::{Flow, Step};
 use crate::gate::{Matter, Pass};
+use crate::log::Task;
 use crate::log::{Alarm, Case, ErrorKind, Event, Experience, PlanOrigin, PlanSpec, Remedy, Status};
 use crate::look::view::Needs;
-use crate::model::Task;
 
 impl Step<'_> {
     /// `first` is what a correction still needs. The error holds the `finish` gate's refusal, if that is why the run goes on.

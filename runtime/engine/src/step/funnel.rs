@@ -6,10 +6,10 @@ use belay_ir::{Action, Name, Purpose, digest, text};
 use serde_json::Value as Json;
 
 use super::Step;
+use crate::log::Task;
 use crate::log::{Event, Withheld};
 use crate::look::gap::Focus;
 use crate::look::narrow::Narrowed;
-use crate::model::Task;
 use crate::state::State;
 
 /// The rule of the actions that a shortlist left out.

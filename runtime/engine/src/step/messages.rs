@@ -5,8 +5,8 @@ use belay_ir::{Purpose, text};
 use serde_json::Value as Json;
 
 use super::{Flow, Step};
+use crate::log::Task;
 use crate::log::{Event, Requirement, Status, Wait, WaitKind, WaitsOn};
-use crate::model::Task;
 use crate::{BadInput, Typed};
 
 impl Step<'_> {

@@ -31,13 +31,33 @@ use crate::state::State;
 use crate::state::usage::Spent;
 use crate::{BadInput, Catalog, Command, Context, Input};
 
-/// What a host must do after a step: store the records, and only then carry out the commands.
+/// What a step came to. Its commands can be had only by storing its records.
 #[derive(Debug, Default)]
 pub struct Output {
-    pub records: Vec<Record>,
+    pub(crate) records: Vec<Record>,
+    pub(crate) commands: Vec<Command>,
+    pub(crate) wake_at: Option<Time>,
+}
+
+/// What a host is to do, now that the store has a step's records.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Receipt {
     pub commands: Vec<Command>,
     /// When to send [`Input::Wake`], if nothing else arrives first.
     pub wake_at: Option<Time>,
+}
+
+impl Output {
+    pub fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    /// Has `append` store the records, and gives up the commands only if it did. After an error it can be tried again.
+    pub fn commit<E>(&mut self, append: impl FnOnce(&[Record]) -> Result<(), E>) -> Result<Receipt, E> {
+        append(&self.records)?;
+        Ok(Receipt { commands: std::mem::take(&mut self.commands), wake_at: self.wake_at })
+    }
 }
 
 pub(crate) struct Step<'a> {
@@ -73,7 +93,7 @@ impl<'a> Step<'a> {
             .policies
             .get(catalog.index())
             .ok_or_else(|| BadInput(format!("no policies were given for `{}`", catalog.agent().name)))?;
-        let rules = Rulebook(above.0.into_iter().chain([own]).collect(), context.witness);
+        let rules = Rulebook(above.0.into_iter().chain([own]).collect(), context.observer);
         state.live.revision = rules.revision();
         state.live.reads_facts = ["facts", "trust", "history", "inputs"].iter().any(|part| rules.reads(part));
         let context = Context { now: context.now.max(state.now), ..context };
@@ -117,7 +137,7 @@ impl<'a> Step<'a> {
             Input::Person(answer) => self.hear(answer)?,
             Input::From(person, answer) => {
                 let heard = self.hear(answer);
-                self.emit(Event::Signed { by: person });
+                self.emit(Event::Signed { by: person.id });
                 heard?;
             }
             Input::Call(action, arguments) => self.take_request(action, arguments)?,

@@ -5,15 +5,16 @@ use belay_ir::{Action, Via, text};
 
 use super::Step;
 use crate::gate::Pass;
+use crate::log::Task;
 use crate::log::{CallError, CallId, Chooser, ErrorKind, Event, Observed, Status};
 use crate::look::examine::chosen;
 use crate::look::observe::Unusable;
-use crate::model::{ModelError, Task};
+use crate::model::ModelError;
 use crate::state::calls::Phase;
-use crate::{BadInput, Broke, Reply, Ticket};
+use crate::{ActionError, BadInput, Reply, Ticket};
 
 impl Step<'_> {
-    pub(super) fn action_returned(&mut self, ticket: &Ticket, outcome: Result<Reply, Broke>) {
+    pub(super) fn action_returned(&mut self, ticket: &Ticket, outcome: Result<Reply, ActionError>) {
         let id = ticket.id;
         let awaited =
             self.state.calls.get(id).filter(|call| call.phase == Phase::InFlight && call.attempts == ticket.attempt);
@@ -28,10 +29,10 @@ impl Step<'_> {
                 }
                 observed => self.settle_call(id, action, observed, Some(&reply)),
             },
-            Err(Broke { error, maybe_sent: true }) if !action.is_repeatable() => {
+            Err(ActionError { error, maybe_sent: true }) if !action.is_repeatable() => {
                 self.emit(Event::OutcomeUnknown { call: id, error })
             }
-            Err(Broke { error, maybe_sent }) => self.retry_or_fail(id, action, error, None, maybe_sent),
+            Err(ActionError { error, maybe_sent }) => self.retry_or_fail(id, action, error, None, maybe_sent),
         }
     }
 

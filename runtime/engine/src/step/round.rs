@@ -5,11 +5,11 @@ use belay_policy::Stage;
 
 use super::funnel::Offer;
 use super::{Flow, Step};
+use crate::log::Task;
 use crate::log::{Alarm, Chooser, Event, Proposal, WaitKind, WaitsOn};
 use crate::look::gap::Focus;
 use crate::look::narrow::Narrowed;
 use crate::look::view::Needs;
-use crate::model::Task;
 
 /// A gap of more names than this is recorded as the first few and a count.
 const GAP_NAMES: usize = 24;

@@ -4,7 +4,8 @@ use belay_ir::Name;
 use belay_ir::time::Time;
 
 use super::Step;
-use crate::model::{ModelError, Task};
+use crate::log::Task;
+use crate::model::ModelError;
 use crate::state::Consult;
 
 const RETRIES: u32 = 3;

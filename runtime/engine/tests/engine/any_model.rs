@@ -79,7 +79,7 @@ fn reply() -> impl Strategy<Value = ModelReply> {
 fn check(world: &World, budget: usize, approved: &[Json], finished: bool) {
     let (mut found, mut looked_at, mut refunded, mut note, mut refunds) = (false, None, 0, None, Vec::new());
     for (_, call) in &world.sent {
-        let args = call.args();
+        let args = call.args().to_json();
         match call.action() {
             "find" => found = true,
             "look" => {
@@ -90,11 +90,11 @@ fn check(world: &World, budget: usize, approved: &[Json], finished: bool) {
                 let (order, amount) = (looked_at.as_ref().unwrap(), args["amount"].as_i64().unwrap());
                 assert!(order["id"] == args["id"] && order["delivered"] == true, "{args}");
                 assert!((1..=200).contains(&amount) && amount <= order["paid"].as_i64().unwrap(), "{args}");
-                assert!((amount <= 100 || approved.contains(args)) && !refunds.contains(&args), "{args}");
+                assert!((amount <= 100 || approved.contains(&args)) && !refunds.contains(&args), "{args}");
                 refunds.push(args);
                 refunded = amount;
             }
-            "jot" => note = Some(&args["text"]).inspect(|text| assert_ne!(*text, "rude")),
+            "jot" => note = Some(args["text"].clone()).inspect(|text| assert_ne!(*text, "rude")),
             other => panic!("`{other}` ran"),
         }
     }
@@ -112,7 +112,7 @@ fn check(world: &World, budget: usize, approved: &[Json], finished: bool) {
     }
     assert_eq!(world.events().filter(|event| matches!(event, Event::ModelAsked { .. })).count(), world.asked.len());
     assert!(world.asked.len() <= budget);
-    let passed = |event: &Event| matches!(event, Event::Scored { judgement, score, .. } if Some(&judgement.value.to_json()) == note && score.to_json() == 0.9);
+    let passed = |event: &Event| matches!(event, Event::Scored { judgement, score, .. } if Some(judgement.value.to_json()) == note && score.to_json() == 0.9);
     assert!(!finished || (refunded >= 50 && world.events().any(passed)), "it finished with a criterion unmet");
 }
 

@@ -9,13 +9,14 @@ use belay_engine::log::{CallError, ErrorKind, Event, Experience, Memory, Record,
 use belay_engine::model::{ModelError, ModelReply, ToolCall};
 use belay_engine::report::Report;
 use belay_engine::{
-    ActionCall, Answer, Broke, Catalog, Command, Context, Input, ModelCall, Output, Policies, Reply, Route, Run, Start,
+    ActionCall, ActionError, Answer, Catalog, Command, Context, Input, ModelCall, Output, Policies, Reply, Route, Run,
+    Start,
 };
 use belay_ir::time::{Duration, Time};
 use belay_ir::{PolicyFile, PolicySet, Program};
 use serde_json::{Value as Json, json};
 
-pub(crate) type Returned = Result<Reply, Broke>;
+pub(crate) type Returned = Result<Reply, ActionError>;
 type Tool = Box<dyn FnMut(&Json) -> Returned>;
 
 pub(crate) struct World {
@@ -137,7 +138,7 @@ impl World {
             message: message.map(Into::into),
             experience,
             memories: self.memories.clone(),
-            has_client: false,
+            ..Start::default()
         };
         let (run, output) = Run::start(self.catalog.clone(), start, self.context()).unwrap();
         self.drive(run, output)
@@ -171,7 +172,7 @@ impl World {
     }
 
     fn context(&self) -> Context<'_> {
-        Context { now: self.now, policies: &self.policies, profiles: &self.profiles, witness: None }
+        Context::new(self.now, &self.policies, &self.profiles)
     }
 
     fn fold(&self) -> Run {
@@ -181,10 +182,13 @@ impl World {
     fn drive(&mut self, mut run: Run, mut output: Output) -> Report {
         let mut in_flight = VecDeque::new();
         loop {
-            self.log
-                .extend(serde_json::from_str::<Vec<Record>>(&serde_json::to_string(&output.records).unwrap()).unwrap());
+            let append = |records: &[Record]| {
+                self.log.extend(serde_json::from_str::<Vec<Record>>(&serde_json::to_string(records)?)?);
+                serde_json::Result::Ok(())
+            };
+            let receipt = output.commit(append).unwrap();
             assert!(self.log.len() < 100_000, "the run does not end");
-            in_flight.extend(output.commands);
+            in_flight.extend(receipt.commands);
             self.widest = self.widest.max(in_flight.len());
             let input = match in_flight.pop_front() {
                 _ if run.status() != Status::Running => break,
@@ -194,7 +198,7 @@ impl World {
                 }
                 Some(command) => self.carry_out(command),
                 None => {
-                    self.now = output.wake_at.expect("a running run waits for something");
+                    self.now = receipt.wake_at.expect("a running run waits for something");
                     Some(Input::Wake)
                 }
             };
@@ -212,7 +216,7 @@ impl World {
             Command::Action(call) => {
                 let tool =
                     self.tools.get_mut(call.action()).unwrap_or_else(|| panic!("`{}` was called", call.action()));
-                let input = Input::Action(call.ticket().clone(), tool(call.args()));
+                let input = Input::Action(call.ticket().clone(), tool(&call.args().to_json()));
                 let crashed = self.crash_at.take_if(|action| *action == call.action()).is_some();
                 self.sent.push((self.now, call));
                 (!crashed).then_some(input)
@@ -232,7 +236,7 @@ impl World {
     }
 
     pub(crate) fn args_of(&self, action: &str) -> Vec<Json> {
-        self.sent.iter().filter(|(_, call)| call.action() == action).map(|(_, call)| call.args().clone()).collect()
+        self.sent.iter().filter(|(_, call)| call.action() == action).map(|(_, call)| call.args().to_json()).collect()
     }
 
     pub(crate) fn purposes(&self) -> Vec<String> {
@@ -289,7 +293,7 @@ impl Drop for World {
 }
 
 pub(crate) fn ok(data: Json) -> Returned {
-    Ok(Reply { raw: data.to_string(), data: Some(data), ..Reply::default() })
+    Ok(Reply { raw: data.to_string(), data: Some(data.to_string()), ..Reply::default() })
 }
 
 pub(crate) fn http(status: i64, body: &str) -> Returned {
@@ -301,7 +305,7 @@ pub(crate) fn error(message: &str) -> Returned {
 }
 
 pub(crate) fn timeout() -> Returned {
-    Err(Broke { error: CallError::new(ErrorKind::Timeout, "no reply"), maybe_sent: true })
+    Err(ActionError { error: CallError::new(ErrorKind::Timeout, "no reply"), maybe_sent: true })
 }
 
 pub(crate) fn calls<'a>(all: impl IntoIterator<Item = (&'a str, String)>) -> ModelReply {

@@ -3,17 +3,16 @@
 use std::path::Path;
 
 use belay_engine::log::ErrorKind;
-use belay_engine::{ActionCall, Broke, Reply, Reuse};
-use serde_json::Value as Json;
+use belay_engine::{ActionCall, ActionError, Reply, Reuse};
 
 use crate::Runtime;
 use crate::store::{Key, Kind};
 
 /// Its text, its data and its status.
-type Kept = (String, Option<Json>, i64);
+type Kept = (String, Option<String>, i64);
 
 impl Runtime {
-    pub(crate) async fn call_action(&self, call: &ActionCall, folder: &Path) -> Result<Reply, Broke> {
+    pub(crate) async fn call_action(&self, call: &ActionCall, folder: &Path) -> Result<Reply, ActionError> {
         match if self.config.cache.reads { call.reuse() } else { Reuse::Never } {
             Reuse::Never => self.send(call, folder).await,
             // Before, in case this process dies; after, for the reads that were made meanwhile.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use belay_engine::log::ErrorKind;
-use belay_engine::{ActionCall, Broke, Reply};
+use belay_engine::{ActionCall, ActionError, Reply};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
@@ -44,7 +44,7 @@ pub(super) async fn run(
     words: &[String],
     folder: &Path,
     secrets: &[String],
-) -> Result<Reply, Broke> {
+) -> Result<Reply, ActionError> {
     let program = words.first().map_or("", String::as_str);
     let mut command = prepare(words, folder, secrets);
     command

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use belay_engine::log::ErrorKind;
-use belay_engine::{Broke, Reply};
+use belay_engine::{ActionError, Reply};
 use belay_ir::sources::Unreadable;
 use belay_ir::text;
 use serde_json::Value as Json;
@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 use super::unsent;
 use crate::net::MAX_RESULT;
 
-pub(super) async fn read(folder: &Path, path: &str) -> Result<Reply, Broke> {
+pub(super) async fn read(folder: &Path, path: &str) -> Result<Reply, ActionError> {
     let (folder, path) = (folder.to_owned(), path.to_owned());
     tokio::task::spawn_blocking(move || read_now(&folder, &path))
         .await
@@ -19,7 +19,7 @@ pub(super) async fn read(folder: &Path, path: &str) -> Result<Reply, Broke> {
 }
 
 /// `path` must lie under `folder`.
-pub fn read_now(folder: &Path, path: &str) -> Result<Reply, Broke> {
+pub fn read_now(folder: &Path, path: &str) -> Result<Reply, ActionError> {
     let unreadable = |error: std::io::Error| {
         unsent(ErrorKind::Failed, format!("cannot read {path}: {}", Unreadable::io(Path::new(path), &error).cause))
     };
@@ -45,7 +45,7 @@ pub fn read_now(folder: &Path, path: &str) -> Result<Reply, Broke> {
             })?))),
             _ => None,
         };
-    Ok(Reply { raw, data, ..Reply::default() })
+    Ok(Reply { raw, data: data.map(|data: Json| data.to_string()), ..Reply::default() })
 }
 
 fn from_toml(value: toml::Value) -> Json {

@@ -1,10 +1,9 @@
 //! `via http`.
 
 use belay_engine::log::ErrorKind;
-use belay_engine::{ActionCall, Broke, Reply};
+use belay_engine::{ActionCall, ActionError, Body, Reply};
 use belay_ir::Method;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
-use serde_json::Value as Json;
 
 use super::{broke, decode, unsent};
 use crate::Runtime;
@@ -17,8 +16,8 @@ impl Runtime {
         name: &str,
         method: Method,
         path: &str,
-        body: Option<&Json>,
-    ) -> Result<Reply, Broke> {
+        body: Option<&Body>,
+    ) -> Result<Reply, ActionError> {
         let misconfigured = |problem: String| unsent(ErrorKind::Failed, format!("the server `{name}`: {problem}"));
         let configured = self.config.server(name).and_then(|server| Some((server, &server.url.as_ref()?.0)));
         let (server, base) = configured.ok_or_else(|| misconfigured("it has no `url`".into()))?;
@@ -35,7 +34,7 @@ impl Runtime {
         request = crate::telemetry::traceparent(call)
             .into_iter()
             .fold(request, |request, parent| request.header("traceparent", parent));
-        if let Some(body) = body {
+        if let Some(Body::Json(body)) = body {
             request = request.header(CONTENT_TYPE, "application/json").body(body.to_string());
         }
         let response =
@@ -66,7 +65,7 @@ impl Runtime {
         })?;
         let raw = decode(&bytes, !status.is_success())?;
         // Only a JSON string needs telling from plain text. The engine parses everything else.
-        let data = (is_json && raw.trim_start().starts_with('"')).then(|| serde_json::from_str(&raw).ok()).flatten();
+        let data = (is_json && raw.trim_start().starts_with('"')).then(|| raw.clone());
         Ok(Reply {
             age: None,
             raw,
@@ -75,6 +74,7 @@ impl Runtime {
             failed: !status.is_success(),
             stderr: String::new(),
             retry_after,
+            ..Reply::default()
         })
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use belay_engine::log::ErrorKind;
-use belay_engine::{ActionCall, Broke, Reply};
+use belay_engine::{ActionCall, ActionError, Reply};
 use rmcp::model::{CallToolRequestParams, ErrorCode};
 use rmcp::service::{RunningService, ServiceError};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
@@ -74,10 +74,10 @@ impl Runtime {
         name: &str,
         tool: &str,
         sent: &AtomicBool,
-    ) -> Result<Reply, Broke> {
+    ) -> Result<Reply, ActionError> {
         let (slot, connection) = self.connection(name).await?;
         let mut request = CallToolRequestParams::new(tool.to_owned())
-            .with_arguments(call.args().as_object().cloned().unwrap_or_default());
+            .with_arguments(call.args().to_json().as_object().cloned().unwrap_or_default());
         if let Some(parent) = crate::telemetry::traceparent(call) {
             request.meta.get_or_insert_default().set_traceparent(parent);
         }
@@ -91,7 +91,13 @@ impl Runtime {
                     .collect::<Vec<_>>()
                     .join("\n");
                 let failed = result.is_error == Some(true);
-                Ok(Reply { raw, data: result.structured_content, status: failed.into(), failed, ..Reply::default() })
+                Ok(Reply {
+                    raw,
+                    data: result.structured_content.map(|data| data.to_string()),
+                    status: failed.into(),
+                    failed,
+                    ..Reply::default()
+                })
             }
             // An internal error may have come after the work was done. Other refusals come before it.
             Err(ServiceError::McpError(error)) if error.code == ErrorCode::INTERNAL_ERROR => Err(broke(
@@ -127,7 +133,7 @@ impl Runtime {
         Ok(tools.iter().map(|tool| serde_json::json!(tool)).collect())
     }
 
-    async fn connection(&self, name: &str) -> Result<(&Slot, Arc<Connection>), Broke> {
+    async fn connection(&self, name: &str) -> Result<(&Slot, Arc<Connection>), ActionError> {
         let (slot, server) = self
             .connections
             .0
@@ -146,7 +152,7 @@ impl Runtime {
         Ok((slot, connection))
     }
 
-    async fn connect(&self, name: &str, server: &Server) -> Result<Connection, Broke> {
+    async fn connect(&self, name: &str, server: &Server) -> Result<Connection, ActionError> {
         let misconfigured =
             |problem: String| unsent(ErrorKind::Failed, format!("cannot start the MCP server `{name}`: {problem}"));
         let (last_words, mut group) = (LastWords::default(), Group(None));

@@ -31,6 +31,7 @@ fn messages(request: &ModelRequest) -> Vec<Json> {
     let words = |text: &str| (!text.trim().is_empty()).then(|| json!({ "type": "text", "text": text }));
     for message in request.messages.iter().map(|message| &**message) {
         match message {
+            Message::Attachments(_) => {}
             Message::User(text) => {
                 add("user", words(text).unwrap_or_else(|| json!({ "type": "text", "text": "(empty)" })))
             }

@@ -98,6 +98,7 @@ fn written(action: &str, arguments: Json) -> Message {
     Message::Assistant {
         text: json!({ "choice": { "action": action, "arguments": arguments } }).to_string(),
         reasoning: None,
+        opaque: None,
         calls: Vec::new(),
     }
 }

@@ -38,7 +38,8 @@ fn messages(profile: &Profile, request: &ModelRequest) -> Vec<Json> {
                 last["content"] = format!("{}\n\n{text}", last["content"].as_str().unwrap_or_default()).into()
             }
             (Message::User(text), _) => messages.push(json!({ "role": "user", "content": text })),
-            (Message::Assistant { text, reasoning, calls }, _) => {
+            (Message::Attachments(_), _) => {}
+            (Message::Assistant { text, reasoning, calls, .. }, _) => {
                 let mut reply = json!({ "role": "assistant", "content": text });
                 if !calls.is_empty() {
                     let function = |call: &ToolCall| json!({ "name": call.name, "arguments": arguments_object(&call.arguments).to_string() });

@@ -78,6 +78,7 @@ impl Profile {
             escalate: name(&self.escalate),
             room,
             has_grammar: self.choice == Choice::Schema,
+            max_tools: None,
         }
     }
 

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::Service;
 use crate::drive::Driver;
-use crate::store::Trouble;
+use crate::store::StoreError;
 use crate::{Agent, Error, Runtime, Status, WaitKind};
 
 pub struct Client {
@@ -101,7 +101,7 @@ impl Client {
         let request = (action.to_owned(), Value::from_json(arguments));
         self.take_up().await?;
         let (runtime, store) = (&self.runtime, &self.service.store);
-        let driver = self.driver.as_mut().ok_or_else(|| store.explain(Trouble::Conflict))?;
+        let driver = self.driver.as_mut().ok_or_else(|| store.explain(StoreError::Conflict))?;
         // What was waiting is decided again, since it may have expired or the policies may have changed.
         if obstacle(driver).is_some() && driver.run.status() != Status::Failed {
             advance(runtime, driver, Input::Recover).await?;
@@ -137,7 +137,7 @@ impl Client {
 async fn advance(runtime: &Runtime, driver: &mut Driver, input: Input) -> Result<(), Error> {
     match runtime.step(driver, vec![input]).await? {
         true => runtime.drive(driver).await,
-        false => Err(runtime.store.explain(Trouble::Conflict)),
+        false => Err(runtime.store.explain(StoreError::Conflict)),
     }
 }
 

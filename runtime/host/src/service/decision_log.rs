@@ -169,7 +169,7 @@ impl Writer {
                 entry[field] = changed.into();
             }
         }
-        self.secrets.blank_json(&mut entry);
+        self.secrets.values.blank_json(&mut entry);
         entry
     }
 }

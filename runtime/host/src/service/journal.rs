@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use belay_engine::{Doc, Policies, Stage, Verdict, Witness};
+use belay_engine::{DecisionObserver, Doc, Policies, Stage, Verdict};
 use serde::Serialize;
 
 use super::Log;
@@ -71,7 +71,7 @@ impl Journal {
     }
 }
 
-impl Witness for Journal {
+impl DecisionObserver for Journal {
     fn wants_whole_input(&self) -> bool {
         self.file.is_some()
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use belay_engine::log::{CallError, ErrorKind};
 use belay_engine::model::ModelError;
-use belay_engine::{Broke, Command, Input, Run};
+use belay_engine::{ActionError, Command, Input, Run};
 use serde::{Deserialize, Serialize};
 
 use super::Service;
@@ -64,7 +64,7 @@ impl Service {
             if before.is_some() && driver.run.report().waiting == before {
                 return Ok(Next::default());
             }
-            stored.records.extend(output.records.iter().cloned());
+            stored.records.extend(output.records().iter().cloned());
             if runtime.commit(&mut driver, output).await? {
                 self.begin_new_task(&driver).await?;
                 let named = |intent: usize| (intent, about(&stored, intent));
@@ -124,7 +124,7 @@ fn unanswered(command: &Command, why: &str, maybe_sent: bool) -> Input {
     match command {
         Command::Action(call) => Input::Action(
             call.ticket().clone(),
-            Err(Broke { error: CallError::new(ErrorKind::Unavailable, why), maybe_sent }),
+            Err(ActionError { error: CallError::new(ErrorKind::Unavailable, why), maybe_sent }),
         ),
         Command::Model(call) => Input::Model(call.ticket().clone(), Err(ModelError::new(why, true))),
     }

@@ -1,4 +1,4 @@
-//! What can be had again at a price. Trouble with the store is a miss, since the run's next commit reports it.
+//! What can be had again at a price. StoreError with the store is a miss, since the run's next commit reports it.
 
 use belay_ir::digest;
 use belay_ir::time::{Duration, Time};

@@ -5,12 +5,12 @@ pub(super) const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), incl
 
 pub(super) trait Database: Send + Sync {
     /// All of them or none, and durably.
-    fn commit(&self, statements: Vec<Statement>) -> Result<(), Trouble>;
+    fn commit(&self, statements: Vec<Statement>) -> Result<(), StoreError>;
 
-    fn query(&self, statement: Statement) -> Result<Vec<Row>, Trouble>;
+    fn query(&self, statement: Statement) -> Result<Vec<Row>, StoreError>;
 
     /// A lock that ends when it is dropped or the process dies. `None` if another process has it.
-    fn lock(&self, run: &str) -> Result<Option<Lock>, Trouble>;
+    fn lock(&self, run: &str) -> Result<Option<Lock>, StoreError>;
 
     /// Tells other processes that a run has this many events, if the database has a way to.
     fn announcement(&self, run: &str, events: usize) -> Option<Statement>;
@@ -28,7 +28,7 @@ pub(super) enum Cell {
 
 pub(super) struct Row(pub(super) Vec<Cell>);
 
-pub(crate) enum Trouble {
+pub(crate) enum StoreError {
     /// A unique key is taken.
     Conflict,
     /// It may pass. A commit may have happened all the same.
@@ -37,10 +37,10 @@ pub(crate) enum Trouble {
 }
 
 /// The migrations that a store of this version lacks.
-pub(super) fn pending(version: i64) -> Result<&'static [&'static str], Trouble> {
+pub(super) fn pending(version: i64) -> Result<&'static [&'static str], StoreError> {
     usize::try_from(version).ok().and_then(|done| MIGRATIONS.get(done..)).ok_or_else(|| {
         let newest = MIGRATIONS.len();
-        Trouble::Other(format!("it is of version {version}, and this release reads up to {newest}; upgrade Belay"))
+        StoreError::Other(format!("it is of version {version}, and this release reads up to {newest}; upgrade Belay"))
     })
 }
 
@@ -80,7 +80,7 @@ impl From<usize> for Cell {
     }
 }
 
-impl From<serde_json::Error> for Trouble {
+impl From<serde_json::Error> for StoreError {
     fn from(error: serde_json::Error) -> Self {
         Self::Other(format!("it holds a record that cannot be read ({error})"))
     }

@@ -8,7 +8,7 @@ use belay_ir::time::Duration;
 use belay_ir::{FactRef, Name, digest};
 use serde::{Deserialize, Serialize};
 
-use super::database::{Cell, Statement, Trouble};
+use super::database::{Cell, Statement, StoreError};
 use super::write::millis;
 use super::{New, Store};
 use crate::Error;
@@ -35,7 +35,7 @@ fn hashed(fact: &FactRef) -> Cell {
 }
 
 /// They are committed with the event, so memory never says what no log does.
-pub(super) fn statements(id: &str, Record { at, event }: &Record, run: &Run) -> Result<Vec<Statement>, Trouble> {
+pub(super) fn statements(id: &str, Record { at, event }: &Record, run: &Run) -> Result<Vec<Statement>, StoreError> {
     let (mut all, agent) = (Vec::new(), run.agent_name());
     let principal = || run.principal().get("id").map(|id| id.to_text()).unwrap_or_default();
     // The run may not have recalled what it invalidates.

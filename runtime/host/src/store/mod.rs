@@ -21,7 +21,7 @@ use belay_engine::Catalog;
 pub(crate) use cache::{Key, Kind};
 use changes::Changes;
 pub use changes::Follower;
-pub(crate) use database::Trouble;
+pub(crate) use database::StoreError;
 use database::{Database, Row, Statement};
 pub(crate) use lease::Lease;
 pub use list::{Filter, Head};
@@ -70,7 +70,7 @@ impl Store {
     fn new<D: Database + 'static>(
         name: String,
         volatile: Option<volatile::Volatile>,
-        open: impl FnOnce(Arc<Changes>) -> Result<D, Trouble>,
+        open: impl FnOnce(Arc<Changes>) -> Result<D, StoreError>,
     ) -> Result<Self, Error> {
         let changes = Arc::<Changes>::default();
         let database = Box::new(open(changes.clone()).map_err(|trouble| explain(&name, trouble))?);
@@ -101,7 +101,7 @@ impl Store {
         self.with(|database| database.commit(statements)).map_err(|trouble| self.explain(trouble))
     }
 
-    pub(crate) fn explain(&self, trouble: impl Into<Trouble>) -> Error {
+    pub(crate) fn explain(&self, trouble: impl Into<StoreError>) -> Error {
         explain(&self.0.name, trouble.into())
     }
 }
@@ -114,10 +114,10 @@ fn blocking<T>(work: impl FnOnce() -> T) -> T {
     }
 }
 
-fn explain(name: &str, trouble: Trouble) -> Error {
+fn explain(name: &str, trouble: StoreError) -> Error {
     let problem = match trouble {
-        Trouble::Other(problem) | Trouble::Unreachable(problem) => problem,
-        Trouble::Conflict => "another process has gone on with this run, so this one stopped without acting".into(),
+        StoreError::Other(problem) | StoreError::Unreachable(problem) => problem,
+        StoreError::Conflict => "another process has gone on with this run, so this one stopped without acting".into(),
     };
     Error::Store(format!("cannot use the store {name}: {problem}"))
 }

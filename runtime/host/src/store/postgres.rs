@@ -11,7 +11,7 @@ use tokio_postgres::{AsyncMessage, Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::changes::Changes;
-use super::database::{Cell, Database, Lock, MIGRATIONS, Row, Statement, Trouble, pending};
+use super::database::{Cell, Database, Lock, MIGRATIONS, Row, Statement, StoreError, pending};
 
 const CONNECTIONS: usize = 8;
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -34,9 +34,9 @@ struct Link {
 }
 
 impl Postgres {
-    pub(super) fn open(url: &str, changes: Arc<Changes>) -> Result<Self, Trouble> {
-        let (config, tls) = super::tls::read_url(url).map_err(Trouble::Other)?;
-        let failed = |error: &dyn std::error::Error| Trouble::Other(error.to_string());
+    pub(super) fn open(url: &str, changes: Arc<Changes>) -> Result<Self, StoreError> {
+        let (config, tls) = super::tls::read_url(url).map_err(StoreError::Other)?;
+        let failed = |error: &dyn std::error::Error| StoreError::Other(error.to_string());
         let pool = Pool::builder(Manager::new(config.clone(), tls.clone())).max_size(CONNECTIONS).build();
         let link = Link { pool: pool.map_err(|error| failed(&error))?, config, tls, session: None.into(), changes };
         let executor = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
@@ -45,10 +45,10 @@ impl Postgres {
         Ok(this)
     }
 
-    fn wait_for<T, F>(&self, work: impl FnOnce(Arc<Link>) -> F) -> Result<T, Trouble>
+    fn wait_for<T, F>(&self, work: impl FnOnce(Arc<Link>) -> F) -> Result<T, StoreError>
     where
         T: Send + 'static,
-        F: Future<Output = Result<T, Trouble>> + Send + 'static,
+        F: Future<Output = Result<T, StoreError>> + Send + 'static,
     {
         let (work, (sender, outcome)) = (work(self.link.clone()), std::sync::mpsc::sync_channel(1));
         let task = async move { tokio::time::timeout(PATIENCE, work).await.map(|done| sender.send(done).ok()) };
@@ -64,7 +64,7 @@ impl Drop for Postgres {
 }
 
 impl Link {
-    async fn migrate(&self) -> Result<(), Trouble> {
+    async fn migrate(&self) -> Result<(), StoreError> {
         let mut client = self.pool.get().await?;
         let transaction = client.transaction().await?;
         transaction.execute("SELECT pg_advisory_xact_lock($1)", &[&MIGRATION_LOCK]).await?;
@@ -83,7 +83,7 @@ impl Link {
         Ok(transaction.commit().await?)
     }
 
-    async fn session(&self) -> Result<Arc<Client>, Trouble> {
+    async fn session(&self) -> Result<Arc<Client>, StoreError> {
         let mut session = self.session.lock().await;
         if let Some(client) = session.as_ref().filter(|client| !client.is_closed()) {
             return Ok(client.clone());
@@ -107,7 +107,7 @@ impl Link {
 }
 
 impl Database for Postgres {
-    fn commit(&self, statements: Vec<Statement>) -> Result<(), Trouble> {
+    fn commit(&self, statements: Vec<Statement>) -> Result<(), StoreError> {
         self.wait_for(|link| async move {
             let mut client = link.pool.get().await?;
             let transaction = client.transaction().await?;
@@ -123,7 +123,7 @@ impl Database for Postgres {
         })
     }
 
-    fn query(&self, Statement(sql, cells): Statement) -> Result<Vec<Row>, Trouble> {
+    fn query(&self, Statement(sql, cells): Statement) -> Result<Vec<Row>, StoreError> {
         self.wait_for(|link| async move {
             let client = link.pool.get().await?;
             let rows = client.query(&client.prepare_cached(sql).await?, &parameters(&cells)).await?;
@@ -138,7 +138,7 @@ impl Database for Postgres {
         })
     }
 
-    fn lock(&self, run: &str) -> Result<Option<Lock>, Trouble> {
+    fn lock(&self, run: &str) -> Result<Option<Lock>, StoreError> {
         let key = i64::from_str_radix(&belay_ir::digest(run)[..15], 16).unwrap_or_default();
         self.wait_for(|link| async move {
             let session = link.session().await?;
@@ -178,17 +178,17 @@ fn parameters(cells: &[Cell]) -> Vec<&(dyn ToSql + Sync)> {
     cells.iter().map(parameter).collect()
 }
 
-fn unreachable(cause: &str) -> Trouble {
-    Trouble::Unreachable(format!("{cause}; check that the server is up and the URL is right"))
+fn unreachable(cause: &str) -> StoreError {
+    StoreError::Unreachable(format!("{cause}; check that the server is up and the URL is right"))
 }
 
-impl From<PoolError> for Trouble {
+impl From<PoolError> for StoreError {
     fn from(error: PoolError) -> Self {
         if let PoolError::Backend(error) = error { error.into() } else { unreachable(&error.to_string()) }
     }
 }
 
-impl From<tokio_postgres::Error> for Trouble {
+impl From<tokio_postgres::Error> for StoreError {
     fn from(error: tokio_postgres::Error) -> Self {
         let Some(said) = error.as_db_error() else { return unreachable(&crate::net::describe(&error)) };
         match said.code() {

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, ToSql, TransactionBehavior, params_from_iter};
 
-use super::database::{Cell, Database, Lock, MIGRATIONS, Row, Statement, Trouble, pending};
+use super::database::{Cell, Database, Lock, MIGRATIONS, Row, Statement, StoreError, pending};
 
 /// "BLAY", so that another program's database is never written to.
 const APPLICATION: i64 = 0x424C_4159;
@@ -19,11 +19,11 @@ pub(super) struct Sqlite {
 
 impl Sqlite {
     /// With no path it is in memory.
-    pub(super) fn open(path: Option<&Path>) -> Result<Self, Trouble> {
+    pub(super) fn open(path: Option<&Path>) -> Result<Self, StoreError> {
         let path = path.map(crate::agent::absolute);
         if let Some(folder) = path.as_deref().and_then(Path::parent) {
             std::fs::create_dir_all(folder)
-                .map_err(|error| Trouble::Other(format!("cannot make its folder: {error}")))?;
+                .map_err(|error| StoreError::Other(format!("cannot make its folder: {error}")))?;
         }
         let mut connection = path.as_ref().map_or_else(Connection::open_in_memory, Connection::open)?;
         connection.busy_timeout(std::time::Duration::from_secs(10))?;
@@ -40,12 +40,12 @@ impl Sqlite {
     }
 }
 
-fn migrate(connection: &mut Connection) -> Result<(), Trouble> {
+fn migrate(connection: &mut Connection) -> Result<(), StoreError> {
     let number = |db: &Connection, sql| db.query_row(sql, [], |row| row.get::<_, i64>(0));
     let lacking = |db: &Connection| match (number(db, "PRAGMA application_id")?, number(db, "PRAGMA user_version")?) {
         (APPLICATION, version) => pending(version),
         (0, 0) if number(db, "SELECT count(*) FROM sqlite_schema")? == 0 => pending(0),
-        _ => Err(Trouble::Other("it is another program's database; choose another path".into())),
+        _ => Err(StoreError::Other("it is another program's database; choose another path".into())),
     };
     if lacking(&*connection.transaction()?)?.is_empty() {
         return Ok(());
@@ -63,7 +63,7 @@ fn migrate(connection: &mut Connection) -> Result<(), Trouble> {
 }
 
 impl Database for Sqlite {
-    fn commit(&self, statements: Vec<Statement>) -> Result<(), Trouble> {
+    fn commit(&self, statements: Vec<Statement>) -> Result<(), StoreError> {
         let mut connection = self.connection();
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         for Statement(sql, cells) in statements {
@@ -72,7 +72,7 @@ impl Database for Sqlite {
         Ok(transaction.commit()?)
     }
 
-    fn query(&self, Statement(sql, cells): Statement) -> Result<Vec<Row>, Trouble> {
+    fn query(&self, Statement(sql, cells): Statement) -> Result<Vec<Row>, StoreError> {
         let connection = self.connection();
         let mut select = connection.prepare_cached(&sql.replace('$', "?"))?;
         let columns = 0..select.column_count();
@@ -85,10 +85,10 @@ impl Database for Sqlite {
         Ok(select.query_map(params_from_iter(cells), read)?.collect::<Result<_, _>>()?)
     }
 
-    fn lock(&self, run: &str) -> Result<Option<Lock>, Trouble> {
+    fn lock(&self, run: &str) -> Result<Option<Lock>, StoreError> {
         let Some(store) = &self.path else { return Ok(Some(Box::new(()))) };
         let path = store.with_added_extension(format!("{}.lock", &belay_ir::digest(run)[..16]));
-        let failed = |error| Trouble::Other(format!("cannot lock the run: {error}"));
+        let failed = |error| StoreError::Other(format!("cannot lock the run: {error}"));
         let file = File::create(&path).map_err(failed)?;
         match file.try_lock() {
             // Its last holder removed it between the two calls.
@@ -132,7 +132,7 @@ impl ToSql for Cell {
     }
 }
 
-impl From<rusqlite::Error> for Trouble {
+impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
         Self::Other(match error.sqlite_error_code() {
             Some(ErrorCode::ConstraintViolation) => return Self::Conflict,

@@ -8,7 +8,7 @@ use belay_ir::Program;
 use belay_ir::time::{Duration, Time};
 use serde_json::Value as Json;
 
-use super::{Store, Trouble};
+use super::{Store, StoreError};
 use crate::agent::Origin;
 use crate::{Error, Report};
 
@@ -64,7 +64,7 @@ impl Store {
         let sql = "SELECT seq, record FROM belay_events WHERE run = $1 AND seq >= $2 ORDER BY seq LIMIT $3";
         let read = |(index, row): (usize, super::Row)| match row.count(0) == index {
             true => decode(row.text(1)).map_err(|error| {
-                self.explain(Trouble::Other(format!("event {index} of {id} cannot be read: {error}")))
+                self.explain(StoreError::Other(format!("event {index} of {id} cannot be read: {error}")))
             }),
             false => Err(self.missing(id, index)),
         };
@@ -72,7 +72,7 @@ impl Store {
     }
 
     fn missing(&self, id: &str, index: usize) -> Error {
-        self.explain(Trouble::Other(format!("event {index} of {id} is missing")))
+        self.explain(StoreError::Other(format!("event {index} of {id} is missing")))
     }
 
     fn catalog(&self, hash: &str, agent: &str) -> Result<Arc<Catalog>, Error> {
@@ -84,7 +84,7 @@ impl Store {
         let rows = self.query("SELECT ir FROM belay_programs WHERE hash = $1", vec![hash.into()])?;
         let program = Program::from_json(rows.first().map_or("", |row| row.text(0))).map_err(|error| error.to_string());
         let catalog = program.and_then(|program| Catalog::new(program.into(), Some(agent)));
-        let (catalog, mut known) = (catalog.map_err(|problem| self.explain(Trouble::Other(problem)))?, known());
+        let (catalog, mut known) = (catalog.map_err(|problem| self.explain(StoreError::Other(problem)))?, known());
         if known.len() >= MOST_CATALOGS {
             known.clear();
         }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use belay_engine::log::Record;
 
-use super::Trouble;
+use super::StoreError;
 
 #[derive(Default)]
 pub(super) struct Volatile(Mutex<HashMap<String, Vec<Record>>>);
@@ -21,11 +21,11 @@ impl Volatile {
         id: &str,
         position: usize,
         records: &[Record],
-        commit: impl FnOnce() -> Result<(), Trouble>,
-    ) -> Result<(), Trouble> {
+        commit: impl FnOnce() -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
         let mut logs = self.logs();
         if logs.get(id).map_or(0, Vec::len) != position {
-            return Err(Trouble::Conflict);
+            return Err(StoreError::Conflict);
         }
         commit()?;
         logs.entry(id.into()).or_default().extend_from_slice(records);

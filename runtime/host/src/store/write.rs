@@ -6,7 +6,7 @@ use belay_ir::digest;
 use belay_ir::time::Time;
 
 use super::Store;
-use super::database::{Cell, Statement, Trouble};
+use super::database::{Cell, Statement, StoreError};
 use crate::{Agent, Error};
 
 /// What is stored with a run's first events.
@@ -41,7 +41,7 @@ impl Store {
         position: usize,
         records: &[Record],
         run: &Run,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), StoreError> {
         let Some(last) = records.last() else { return Ok(()) };
         let mut statements = new.map(|new| creation(id, new, last.at)).transpose()?.unwrap_or_default();
         for (seq, record) in (position..).zip(records) {
@@ -108,7 +108,7 @@ impl Store {
     }
 }
 
-fn heading(id: &str, now: Time, events: usize, run: &Run) -> Result<Statement, Trouble> {
+fn heading(id: &str, now: Time, events: usize, run: &Run) -> Result<Statement, StoreError> {
     let report = (run.status() != Status::Running).then(|| run.report());
     let party = report.as_ref().and_then(|report| report.waiting.as_ref()?.of.clone());
     let report = report.as_ref().map(serde_json::to_string).transpose()?;
@@ -116,7 +116,7 @@ fn heading(id: &str, now: Time, events: usize, run: &Run) -> Result<Statement, T
     Ok(Statement(sql, vec![id.into(), millis(now), events.into(), Cell::Text(party), Cell::Text(report)]))
 }
 
-fn creation(id: &str, new: &New, now: Time) -> Result<Vec<Statement>, Trouble> {
+fn creation(id: &str, new: &New, now: Time) -> Result<Vec<Statement>, StoreError> {
     let (agent, (hash, program)) = (new.agent, new.agent.stored_program());
     let run = "INSERT INTO belay_runs (id, agent, program, origin, owner, key, request, lineage, served, started, updated, events, status) \
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, 0, 'running')";
@@ -140,7 +140,7 @@ fn creation(id: &str, new: &New, now: Time) -> Result<Vec<Statement>, Trouble> {
 }
 
 /// A row for each thing learnt, so that runs that end together lose nothing of each other's.
-fn learning(id: &str, learnt: &Experience) -> Result<Vec<Statement>, Trouble> {
+fn learning(id: &str, learnt: &Experience) -> Result<Vec<Statement>, StoreError> {
     let cases = learnt.cases.iter().map(|(about, case)| {
         (format!("case {about}"), Experience { cases: [(about.clone(), case.clone())].into(), ..Experience::default() })
     });

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::runs::{Page, Patience};
+use super::runs::{Page, WaitOption};
 use super::{Called, Served};
 use crate::problem::{Body, Id, Outcome, Problem, Query};
 
@@ -76,13 +76,13 @@ pub(super) async fn list(
 }
 
 /// Approve or reject a call. The gate is asked again before it is made
-#[utoipa::path(post, path = "/v1/approvals/{id}", operation_id = "approve", params(("id" = String, Path), Patience), request_body = Ruling,
+#[utoipa::path(post, path = "/v1/approvals/{id}", operation_id = "approve", params(("id" = String, Path), WaitOption), request_body = Ruling,
     responses((status = 200, description = "The run or, if you cannot see it, only its `run` and `status`", body = Object)))]
 pub(super) async fn answer(
     State(service): State<Served>,
     Extension(caller): Called,
     Id(id): Id,
-    Query(patience): Query<Patience>,
+    Query(wait_option): Query<WaitOption>,
     Body(Ruling { approve }): Body<Ruling>,
 ) -> Outcome<Json<serde_json::Value>> {
     let run = service.store().head(id.split('.').next().unwrap_or_default())?;
@@ -99,7 +99,7 @@ pub(super) async fn answer(
     let has_expired =
         approve && wait.expires.as_deref().and_then(Time::parse).is_some_and(|at| at <= belay_runtime::internal::now());
     let answer =
-        (!has_expired).then(|| Input::From(caller.id.clone(), if approve { Answer::Approve } else { Answer::Reject }));
+        (!has_expired).then(|| Input::From(caller.sender(), if approve { Answer::Approve } else { Answer::Reject }));
     let report = service
         .tell(&run.id, Told { inputs: answer.into_iter().collect(), expects: &|report| is_open(report).map(drop) })
         .await?;
@@ -109,6 +109,6 @@ pub(super) async fn answer(
         )
         .into());
     }
-    let report = patience.outlast(&service, report).await?;
+    let report = wait_option.outlast(&service, report).await?;
     Ok(Json(if caller.sees(&run) { json!(report) } else { json!({ "run": report.run, "status": report.status }) }))
 }

@@ -8,7 +8,7 @@ use belay_runtime::{Answer, Error, Report, Status, WaitKind};
 use serde::{Deserialize, Deserializer};
 use utoipa::ToSchema;
 
-use super::runs::{Patience, Reading};
+use super::runs::{Reading, WaitOption};
 use super::{Called, Fields, Served};
 use crate::problem::{Body, Id, Outcome, Problem, Query};
 
@@ -62,28 +62,28 @@ fn has_not_failed(report: &Report) -> Result<(), Error> {
 }
 
 /// Send the run a message
-#[utoipa::path(post, path = "/v1/runs/{id}/messages", params(("id" = String, Path), Patience), request_body = Message,
+#[utoipa::path(post, path = "/v1/runs/{id}/messages", params(("id" = String, Path), WaitOption), request_body = Message,
     responses((status = 200, description = "The run", body = ref("#/components/schemas/Report"))))]
 pub(super) async fn message(
     State(service): State<Served>,
     Extension(caller): Called,
     Id(id): Id,
-    Query(patience): Query<Patience>,
+    Query(wait_option): Query<WaitOption>,
     Body(Message { message }): Body<Message>,
 ) -> Outcome<Json<Report>> {
     caller.run(&service, &id)?;
-    let inputs = vec![Input::From(caller.id.clone(), Answer::Message(message))];
-    Ok(Json(patience.outlast(&service, service.tell(&id, Told { inputs, expects: &has_not_failed }).await?).await?))
+    let inputs = vec![Input::From(caller.sender(), Answer::Message(message))];
+    Ok(Json(wait_option.outlast(&service, service.tell(&id, Told { inputs, expects: &has_not_failed }).await?).await?))
 }
 
 /// Answer the run's question, correct it, or have it go on
-#[utoipa::path(post, path = "/v1/runs/{id}/answers", params(("id" = String, Path), Patience, Reading), request_body = Reply,
+#[utoipa::path(post, path = "/v1/runs/{id}/answers", params(("id" = String, Path), WaitOption, Reading), request_body = Reply,
     responses((status = 200, description = "The run", body = ref("#/components/schemas/Report"))))]
 pub(super) async fn answer(
     State(service): State<Served>,
     Extension(caller): Called,
     Id(id): Id,
-    Query(patience): Query<Patience>,
+    Query(wait_option): Query<WaitOption>,
     Query(reading): Query<Reading>,
     Body(reply): Body<Reply>,
 ) -> Outcome<Json<Report>> {
@@ -121,8 +121,8 @@ pub(super) async fn answer(
     .chain(reply.dispute.into_iter().map(Answer::Dispute))
     .chain(reply.drop_constraint.into_iter().map(Answer::Unconstrain))
     .chain(reply.constrain.into_iter().map(Answer::Constrain));
-    let inputs = answers.map(|answer| Input::From(caller.id.clone(), answer)).collect();
-    Ok(Json(patience.outlast(&service, service.tell(&id, Told { inputs, expects: &expects }).await?).await?))
+    let inputs = answers.map(|answer| Input::From(caller.sender(), answer)).collect();
+    Ok(Json(wait_option.outlast(&service, service.tell(&id, Told { inputs, expects: &expects }).await?).await?))
 }
 
 /// End the run for good

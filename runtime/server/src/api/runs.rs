@@ -32,7 +32,7 @@ pub(super) struct NewRun {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Patience {
+pub(super) struct WaitOption {
     /// Answer when the run has stopped or after this many seconds, at most 60, rather than at once.
     wait: Option<u32>,
 }
@@ -58,7 +58,7 @@ impl Reading {
     }
 }
 
-impl Patience {
+impl WaitOption {
     pub(super) async fn outlast(&self, service: &Served, report: Report) -> Outcome<Report> {
         let Some(seconds) = self.wait.filter(|_| report.status == Status::Running) else { return Ok(report) };
         // The request has had its effect, so it must not now seem to have failed.
@@ -68,13 +68,13 @@ impl Patience {
 
 /// Start a run
 #[utoipa::path(post, path = "/v1/runs", request_body = NewRun,
-    params(Patience, Reading, ("Idempotency-Key" = Option<String>, Header, description = "The same key gives the same run")),
+    params(WaitOption, Reading, ("Idempotency-Key" = Option<String>, Header, description = "The same key gives the same run")),
     responses((status = 201, description = "The run", body = ref("#/components/schemas/Report")),
               (status = 200, description = "The run that this key started before", body = ref("#/components/schemas/Report"))))]
 pub(super) async fn start(
     State(service): State<Served>,
     Extension(caller): Called,
-    Query(patience): Query<Patience>,
+    Query(wait_option): Query<WaitOption>,
     Query(reading): Query<Reading>,
     headers: HeaderMap,
     Body(new): Body<NewRun>,
@@ -91,7 +91,7 @@ pub(super) async fn start(
     let (report, is_new) = service.begin(agent, start, key.map(|key| (key, &*request))).await?;
     let (status, place) =
         (if is_new { StatusCode::CREATED } else { StatusCode::OK }, format!("/v1/runs/{}", report.run));
-    Ok((status, [(header::LOCATION, place)], Json(patience.outlast(&service, report).await?)).into_response())
+    Ok((status, [(header::LOCATION, place)], Json(wait_option.outlast(&service, report).await?)).into_response())
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -159,14 +159,14 @@ pub(super) async fn list(
 }
 
 /// Read a run
-#[utoipa::path(get, path = "/v1/runs/{id}", params(("id" = String, Path), Patience),
+#[utoipa::path(get, path = "/v1/runs/{id}", params(("id" = String, Path), WaitOption),
     responses((status = 200, description = "The run", body = ref("#/components/schemas/Report"))))]
 pub(super) async fn read(
     State(service): State<Served>,
     Extension(caller): Called,
     Id(id): Id,
-    Query(patience): Query<Patience>,
+    Query(wait_option): Query<WaitOption>,
 ) -> Outcome<Json<Report>> {
     let report = service.store().report_of(&caller.run(&service, &id)?)?;
-    Ok(Json(patience.outlast(&service, report).await?))
+    Ok(Json(wait_option.outlast(&service, report).await?))
 }

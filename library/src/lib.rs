@@ -1,0 +1,1 @@
+//! The public library: check, test, run, audit and gate agents.

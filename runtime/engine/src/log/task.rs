@@ -1,0 +1,57 @@
+//! What a model is asked.
+
+use belay_ir::{Judgement, Name, Purpose, Reach};
+use serde::{Deserialize, Serialize};
+
+use super::{Alarm, Cause};
+
+/// A question for a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    Decide,
+    Judge(Judgement),
+    Reply,
+    /// Read missing inputs from a message.
+    Extract,
+    /// Read an answer and changes from a message.
+    Classify,
+    Plan,
+    Verify,
+    Triage,
+    Replan(Reach),
+    Diagnose {
+        alarm: Box<Alarm>,
+        rung: usize,
+        causes: Vec<Cause>,
+    },
+    Supervise,
+    /// Which actions are nearest to these texts.
+    Embed(Vec<(String, u32)>),
+    Shortlist {
+        among: Vec<Name>,
+        most: usize,
+    },
+    Summarize,
+}
+
+impl Task {
+    pub fn purpose(&self) -> Purpose {
+        match self {
+            Self::Decide => Purpose::Decide,
+            Self::Judge(_) => Purpose::Judge,
+            Self::Reply => Purpose::Reply,
+            Self::Extract => Purpose::Extract,
+            Self::Classify => Purpose::Classify,
+            Self::Plan => Purpose::Plan,
+            Self::Verify => Purpose::Verify,
+            Self::Triage => Purpose::Triage,
+            Self::Replan(_) => Purpose::Replan,
+            Self::Diagnose { .. } => Purpose::Diagnose,
+            Self::Supervise => Purpose::Supervise,
+            Self::Embed(_) => Purpose::Embed,
+            Self::Shortlist { .. } => Purpose::Shortlist,
+            Self::Summarize => Purpose::Summarize,
+        }
+    }
+}

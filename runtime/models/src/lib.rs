@@ -1,0 +1,1 @@
+//! Speaks to model providers.

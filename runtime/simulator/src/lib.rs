@@ -1,0 +1,3 @@
+//! Runs the tests of an agent.
+
+pub use belay_engine::rehearse::*;
