@@ -78,7 +78,35 @@ pub struct Attachment {
     pub content: Option<Arc<[u8]>>,
 }
 
+/// A file that cannot be attached.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum BadAttachment {
+    #[error("{0:?} is larger than the attachment limit of {limit} MiB; shrink it or split it", limit = Attachment::MAX_BYTES >> 20)]
+    TooLarge(String),
+    #[error("{0:?} is not a PNG, JPEG, GIF or WebP image or a PDF; convert it to one, or give its text instead")]
+    UnknownKind(String),
+}
+
 impl Attachment {
+    pub const MAX_BYTES: usize = 8 << 20;
+
+    /// Takes a file that came from outside. Its first bytes say what it is, since providers refuse a file whose
+    /// declared type is wrong.
+    pub fn read(name: impl Into<String>, content: Vec<u8>) -> Result<Self, BadAttachment> {
+        if content.len() > Self::MAX_BYTES {
+            return Err(BadAttachment::TooLarge(name.into()));
+        }
+        let media_type = match content.as_slice() {
+            [0x89, b'P', b'N', b'G', ..] => "image/png",
+            [0xff, 0xd8, 0xff, ..] => "image/jpeg",
+            [b'G', b'I', b'F', b'8', ..] => "image/gif",
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+            [b'%', b'P', b'D', b'F', b'-', ..] => "application/pdf",
+            _ => return Err(BadAttachment::UnknownKind(name.into())),
+        };
+        Ok(Self::new(name, media_type, content))
+    }
+
     pub fn new(name: impl Into<String>, media_type: impl Into<String>, content: Vec<u8>) -> Self {
         Self {
             id: belay_ir::digest(&content),
