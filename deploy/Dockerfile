@@ -3,7 +3,7 @@ FROM rust:1.95-bookworm AS build
 ARG FEATURES=""
 WORKDIR /src
 COPY . .
-RUN cargo install --locked --path cli --features "$FEATURES" --root /out
+RUN cargo install --locked --path cli --profile dist --features "$FEATURES" --root /out
 
 FROM debian:bookworm-slim
 RUN apt-get update \

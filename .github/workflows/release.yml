@@ -29,7 +29,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET"
-      - run: cargo +1.95 install --locked --path cli --target "$TARGET" --root out
+      - run: cargo +1.95 install --locked --path cli --profile dist --target "$TARGET" --root out
       - name: Try it outside the checkout
         run: |
           PATH="$PWD/out/bin:$PATH"

@@ -1,40 +1,31 @@
-//! The `belay` command. It reads flags and files, drives the other crates and prints; it decides nothing.
+//! The `belay` command. It reads flags, asks the library, and prints; it decides nothing.
 
-mod archive;
 mod args;
 mod audit;
+mod authoring;
 mod check;
 mod eval;
 mod explain;
-mod export;
-mod fmt;
-mod graph;
 mod import;
-mod init;
-mod inspect;
 mod load;
 mod lsp;
 mod memory;
 mod prompt;
 mod run;
-mod save;
+mod runs;
 mod serve;
 mod signals;
-mod story;
 mod terminal;
 mod test;
 
 use std::process::ExitCode;
 
 use args::{Cli, Command, Memory, Upkeep};
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 
 /// With the system's allocator, a quarter of a decision goes on allocating.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// The parsers and evaluators recurse to their nesting limits, which a debug build cannot do in the usual 8 MiB.
-const STACK: usize = 64 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Exit {
@@ -46,7 +37,13 @@ enum Exit {
     Stopped = 130,
 }
 
-/// Why a command could not do its job: the place, the cause and the fix.
+impl Exit {
+    fn unless(has_findings: bool) -> Self {
+        if has_findings { Self::Short } else { Self::Success }
+    }
+}
+
+/// Why a command could not do its job, as it is printed: the place, the cause and the fix.
 #[derive(Debug)]
 struct Failure(String);
 
@@ -60,11 +57,11 @@ type Outcome<T = Exit> = Result<T, Failure>;
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let worker = std::thread::Builder::new().stack_size(STACK).spawn(|| dispatch(cli));
+    let worker = std::thread::Builder::new().stack_size(belay::STACK_SIZE).spawn(|| dispatch(cli));
     let outcome = match worker.map(std::thread::JoinHandle::join) {
         Ok(Ok(outcome)) => outcome,
         Ok(Err(_)) => Err(Failure("this is a bug in Belay; please report it. Any run can be resumed".into())),
-        Err(error) => Err(Failure(format!("cannot start a thread: {error}"))),
+        Err(error) => Err(belay::Error::Thread(error).into()),
     };
     let exit = outcome.unwrap_or_else(|Failure(problem)| {
         terminal::error(&problem);
@@ -82,39 +79,51 @@ fn dispatch(Cli { command, shared }: Cli) -> Outcome {
         terminal::warn(&format!("no traces are sent: {problem}"));
     }
     match command {
-        Command::Test(test) => test::test(&test, &shared),
-        Command::Init { folder } => init::init(&folder, &shared),
-        Command::Import(import) => import::import(&import, &shared),
-        Command::Graph(graph) => graph::graph(&graph, &shared),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "belay", &mut script);
-            terminal::out(&String::from_utf8_lossy(&script)).map(|()| Exit::Success)
-        }
-        Command::Lsp { .. } => lsp::serve(&shared),
-        Command::Fmt(fmt) => fmt::fmt(&fmt, &shared),
-        Command::Check(check) => check::check(&check, &shared),
+        Command::Init { folder } => authoring::init(&folder, &shared),
+        Command::Import(flags) => import::import(flags, &shared),
+        Command::Check(flags) => check::check(&flags, &shared),
+        Command::Test(flags) => test::test(&flags, &shared),
+        Command::Fmt(flags) => authoring::fmt(&flags, &shared),
         Command::Explain { code } => explain::explain(code.as_deref(), &shared),
-        Command::Schema(schema) => export::schema(&schema),
-        Command::Build(build) => export::build(&build, &shared),
-        Command::Run(start) => run::start(&start, &shared),
-        Command::Resume(resume) => run::resume(&resume, &shared),
-        Command::Runs { limit, upkeep: None } => inspect::runs(limit, &shared),
-        Command::Runs { upkeep: Some(Upkeep::Export { runs }), .. } => archive::export(&runs, &shared),
-        Command::Runs { upkeep: Some(Upkeep::Prune { older_than, interrupted, dry_run }), .. } => {
-            archive::prune(older_than, interrupted, dry_run, &shared)
-        }
-        Command::Show { run, html: None } => inspect::show(&run, &shared),
-        Command::Show { run, html: Some(file) } => inspect::show_page(&run, &file, &shared),
-        Command::Ui(ui) => serve::ui(&ui, &shared),
-        Command::Replay { run } => inspect::replay(&run, &shared),
+        Command::Schema(flags) => authoring::schema(&flags, &shared),
+        Command::Build(flags) => authoring::build(&flags, &shared),
+        Command::Graph(flags) => authoring::graph(&flags, &shared),
+        Command::Lsp { .. } => lsp::serve(&shared),
+        Command::Completions { shell } => authoring::completions(shell),
+
+        Command::Run(flags) => run::start(&flags, &shared),
+        Command::Resume(flags) => run::resume(&flags, &shared),
+        Command::Runs { limit, upkeep: None } => runs::list(limit, &shared),
+        Command::Runs { upkeep: Some(Upkeep::Export { runs }), .. } => runs::export(&runs, &shared),
+        Command::Runs { upkeep: Some(Upkeep::Prune(flags)), .. } => runs::prune(&flags, &shared),
+        Command::Show { run, html: None } => runs::show(&run, &shared),
+        Command::Show { run, html: Some(file) } => runs::show_page(&run, &file, &shared),
+        Command::Replay { run } => runs::replay(&run, &shared),
         Command::Memory(Memory::List(which)) => memory::list(&which, &shared),
         Command::Memory(Memory::Forget { which, .. }) => memory::forget(&which, &shared),
-        Command::Eval(eval) => eval::eval(&eval, &shared),
-        Command::Stats(stats) => eval::stats(&stats, &shared),
-        Command::Serve(serve) => serve::serve(&serve, &shared),
-        Command::Worker(worker) => serve::worker(&worker, &shared),
-        Command::Mcp(mcp) => serve::mcp(&mcp, &shared),
-        Command::Audit(audit) => audit::audit(&audit, &shared),
+
+        Command::Eval(flags) => eval::eval(&flags, &shared),
+        Command::Stats(flags) => eval::stats(&flags, &shared),
+        Command::Audit(flags) => audit::audit(&flags, &shared),
+
+        Command::Serve(flags) => serve::serve(&flags, &shared),
+        Command::Ui(flags) => serve::ui(&flags, &shared),
+        Command::Mcp(flags) => serve::mcp(&flags, &shared),
+        Command::Worker(flags) => serve::worker(&flags, &shared),
     }
+}
+
+/// Runs some work on this thread. `None` if a signal stopped it first.
+fn until_stopped<T>(on_hangup_too: bool, work: impl Future<Output = T>) -> Outcome<Option<T>> {
+    let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = executor.block_on(async {
+        tokio::select! {
+            biased;
+            () = signals::stop(on_hangup_too) => None,
+            outcome = work => Some(outcome),
+        }
+    });
+    // A read from a pipe that nobody writes to would otherwise hold the process.
+    executor.shutdown_background();
+    Ok(outcome)
 }

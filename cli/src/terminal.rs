@@ -1,55 +1,13 @@
-//! Writing to a terminal or a pipe. Text from users, tools and models gets there only through
+//! Writing to a terminal, a pipe or a file. Text from users, tools and models gets there only through
 //! [`paint`] or [`json`], so it can hold no control sequence.
 
-use std::fmt::Display;
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 
-use anstyle::{AnsiColor, Style};
-use belay_ir::text;
-use unicode_width::UnicodeWidthStr;
+use belay::Diagnostic;
+pub(crate) use belay::style::*;
 
 use crate::{Failure, Outcome};
-
-pub(crate) const PLAIN: Style = Style::new();
-pub(crate) const BOLD: Style = Style::new().bold();
-pub(crate) const DIM: Style = Style::new().dimmed();
-pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
-pub(crate) const BAD: Style = AnsiColor::Red.on_default();
-pub(crate) const WARY: Style = AnsiColor::Yellow.on_default();
-pub(crate) const NOTED: Style = AnsiColor::Cyan.on_default();
-
-const LABEL_WIDTH: usize = 11;
-
-/// The streams strip the colour again where it is not wanted.
-pub(crate) fn paint(style: Style, words: impl Display) -> String {
-    format!("{style}{}{style:#}", text::printable(&words.to_string()))
-}
-
-/// An indented line with a label. Further lines of the text stay in its column, so none can pass for a label.
-pub(crate) fn row(style: Style, label: &str, words: impl Display) -> String {
-    let words = paint(if style == DIM { DIM } else { PLAIN }, words.to_string().trim_end());
-    let words = words.replace('\n', &format!("\n  {:LABEL_WIDTH$} ", ""));
-    format!("  {} {words}\n", paint(style, format!("{label:LABEL_WIDTH$}")))
-}
-
-/// Columns that line up in any script. Each row has one style.
-pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = (Style, [String; N])>) -> String {
-    let one_line = |cell: String| text::printable(&cell).replace(['\n', '\t'], " ");
-    let rows: Vec<_> = rows.into_iter().map(|(style, cells)| (style, cells.map(one_line))).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|at| rows.iter().map(|(_, cells)| cells[at].width()).max().unwrap_or(0));
-    let line = |(style, cells): &(Style, [String; N])| {
-        let padded =
-            cells.iter().zip(widths).map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.width())));
-        paint(*style, padded.collect::<String>().trim_end()) + "\n"
-    };
-    rows.iter().map(line).collect()
-}
-
-pub(crate) fn count(number: impl Display, noun: &str) -> String {
-    let number = number.to_string();
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
-}
 
 /// One line of JSON. serde leaves the C1 controls as they are, and some terminals obey those.
 pub(crate) fn json(value: &impl serde::Serialize) -> Outcome<String> {
@@ -58,16 +16,23 @@ pub(crate) fn json(value: &impl serde::Serialize) -> Outcome<String> {
 
 /// As within a JSON string.
 pub(crate) fn escape_controls(text: &str) -> String {
-    let is_risky = |c: char| c.is_control() && c != '\n';
-    let escape = |c: char| if is_risky(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
-    if text.contains(is_risky) { text.chars().map(escape).collect() } else { text.into() }
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() && c != '\n' {
+            safe += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
 }
 
 /// A result. A reader that has gone, such as `head`, is no error.
 pub(crate) fn out(text: &str) -> Outcome<()> {
-    let written = match text.contains('\x1b') {
-        true => anstream::stdout().write_all(text.as_bytes()),
-        false => std::io::stdout().write_all(text.as_bytes()),
+    let written = if text.contains('\x1b') {
+        anstream::stdout().write_all(text.as_bytes())
+    } else {
+        std::io::stdout().write_all(text.as_bytes())
     };
     match written.and_then(|()| std::io::stdout().flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -75,6 +40,23 @@ pub(crate) fn out(text: &str) -> Outcome<()> {
         }
         _ => Ok(()),
     }
+}
+
+pub(crate) fn out_json(value: &impl serde::Serialize) -> Outcome<()> {
+    out(&json(value)?)
+}
+
+/// Replaces a file in one step or, given none, writes to stdout.
+pub(crate) fn save(file: Option<&Path>, text: &str) -> Outcome<()> {
+    match file {
+        Some(file) => Ok(belay::internal::replace(file, text.as_bytes())?),
+        None => out(text),
+    }
+}
+
+/// `-` is stdout. The page's data is JSON, so a control character in it can be escaped for a terminal's sake.
+pub(crate) fn save_page(file: &Path, html: &str) -> Outcome<()> {
+    if file == Path::new("-") { out(&escape_controls(html)) } else { save(Some(file), html) }
 }
 
 /// Progress, which is never worth failing for.
@@ -90,8 +72,13 @@ pub(crate) fn warn(problem: &str) {
     log(&format!("{}: {}\n", paint(WARY.bold(), "warning"), paint(PLAIN, problem)));
 }
 
-/// Text for an XML element or attribute.
-pub(crate) fn xml(words: &str) -> String {
-    let safe = text::printable(words).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    safe.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+/// Each with its source.
+pub(crate) fn diagnostics(diagnostics: &[Diagnostic]) -> String {
+    diagnostics.iter().map(|diagnostic| diagnostic.render(true) + "\n").collect()
+}
+
+/// For whatever compiles: shows the compiler's errors, which the failure only counts.
+pub(crate) fn show_errors(error: belay::Error) -> Failure {
+    log(&diagnostics(error.diagnostics()));
+    error.into()
 }

@@ -1,5 +1,7 @@
 //! Text as people save it and as messages quote it.
 
+use encoding_rs::{DecoderResult, Encoding, UTF_8};
+
 /// Where and why some bytes are not text.
 #[derive(Debug, thiserror::Error)]
 #[error("line {line} is not valid {encoding}")]
@@ -12,7 +14,8 @@ impl NotText {
     pub const FIX: &str = "save the file as UTF-8 (it may be GBK or another legacy encoding)";
 }
 
-/// Reads UTF-8 with or without a BOM, or UTF-16 with one. Every line ending becomes `\n`.
+/// Reads a source file: UTF-8 with or without a BOM, or UTF-16 with one. Every line ending becomes `\n`, so it is not
+/// for data, which must be kept exactly.
 pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
     let (_, text) = as_saved(bytes)?;
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
@@ -20,12 +23,14 @@ pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
 
 /// The byte order mark, and the text with its own line endings.
 fn as_saved(bytes: &[u8]) -> Result<(&[u8], String), NotText> {
-    Ok(match bytes {
-        [0xFF, 0xFE, rest @ ..] => (&bytes[..2], utf16(rest, u16::from_le_bytes)?),
-        [0xFE, 0xFF, rest @ ..] => (&bytes[..2], utf16(rest, u16::from_be_bytes)?),
-        [0xEF, 0xBB, 0xBF, rest @ ..] => (&bytes[..3], utf8(rest)?),
-        _ => (&[], utf8(bytes)?),
-    })
+    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    let (mark, body) = bytes.split_at(mark_length);
+    let mut decoder = encoding.new_decoder_without_bom_handling();
+    let mut text = String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(body.len()).unwrap_or(0));
+    match decoder.decode_to_string_without_replacement(body, &mut text, true) {
+        (DecoderResult::InputEmpty, _) => Ok((mark, text)),
+        _ => Err(NotText { line: 1 + text.matches('\n').count(), encoding: encoding.name() }),
+    }
 }
 
 /// Replaces ranges of the [decoded](decode) text, which are in order and apart. The encoding and every other byte stay.
@@ -33,7 +38,8 @@ pub fn edit(bytes: &[u8], edits: &[(std::ops::Range<usize>, &str)]) -> Result<Ve
     let (mark, saved) = as_saved(bytes)?;
     let pairs: Vec<usize> = saved.match_indices("\r\n").enumerate().map(|(earlier, (at, _))| at - earlier).collect();
     let place = |offset: usize| saved.floor_char_boundary(offset + pairs.partition_point(|pair| *pair < offset));
-    let (mut text, mut kept) = (String::new(), 0);
+    let mut text = String::new();
+    let mut kept = 0;
     for (range, replacement) in edits {
         text.extend([&saved[kept..place(range.start).max(kept)], replacement]);
         kept = place(range.end).max(kept);
@@ -56,23 +62,6 @@ fn encode(mark: &[u8], text: String) -> Vec<u8> {
         _ => text.into_bytes(),
     };
     [mark, &encoded].concat()
-}
-
-fn utf8(bytes: &[u8]) -> Result<String, NotText> {
-    std::str::from_utf8(bytes).map(str::to_owned).map_err(|error| NotText {
-        line: 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count(),
-        encoding: "UTF-8",
-    })
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, NotText> {
-    let (pairs, odd) = bytes.as_chunks::<2>();
-    let mut text = String::with_capacity(pairs.len());
-    let broken = |text: &str| NotText { line: 1 + text.matches('\n').count(), encoding: "UTF-16" };
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(decoded.map_err(|_| broken(&text))?);
-    }
-    if odd.is_empty() { Ok(text) } else { Err(broken(&text)) }
 }
 
 /// The choice that `name` is most likely a misspelling of.

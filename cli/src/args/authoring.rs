@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use belay_compiler::internal::Stage;
+use belay::Stage;
 use clap::{Args, ValueEnum};
 
 #[derive(Args)]
@@ -129,8 +129,12 @@ pub(crate) struct Build {
     pub(crate) output: Option<PathBuf>,
 }
 
-fn stage(written: &str) -> Result<Stage, String> {
+/// As `call`, or as its package `belay.call`.
+fn stage(written: &str) -> Result<Stage, UnknownStage> {
     let name = written.trim_start_matches("belay.");
-    let found = Stage::ALL.into_iter().find(|stage| stage.name() == name);
-    found.ok_or_else(|| belay_ir::text::suggest(name, Stage::ALL.map(Stage::name)).unwrap_or_default())
+    Stage::ALL.into_iter().find(|stage| stage.name() == name).ok_or_else(|| UnknownStage(name.into()))
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}", belay_ir::text::suggest(.0, Stage::ALL.map(Stage::name)).unwrap_or_default())]
+struct UnknownStage(String);

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use belay_ir::time::{Duration, Time};
-use belay_runtime::{Answer, Request, Typed};
+use belay::{Answer, Duration, Request, Time, Typed};
 use clap::{Args, Subcommand, ValueEnum};
+
+use crate::{Failure, Outcome};
 
 /// Which agent, and what it starts with.
 #[derive(Args)]
@@ -27,9 +28,17 @@ pub(crate) struct Subject {
 
 impl Subject {
     pub(crate) fn request(&self) -> Request {
-        let request = self.input.iter().fold(Request::new(), |request, (name, value)| request.input(name, &**value));
-        let request = self.fact.iter().fold(request, |request, (name, value)| request.fact(name, &**value));
-        self.principal.iter().cloned().fold(request, Request::principal)
+        let mut request = Request::new();
+        for (name, value) in &self.input {
+            request = request.input(name, value.as_str());
+        }
+        for (name, value) in &self.fact {
+            request = request.fact(name, value.as_str());
+        }
+        if let Some(principal) = &self.principal {
+            request = request.principal(principal.clone());
+        }
+        request
     }
 }
 
@@ -67,6 +76,9 @@ pub(crate) struct Resume {
     /// Say whether a write of unknown outcome happened
     #[arg(long, group = "reply")]
     outcome: Option<Happened>,
+    /// What the reply is to, as the run printed it. It is refused if the run waits for anything else
+    #[arg(long = "for", value_name = "WAIT")]
+    wait: Option<String>,
     /// Change an input or a fact, and redo only what rests on it; may repeat
     #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
     correct: Vec<(String, String)>,
@@ -88,34 +100,52 @@ enum Happened {
 }
 
 impl Resume {
-    /// The reply comes first, since a change withdraws the open question.
-    pub(crate) fn answers(&self) -> Result<Vec<Answer>, crate::Failure> {
-        let value = self.answer.as_deref().map(Typed::from);
-        let reply = match (self.outcome, value) {
+    /// `run` is the whole id. The reply comes first, since a change withdraws the open question.
+    pub(crate) fn answers(&self, run: &str) -> Outcome<Vec<Answer>> {
+        let mut answers = Vec::new();
+        match (self.reply()?, &self.wait) {
+            (Some(reply), Some(name)) => answers.push(Answer::To(wait_id(run, name), Box::new(reply))),
+            (None, Some(_)) => {
+                return Err(Failure(
+                    "--for names what a reply is to; add --approve, --reject, --outcome or --answer".into(),
+                ));
+            }
+            (reply, None) => answers.extend(reply),
+        }
+        for (name, value) in &self.correct {
+            answers.push(Answer::Correct(name.clone(), value.as_str().into()));
+        }
+        answers.extend(self.dispute.iter().cloned().map(Answer::Dispute));
+        answers.extend(self.drop_constraint.iter().cloned().map(Answer::Unconstrain));
+        answers.extend(self.constrain.iter().cloned().map(Answer::Constrain));
+        Ok(answers)
+    }
+
+    fn reply(&self) -> Outcome<Option<Answer>> {
+        Ok(match (self.outcome, self.answer.as_deref().map(Typed::from)) {
             (Some(Happened::Done), result) => Some(Answer::Done(result)),
             (Some(Happened::NotDone), None) => Some(Answer::NotDone),
             (Some(Happened::NotDone), Some(_)) => {
-                return Err(crate::Failure("a write that did not happen has no result; leave out --answer".into()));
+                return Err(Failure("a write that did not happen has no result; leave out --answer".into()));
             }
             (None, Some(value)) => Some(Answer::Value(value)),
-            _ if self.approve => Some(Answer::Approve),
-            _ if self.reject => Some(Answer::Reject),
-            _ => self.message.clone().map(Answer::Message),
-        };
-        let corrections = self.correct.iter().map(|(name, value)| Answer::Correct(name.clone(), value.as_str().into()));
-        Ok((reply.into_iter().chain(corrections))
-            .chain(self.dispute.iter().cloned().map(Answer::Dispute))
-            .chain(self.drop_constraint.iter().cloned().map(Answer::Unconstrain))
-            .chain(self.constrain.iter().cloned().map(Answer::Constrain))
-            .collect())
+            (None, None) if self.approve => Some(Answer::Approve),
+            (None, None) if self.reject => Some(Answer::Reject),
+            (None, None) => self.message.clone().map(Answer::Message),
+        })
     }
+}
+
+/// The id of a wait begins with that of its run, which may be left off.
+fn wait_id(run: &str, name: &str) -> String {
+    if name.starts_with("run_") { name.into() } else { format!("{run}.{name}") }
 }
 
 #[derive(Args)]
 pub(crate) struct Audit {
     #[command(flatten)]
     pub(crate) subject: Subject,
-    /// OpenAI or Anthropic messages, as JSON Lines or one JSON array; `-` is stdin
+    /// Messages or spans in any common shape, as JSON Lines or one JSON array; `-` is stdin
     #[arg(required_unless_present = "runs")]
     pub(crate) log: Option<PathBuf>,
     /// Audit the agent's runs in the store, each with its own inputs, principal and times
@@ -147,17 +177,20 @@ pub(crate) enum Upkeep {
         runs: Vec<String>,
     },
     /// Remove finished and failed runs for good
-    Prune {
-        /// Only those whose last event is at least this old, as in 30d
-        #[arg(long, value_name = "AGE", value_parser = duration)]
-        older_than: Duration,
-        /// Interrupted runs too
-        #[arg(long)]
-        interrupted: bool,
-        /// Only count them
-        #[arg(long)]
-        dry_run: bool,
-    },
+    Prune(Prune),
+}
+
+#[derive(Args)]
+pub(crate) struct Prune {
+    /// Only those whose last event is at least this old, as in 30d
+    #[arg(long, value_name = "AGE", value_parser = duration)]
+    pub(crate) older_than: Duration,
+    /// Interrupted runs too
+    #[arg(long)]
+    pub(crate) interrupted: bool,
+    /// Only count them
+    #[arg(long)]
+    pub(crate) dry_run: bool,
 }
 
 #[derive(Subcommand)]
@@ -198,8 +231,12 @@ fn pair(written: &str) -> Result<(String, String), &'static str> {
     }
 }
 
-pub(super) fn json(written: &str) -> Result<serde_json::Value, String> {
-    serde_json::from_str(written).map_err(|error| format!("it is not JSON: {error}"))
+#[derive(Debug, thiserror::Error)]
+#[error("it is not JSON: {0}")]
+pub(super) struct NotJson(serde_json::Error);
+
+pub(super) fn json(written: &str) -> Result<serde_json::Value, NotJson> {
+    serde_json::from_str(written).map_err(NotJson)
 }
 
 fn time(written: &str) -> Result<Time, &'static str> {

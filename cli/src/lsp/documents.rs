@@ -82,7 +82,9 @@ impl Documents {
 
     pub(super) fn uri(&self, path: &Path) -> String {
         let path = self.identify(path);
-        self.open.get(&path).map_or_else(|| check::uri(&path.to_string_lossy()), |document| document.uri.clone())
+        self.open
+            .get(&path)
+            .map_or_else(|| belay::internal::uri(&path.to_string_lossy()), |document| document.uri.clone())
     }
 
     pub(super) fn open_paths(&self) -> impl Iterator<Item = &PathBuf> {

@@ -1,22 +1,24 @@
-//! Compiles an agent, gives it two Rust functions as actions, runs it, and approves what it asks.
+//! Opens a project, gives its agent two Rust functions as actions, runs it, and approves what it asks.
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use belay_runtime::{Agent, Answer, Config, Disk, Request, Runtime, Status, Store, WaitKind};
+use belay::{Answer, Project, Request, Status, Store, WaitKind};
 use serde_json::json;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
-    // A service would load what `belay build` wrote with `Program::from_json`, and need no compiler.
-    let compiled = belay_compiler::compile(&Path::new(env!("CARGO_MANIFEST_DIR")).join("restock.agent"), &Disk);
-    compiled.diagnostics.iter().for_each(|diagnostic| eprintln!("{diagnostic}"));
-    let agent = Agent::new(compiled.program.ok_or("the agent does not compile")?, None)?;
+    let project = Project::open(Path::new(env!("CARGO_MANIFEST_DIR")).join("restock.agent"))?;
+    for diagnostic in project.check()?.diagnostics {
+        eprintln!("{diagnostic}");
+    }
+    let agent = project.agent(None)?;
 
     let orders = Arc::new(Mutex::new(BTreeMap::new()));
-    let runtime = Runtime::new(Config::default(), Store::in_memory()?)
+    let runtime = project
+        .runtime(Store::in_memory()?)?
         .with_action("count_stock", |call| async move {
             if call.args["product"] == "rope" { Ok(json!(20)) } else { Err("no such product".into()) }
         })
@@ -33,7 +35,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let mut report = runtime.run(&agent, Request::new().input("product", "rope").input("target", json!(100))).await?;
     if let Some(waiting) = report.waiting.as_ref().filter(|waiting| waiting.kind == WaitKind::Approval) {
         println!("approving {}: {}", waiting.args, waiting.prompt);
-        report = runtime.resume(&report.run, [Answer::Approve]).await?;
+        // The approval names what it is for, so it cannot land on another call.
+        let approval = Answer::To(waiting.id.clone(), Box::new(Answer::Approve));
+        report = runtime.resume(&report.run, [approval]).await?;
     }
     match report.status {
         Status::Finished => println!("finished with {}", report.output),
