@@ -1,4 +1,4 @@
-//! Compiles what is served, each time that the runtime asks.
+//! Compiles what is served, each time that the server asks.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,7 +6,8 @@ use std::sync::Arc;
 use belay_compiler::Severity;
 use belay_compiler::internal::{Level, Workspace};
 use belay_ir::sources::{Sources, is_agent_file, read_text};
-use belay_runtime::internal::{Compile, Origin, PolicySource, Refused, config_path};
+use belay_runtime::internal::{Origin, PolicySource, config_path};
+use belay_server::{Compile, LoadError};
 
 use crate::args::Shared;
 use crate::{Failure, Outcome, check, load};
@@ -25,18 +26,20 @@ fn compile(
     sources: &dyn Sources,
     shared: &Shared,
     no_model: bool,
-) -> Result<Vec<(belay_ir::Program, Origin)>, Refused> {
-    let broken = |Failure(why)| Refused::definition(why);
+) -> Result<Vec<(belay_ir::Program, Origin)>, LoadError> {
+    let broken = |Failure(why)| LoadError::Agent(why);
     let files = check::agent_files_in(sources, &[path.into()]).map_err(broken)?;
     let (mut workspace, mut programs, mut errors) =
         (Workspace::new(sources, files.iter().cloned()), Vec::new(), Vec::new());
     for file in &files {
+        // It is read so that it is watched, whether it exists or not.
+        sources.read(&file.with_file_name("belay.toml")).ok();
         let origin = origin(file, shared, no_model).map_err(broken)?;
         if let Some(text) =
             read_text(sources, file).ok().filter(|text| !is_agent_file(file) && text.trim_start().starts_with('{'))
         {
             if sources.policies_instead().is_some() {
-                return Err(Refused::definition(
+                return Err(LoadError::Agent(
                     "other policies are typed against the source, so serve the .agent file".into(),
                 ));
             }
@@ -52,7 +55,7 @@ fn compile(
         if compiled.diagnostics.iter().any(|each| {
             each.code() == UNREACHABLE && each.notes().iter().any(|note| !is_agent_file(note.file().as_ref()))
         }) {
-            levels.set(UNREACHABLE, Level::Allow)?;
+            levels.set(UNREACHABLE, Level::Allow).map_err(|error| LoadError::Policy(error.to_string()))?;
             compiled = workspace.compile(file, &levels);
         }
         // A warning that [lints] denies stops no run, but does stop a policy.
@@ -72,8 +75,10 @@ fn compile(
     let why = errors.iter().take(MOST_ERRORS).map(line).collect::<Vec<_>>().join("\n");
     if errors.is_empty() {
         Ok(programs)
+    } else if errors.iter().any(is_about_policies) {
+        Err(LoadError::Policy(why))
     } else {
-        Err(Refused { why, in_definition: !errors.iter().any(is_about_policies) })
+        Err(LoadError::Agent(why))
     }
 }
 

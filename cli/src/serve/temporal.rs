@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
-use belay_runtime::internal::{Dispatch, Service};
+use belay_server::{Dispatch, Service};
 
-use crate::{Failure, Outcome};
+#[cfg(not(feature = "temporal"))]
+use crate::Failure;
+use crate::Outcome;
 
 #[cfg(feature = "temporal")]
 pub(super) async fn dispatcher(address: &str, queue: &str) -> Outcome<Dispatch> {
-    belay_temporal::dispatcher(address, queue).await.map_err(Failure)
+    Ok(belay_temporal::dispatcher(address, queue).await?)
 }
 
 #[cfg(feature = "temporal")]
 pub(super) async fn work(service: Arc<Service>, address: &str, queue: &str) -> Outcome<()> {
-    belay_temporal::work(service, address, queue).await.map_err(Failure)
+    Ok(belay_temporal::work(service, address, queue).await?)
 }
 
 #[cfg(not(feature = "temporal"))]

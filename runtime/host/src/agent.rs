@@ -1,5 +1,6 @@
 //! An agent that is ready to run, and where its files and policies are.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -13,10 +14,13 @@ use crate::{Disk, Error};
 /// One agent of a compiled program, with its policies loaded.
 #[derive(Clone)]
 pub struct Agent {
-    pub(crate) catalog: Arc<Catalog>,
+    #[doc(hidden)]
+    pub catalog: Arc<Catalog>,
     /// One for each agent of the program.
-    pub(crate) policies: Arc<[Policies]>,
-    pub(crate) origin: Origin,
+    #[doc(hidden)]
+    pub policies: Arc<[Policies]>,
+    #[doc(hidden)]
+    pub origin: Origin,
     digests: Arc<Digests>,
 }
 
@@ -43,14 +47,22 @@ pub struct Origin {
     pub served: bool,
     /// Workers drive it, and nobody else may.
     pub on_workers: bool,
+    /// The run began in another folder, whose last policies bind it as well as those served here.
+    #[serde(skip)]
+    pub has_moved: bool,
 }
 
 impl Origin {
-    pub(crate) fn is_ruled_like(&self, other: &Self) -> bool {
+    /// A hash of the folder and the source of policies.
+    pub(crate) fn place(&self) -> String {
+        belay_ir::digest(serde_json::to_string(&(&self.folder, &self.policies, &self.bundle)).unwrap_or_default())
+    }
+
+    pub fn is_ruled_like(&self, other: &Self) -> bool {
         (&self.folder, &self.policies, &self.bundle) == (&other.folder, &other.policies, &other.bundle)
     }
 
-    pub(crate) fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         let policies = match (&self.policies, &self.bundle) {
             (_, Some(bundle)) => format!("the bundle {bundle}"),
             (PolicySource::Instead(paths), _) => text::list(paths.iter().map(|path| path.display()), 4),
@@ -101,46 +113,19 @@ impl Agent {
         // Tests are no part of a run, and editing one must not make it another agent's.
         let program =
             if program.tests.is_empty() { program } else { Arc::new(Program::new(program.agents.clone(), Vec::new())) };
-        let catalog = Catalog::new(program.clone(), name).map_err(Error::Definition)?;
+        let catalog = Catalog::new(program.clone(), name).map_err(|error| Error::Definition(error.to_string()))?;
         let rebuilt = match &origin.policies {
-            PolicySource::Built(path) if path.exists() => {
-                let json = read_text(&Disk, path).map_err(|error| Error::Definition(error.to_string()))?;
-                Some(
-                    Program::from_json(&json)
-                        .map_err(|error| Error::Definition(format!("{}: {error}", path.display())))?,
-                )
-            }
+            PolicySource::Built(path) if path.exists() => Some(read_built(path)?),
             _ => None,
         };
-        let load_one = |agent: &belay_ir::Agent| {
-            let set = match &origin.policies {
-                PolicySource::Instead(paths) => {
-                    let ready_made = agent.policy.roots.iter().filter(|root| is_ready_made(root)).cloned();
-                    gather(Path::new(""), ready_made.chain(paths.iter().map(|path| path.display().to_string())))?
-                }
-                PolicySource::Bundle => {
-                    return Err(Error::Definition(
-                        "its policies come from a bundle, so resume it through `belay serve`".into(),
-                    ));
-                }
-                PolicySource::Folder => gather(&origin.folder, agent.policy.roots.iter().cloned())?,
-                _ => rebuilt
-                    .iter()
-                    .flat_map(|program| &program.agents)
-                    .find(|other| other.name == agent.name)
-                    .unwrap_or(agent)
-                    .policy
-                    .clone(),
-            };
-            compile(&set, &origin.folder)
-        };
-        let policies = program.agents.iter().map(load_one).collect::<Result<_, _>>()?;
-        Ok(Self { policies, ..Self::served(catalog, origin) })
+        let policies = program.agents.iter().map(|agent| live_policies(agent, &origin, rebuilt.as_ref()));
+        let policies = policies.collect::<Result<_, _>>()?;
+        Ok(Self::with_policies(catalog, origin, policies))
     }
 
-    /// With no policies of its own, so it can decide nothing without a server's.
-    pub(crate) fn served(catalog: Arc<Catalog>, origin: Origin) -> Self {
-        Self { catalog, policies: [].into(), origin, digests: Arc::default() }
+    #[doc(hidden)]
+    pub fn with_policies(catalog: Arc<Catalog>, origin: Origin, policies: Arc<[Policies]>) -> Self {
+        Self { catalog, policies, origin, digests: Arc::default() }
     }
 
     pub(crate) fn stored_program(&self) -> (&str, &str) {
@@ -152,7 +137,8 @@ impl Agent {
     }
 
     /// A hash of all but the policies.
-    pub(crate) fn definition(&self) -> &str {
+    #[doc(hidden)]
+    pub fn definition(&self) -> &str {
         self.digests.definition.get_or_init(|| {
             let bare = |agent: &belay_ir::Agent| belay_ir::Agent { policy: PolicySet::default(), ..agent.clone() };
             let program = Program::new(self.catalog.program().agents.iter().map(bare).collect(), Vec::new());
@@ -169,10 +155,10 @@ impl Agent {
 
 /// Whether every policy of a built program loads.
 pub fn validate(program: &Program) -> Result<(), Error> {
-    program.agents.iter().try_for_each(|agent| compile(&agent.policy, Path::new("")).map(drop))
+    program.agents.iter().try_for_each(|agent| load_policies(&agent.policy, Path::new("")).map(drop))
 }
 
-pub(crate) fn absolute(path: &Path) -> PathBuf {
+pub fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(if path.as_os_str().is_empty() { Path::new(".") } else { path }).unwrap_or_else(|_| path.into())
 }
 
@@ -186,16 +172,58 @@ fn gather(folder: &Path, roots: impl Iterator<Item = String>) -> Result<PolicySe
     Ok(set)
 }
 
-pub(crate) fn compile(set: &PolicySet, folder: &Path) -> Result<Policies, Error> {
+fn read_built(path: &Path) -> Result<Program, Error> {
+    let json = read_text(&Disk, path).map_err(|error| Error::Definition(error.to_string()))?;
+    Program::from_json(&json).map_err(|error| Error::Definition(format!("{}: {error}", path.display())))
+}
+
+/// The policies of one agent, as they are now at the place that `origin` names.
+fn live_policies(agent: &belay_ir::Agent, origin: &Origin, rebuilt: Option<&Program>) -> Result<Policies, Error> {
+    let set = match &origin.policies {
+        PolicySource::Bundle => {
+            return Err(Error::Definition(
+                "its policies come from a bundle, so resume it through `belay serve`".into(),
+            ));
+        }
+        PolicySource::Instead(paths) => {
+            let ready_made = agent.policy.roots.iter().filter(|root| is_ready_made(root)).cloned();
+            gather(Path::new(""), ready_made.chain(paths.iter().map(|path| path.display().to_string())))?
+        }
+        PolicySource::Folder => gather(&origin.folder, agent.policy.roots.iter().cloned())?,
+        PolicySource::Compiled | PolicySource::Built(_) => {
+            let same = rebuilt.and_then(|program| program.agents.iter().find(|other| other.name == agent.name));
+            same.unwrap_or(agent).policy.clone()
+        }
+    };
+    let today = load_policies(&set, &origin.folder)?;
+    // A rule that does not know this definition's names may never fire, so the rules that were compiled with it bind too.
+    let is_read_again = matches!(origin.policies, PolicySource::Folder | PolicySource::Built(_));
+    if is_read_again && set != agent.policy && !misfits(&set, agent).is_subset(&misfits(&agent.policy, agent)) {
+        return Ok(load_policies(&agent.policy, &origin.folder)?.joined(&today));
+    }
+    Ok(today)
+}
+
+/// Where the rules do not fit the agent's names and types.
+fn misfits(set: &PolicySet, agent: &belay_ir::Agent) -> BTreeSet<String> {
+    let typing = belay_policy::Rules::read(set).check(agent, &belay_ir::Type::Json);
+    let remarks = typing.doubts.values().chain(&typing.remarks);
+    remarks
+        .filter(|remark| remark.error.fault != belay_policy::Fault::MayLapse)
+        .map(|remark| remark.error.message.clone())
+        .collect()
+}
+
+/// `folder` is where the paths in an error start.
+pub fn load_policies(set: &PolicySet, folder: &Path) -> Result<Policies, Error> {
     Policies::load(set).map_err(|errors| {
-        let line = |error: &belay_engine::PolicyError| {
+        let mut message = "the policies cannot be loaded, so nothing may run:".to_owned();
+        for error in errors {
             let source = set.files.iter().find(|file| file.path == error.path).map_or("", |file| &file.text);
             let (line, column) = text::line_column(source, error.at.start);
-            format!("{}:{line}:{column}: {} ({})", folder.join(&error.path).display(), error.message, error.help)
-        };
-        Error::Definition(format!(
-            "the policies cannot be loaded, so nothing may run:\n{}",
-            errors.iter().map(line).collect::<Vec<_>>().join("\n")
-        ))
+            let path = folder.join(&error.path);
+            message += &format!("\n{}:{line}:{column}: {} ({})", path.display(), error.message, error.help);
+        }
+        Error::Definition(message)
     })
 }

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use belay_ir::sources::read_text;
+use belay_actions::ServerConfig;
+use belay_ir::sources::{Sources, read_text};
 use belay_ir::text;
-use belay_ir::time::Duration;
+use belay_models::Profile;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::models::provider::Provider;
-use crate::service::settings::{Auth, Limits, LogSettings, PolicySettings};
+use crate::settings::{Auth, Limits, LogSettings, PolicySettings};
 use crate::{Disk, Error};
 
 /// Model profiles and servers. The default has none, so the solver decides.
@@ -18,12 +18,16 @@ use crate::{Disk, Error};
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub(crate) models: BTreeMap<String, Profile>,
-    pub(crate) servers: BTreeMap<String, Spanned<Server>>,
+    pub(crate) servers: BTreeMap<String, Spanned<ServerConfig>>,
     pub(crate) cache: Cache,
-    pub(crate) auth: Option<Auth>,
-    pub(crate) serve: Limits,
-    pub(crate) policy: PolicySettings,
-    pub(crate) decision_log: LogSettings,
+    #[doc(hidden)]
+    pub auth: Option<Auth>,
+    #[doc(hidden)]
+    pub serve: Limits,
+    #[doc(hidden)]
+    pub policy: PolicySettings,
+    #[doc(hidden)]
+    pub decision_log: LogSettings,
     #[serde(rename = "lints")]
     written_lints: BTreeMap<Spanned<String>, LintLevel>,
     #[serde(skip)]
@@ -33,66 +37,11 @@ pub struct Config {
     pub(crate) path: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Profile {
-    #[serde(default)]
-    pub(crate) provider: Provider,
-    pub(crate) name: String,
-    pub(crate) base_url: Option<Url>,
-    pub(crate) api_key_env: Option<EnvName>,
-    #[serde(default)]
-    pub(crate) choice: Choice,
-    pub(crate) max_tokens: Option<std::num::NonZeroU32>,
-    pub(crate) context_tokens: Option<u64>,
-    pub(crate) temperature: Option<f64>,
-    pub(crate) timeout: Option<Duration>,
-    pub(crate) price: Option<Price>,
-    pub(crate) fallback: Option<Spanned<String>>,
-    pub(crate) escalate: Option<Spanned<String>>,
-    /// How long a reply answers the same request from the same principal.
-    pub(crate) cache: Option<Duration>,
-    /// Added to each request as it is.
-    #[serde(default)]
-    pub(crate) options: serde_json::Map<String, serde_json::Value>,
-}
-
-/// How a model gives its decision.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Choice {
-    #[default]
-    Tools,
-    Schema,
-}
-
-/// For a million tokens.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Price {
-    pub(crate) input: f64,
-    #[serde(default)]
-    pub(crate) output: f64,
-    /// For input that the provider had cached.
-    pub(crate) cached: Option<f64>,
-}
-
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Cache {
     /// A read's result serves the principal's later runs until its facts expire.
     pub(crate) reads: bool,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Server {
-    pub(crate) url: Option<Url>,
-    pub(crate) command: Vec<String>,
-    /// Sent as a bearer token.
-    pub(crate) token_env: Option<EnvName>,
-    /// Each header with the variable that holds its value.
-    pub(crate) headers_env: BTreeMap<String, EnvName>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -113,65 +62,15 @@ pub struct Lint {
     pub place: String,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub(crate) struct Url(pub(crate) reqwest::Url);
-
-impl TryFrom<String> for Url {
-    type Error = &'static str;
-
-    fn try_from(written: String) -> Result<Self, Self::Error> {
-        match reqwest::Url::parse(written.trim()) {
-            Ok(url) if url.password().is_some() => {
-                Err("a URL must not hold a password; name a variable with `token_env`, `headers_env` or `api_key_env`")
-            }
-            Ok(url) if matches!(url.scheme(), "http" | "https") && url.has_host() => Ok(Self(url)),
-            _ => Err("this is not a URL; write one like \"http://127.0.0.1:8080\""),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub struct EnvName(pub(crate) String);
-
-impl TryFrom<String> for EnvName {
-    type Error = &'static str;
-
-    fn try_from(name: String) -> Result<Self, Self::Error> {
-        // The value is not repeated, since it may be the secret itself.
-        let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if is_name {
-            Ok(Self(name))
-        } else {
-            Err("this must be the name of an environment variable, such as \"OPENAI_API_KEY\", not its value")
-        }
-    }
-}
-
-impl EnvName {
-    pub fn read(&self) -> Result<String, String> {
-        let value = std::env::var(&self.0).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-        value.ok_or_else(|| format!("the environment variable {} is not set", self.0))
-    }
-}
-
 impl Config {
     /// Reads a `belay.toml`.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let written = read_text(&Disk, path).map_err(|error| Error::Config(error.to_string()))?;
-        Ok(Self { path: Some(crate::agent::absolute(path)), ..Self::parse(&written, &path.display().to_string())? })
+        read_config(&Disk, path.as_ref())
     }
 
     /// Reads the nearest `belay.toml` in or above a folder. With none, gives the default.
     pub fn nearest(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let folder = folder.as_ref().canonicalize().unwrap_or_else(|_| crate::agent::absolute(folder.as_ref()));
-        folder
-            .ancestors()
-            .map(|folder| folder.join("belay.toml"))
-            .find(|path| path.is_file())
-            .map_or_else(|| Ok(Self::default()), Self::load)
+        nearest_config(folder.as_ref()).map_or_else(|| Ok(Self::default()), Self::load)
     }
 
     /// Leaves decisions to the solver.
@@ -195,53 +94,64 @@ impl Config {
             level,
         };
         config.lints = std::mem::take(&mut config.written_lints).into_iter().map(lint).collect();
-        let mut links = config.models.values().flat_map(|profile| profile.fallback.iter().chain(&profile.escalate));
-        if let Some(link) = links.find(|link| !config.models.contains_key(link.get_ref())) {
+        let links: Vec<_> = config.models.values().flat_map(Profile::links).collect();
+        if let Some(link) = links.into_iter().find(|link| !config.models.contains_key(link.get_ref())) {
             let fix = text::suggest(link.get_ref(), config.models.keys().map(String::as_str)).unwrap_or_default();
             return Err(refuse(link.span().start, format!("there is no model profile `{link}`; {fix}")));
         }
-        match config
-            .servers
-            .iter()
-            .find(|(_, server)| server.get_ref().url.is_some() != server.get_ref().command.is_empty())
-        {
-            Some((name, server)) => Err(refuse(
-                server.span().start,
-                format!("the server `{name}` needs either `url` or `command`, and not both"),
-            )),
-            None => Ok(config),
+        for (name, server) in &config.servers {
+            let checked = server.get_ref().validate();
+            checked.map_err(|problem| refuse(server.span().start, format!("the server `{name}` {problem}")))?;
         }
-    }
-
-    pub(crate) fn server(&self, name: &str) -> Option<&Server> {
-        self.servers.get(name).map(Spanned::get_ref)
+        Ok(config)
     }
 
     /// The variables that hold secrets. Commands do not inherit them, and their values are blanked in replies.
     pub(crate) fn secret_names(&self) -> Vec<String> {
-        let servers = self
-            .servers
-            .values()
-            .map(Spanned::get_ref)
-            .flat_map(|server| server.token_env.iter().chain(server.headers_env.values()));
-        let named = servers.chain(self.auth.iter().flat_map(|auth| &auth.tokens).map(|token| &token.env));
-        let named = named.chain(&self.policy.token_env).chain(&self.policy.secret_env).cloned();
-        named.chain(self.models.values().filter_map(Profile::key_env)).map(|name| name.0).collect()
+        let tokens = self.auth.iter().flat_map(|auth| &auth.tokens).map(|token| &token.env);
+        let own = tokens.chain(&self.policy.token_env).chain(&self.policy.secret_env);
+        let mut names: Vec<String> = own.map(|variable| variable.name().into()).collect();
+        names.extend(self.servers.values().flat_map(|server| server.get_ref().secret_variables()));
+        names.extend(self.models.values().flat_map(Profile::secret_names));
+        names
     }
 
     /// A path in the file starts at its folder.
-    pub(crate) fn resolve(&self, path: &str) -> PathBuf {
+    #[doc(hidden)]
+    pub fn resolve(&self, path: &str) -> PathBuf {
         self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new("")).join(path)
     }
 
-    pub(crate) fn file_name(&self) -> String {
+    #[doc(hidden)]
+    pub fn file_name(&self) -> String {
         self.path.as_ref().map_or("belay.toml".into(), |path| path.display().to_string())
     }
+}
+
+pub fn read_config(sources: &dyn Sources, path: &Path) -> Result<Config, Error> {
+    let written = read_text(sources, path).map_err(|error| Error::Config(error.to_string()))?;
+    let config = Config::parse(&written, &path.display().to_string())?;
+    Ok(Config { path: Some(crate::agent::absolute(path)), ..config })
+}
+
+/// The nearest `belay.toml` in or above a folder.
+pub fn nearest_config(folder: &Path) -> Option<PathBuf> {
+    let folder = folder.canonicalize().unwrap_or_else(|_| crate::agent::absolute(folder));
+    folder.ancestors().map(|folder| folder.join("belay.toml")).find(|path| path.is_file())
+}
+
+/// The values of the secrets that these files name.
+pub fn secrets_of<'a>(configs: impl Iterator<Item = &'a Config>) -> belay_engine::Secrets {
+    belay_engine::Secrets::clone(&belay_actions::secret_values(configs.flat_map(Config::secret_names).collect()))
 }
 
 /// The file that a configuration was read from.
 pub fn config_path(config: &Config) -> Option<PathBuf> {
     config.path.clone()
+}
+
+pub fn model_profiles(config: &Config) -> &BTreeMap<String, Profile> {
+    &config.models
 }
 
 pub fn lints(config: &Config) -> &[Lint] {
@@ -260,8 +170,8 @@ impl std::str::FromStr for Config {
 fn reword(message: &str, found: Option<char>) -> String {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     match quoted.split_first() {
-        Some((&"api_key" | &"token", _)) => {
-            "secrets are never written here; name an environment variable with `api_key_env` or `token_env`".into()
+        Some((&"api_key" | &"token" | &"client_secret", _)) => {
+            "secrets are never written here; name an environment variable with `api_key_env`, `token_env` or `client_secret_env`".into()
         }
         Some((name, known)) if message.starts_with("unknown ") => {
             let kind = if message.starts_with("unknown field") { "key" } else { "value" };

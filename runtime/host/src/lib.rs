@@ -1,7 +1,8 @@
 //! Runs compiled agents on tokio: it carries out the engine's commands against models, actions
 //! and a store. This is the API for embedding Belay.
 //!
-//! It sees only the IR, never source, and it decides nothing: the engine does.
+//! It sees only the IR, never source, and it decides nothing: the engine does. Serving and reloading are
+//! `belay-server`'s, which plugs in as a supervisor.
 //!
 //! ```no_run
 //! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
@@ -22,17 +23,17 @@ mod disk;
 mod drive;
 mod error;
 mod models;
-mod net;
 mod preflight;
-mod reload;
+mod read_cache;
 mod runtime;
-mod secrets;
-mod service;
+mod settings;
 mod store;
 mod telemetry;
 
-pub use actions::HostCall;
 pub use agent::Agent;
+pub(crate) use agent::Origin;
+pub use belay_actions::HostCall;
+pub use belay_engine::model::Attachment;
 pub use belay_engine::report::{Correction, FactReport, Point, Report, Status, Trust, Usage, WaitKind, Waiting};
 pub use belay_engine::{Answer, Typed};
 pub use belay_ir::Program;
@@ -42,16 +43,22 @@ pub use error::Error;
 pub use runtime::{Request, Runtime};
 pub use store::Store;
 
-/// For the `belay` command. Not a stable interface.
+/// For the other Belay crates. Not a stable interface.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::actions::file::read_now as read_file;
-    pub use crate::actions::mcp::tools_of;
-    pub use crate::agent::{Origin, PolicySource, validate};
-    pub use crate::config::{Lint, LintLevel, config_path, lints};
-    pub use crate::drive::now;
-    pub use crate::reload::{Compile, Live, Refused, Report as ReloadReport, Revision};
-    pub use crate::service::{Client, Counts, Dispatch, Flags, Log, Next, Service, Told, settings};
-    pub use crate::store::{Filter, Follower, Head, Remembered, Stored};
-    pub use crate::telemetry::{Metrics, flush as flush_traces, start as start_traces, trace_id};
+    pub use crate::actions::{actions_of, tools_of};
+    pub use crate::agent::{Origin, PolicySource, absolute, load_policies, validate};
+    pub use crate::config::{
+        Lint, LintLevel, config_path, lints, model_profiles, nearest_config, read_config, secrets_of,
+    };
+    pub use crate::drive::{ADMISSION_HOLDS_FOR, Driver, Supervisor, now, unanswered};
+    pub use crate::store::{
+        ANONYMOUS, Filter, Follower, Head, IdempotencyKey, KeptRevision, Lease, Remembered, Revisions, Stored,
+    };
+    pub use crate::telemetry::{Span, Work, flush as flush_traces, start as start_traces, trace_id};
+    pub use belay_actions::read_file;
+
+    pub mod settings {
+        pub use crate::settings::{Auth, Jwt, Limits, LogSettings, Pointer, PolicySettings, Token};
+    }
 }

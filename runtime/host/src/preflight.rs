@@ -3,59 +3,40 @@
 use std::collections::BTreeSet;
 use std::sync::PoisonError;
 
-use belay_ir::{Action, Agent, Expr, Program, Purpose, Via, text};
+use belay_ir::{Agent, Expr, Program, Purpose, Via, text};
+use belay_models::Profile;
 
-use crate::config::Profile;
 use crate::{Error, Runtime};
 
 impl Runtime {
-    pub(crate) async fn preflight(&self, main: &crate::Agent, has_client: bool) -> Result<(), Error> {
-        let (agents, mut problems) = (reachable(main.catalog.program(), main.catalog.agent()), BTreeSet::new());
-        for agent in &agents {
-            problems.extend(agent.actions.iter().filter_map(|action| self.check_action(action).err()));
-            // A client decides in place of the main agent's model.
-            if !(has_client && agent.name == main.catalog.agent().name) {
-                problems.extend(self.check_models(agent));
-            }
-        }
-        if !problems.is_empty() {
-            return Err(Error::Config(Vec::from_iter(problems).join("\n")));
-        }
+    #[doc(hidden)]
+    pub async fn preflight(&self, main: &crate::Agent, has_client: bool) -> Result<(), Error> {
+        self.check_config(main, has_client)?;
         let checked = || self.checked.lock().unwrap_or_else(PoisonError::into_inner);
         if !checked().contains(main.definition()) {
-            self.check_tools(&agents).await?;
+            let agents = reachable(main.catalog.program(), main.catalog.agent());
+            self.actions.check_tools(&agents).await.map_err(|drift| Error::Definition(drift.to_string()))?;
             checked().insert(main.definition().into());
         }
         Ok(())
     }
 
-    fn check_action(&self, action: &Action) -> Result<(), String> {
-        let (file, (name, needs_url)) = match &action.via {
-            Via::Host if !self.functions.contains_key(&*action.name) => {
-                return Err(format!(
-                    "the action `{}` is `via host`, which needs a Rust program to register it with `Runtime::with_action`",
-                    action.name
-                ));
+    /// The part that asks no server.
+    #[doc(hidden)]
+    pub fn check_config(&self, main: &crate::Agent, has_client: bool) -> Result<(), Error> {
+        let mut problems = BTreeSet::new();
+        for agent in reachable(main.catalog.program(), main.catalog.agent()) {
+            for action in &agent.actions {
+                if let Err(unready) = self.actions.check(action, &self.config.file_name()) {
+                    problems.insert(unready.to_string());
+                }
             }
-            Via::Http { server, .. } => (self.config.file_name(), (server, true)),
-            Via::Mcp { server, .. } => (self.config.file_name(), (server, false)),
-            _ => return Ok(()),
-        };
-        let Some(server) = self.config.server(name) else {
-            let near = text::nearest(name, self.config.servers.keys().map(String::as_str))
-                .map(|near| format!(" (it has `{near}`)"));
-            return Err(format!(
-                "{file} has no server `{name}`{}; add [servers.{name}] with {}",
-                near.unwrap_or_default(),
-                if needs_url { "a `url`" } else { "a `command` or a `url`" }
-            ));
-        };
-        if needs_url && server.url.is_none() {
-            return Err(format!("{file}: the server `{name}` is used `via http`, so it needs a `url`"));
+            // A client decides in place of the main agent's model.
+            if !(has_client && agent.name == main.catalog.agent().name) {
+                problems.extend(self.check_models(agent));
+            }
         }
-        crate::net::server_headers(server)
-            .map(drop)
-            .map_err(|problem| format!("{file}: for the server `{name}`, {problem}"))
+        if problems.is_empty() { Ok(()) } else { Err(Error::Config(Vec::from_iter(problems).join("\n"))) }
     }
 
     fn check_models(&self, agent: &Agent) -> Vec<String> {
@@ -77,7 +58,7 @@ impl Runtime {
             problems.extend(match models.get(name) {
                 Some(_) if purpose == Purpose::Embed && agent.funnel.recall.is_none() => None,
                 Some(_) => self.linked(name).into_iter().find_map(|(name, profile)| {
-                    Some(format!("{file}: for the model `{name}`, {}", profile.key_env()?.read().err()?))
+                    Some(format!("{file}: for the model `{name}`, {}", profile.check().err()?))
                 }),
                 None => why.map(|why| {
                     format!(
@@ -104,8 +85,7 @@ impl Runtime {
         let purposes =
             Purpose::ALL.into_iter().filter(|(_, purpose)| *purpose != Purpose::Embed || agent.funnel.recall.is_some());
         let mut profiles = purposes.flat_map(|(_, purpose)| self.linked(agent.profile(purpose)));
-        let (name, _) =
-            profiles.find(|(_, profile)| profile.price.is_none()).filter(|_| agent.limits.cost.is_some())?;
+        let (name, _) = profiles.find(|(_, profile)| !profile.has_price()).filter(|_| agent.limits.cost.is_some())?;
         Some(format!("the model `{name}` has no `price`, so its calls do not count towards the `cost` limit"))
     }
 }
@@ -114,16 +94,13 @@ fn reachable<'a>(program: &'a Program, main: &'a Agent) -> Vec<&'a Agent> {
     let mut found = vec![main];
     let mut next = 0;
     while let Some(agent) = found.get(next).copied() {
-        let is_called = |other: &&Agent| {
-            agent.actions.iter().any(|action| matches!(&action.via, Via::Agent(name) if *name == other.name))
-        };
-        let new: Vec<&Agent> = program
-            .agents
-            .iter()
-            .filter(is_called)
-            .filter(|other| !found.iter().any(|known| known.name == other.name))
-            .collect();
-        found.extend(new);
+        for action in &agent.actions {
+            if let Via::Agent(name) = &action.via
+                && !found.iter().any(|known| known.name == *name)
+            {
+                found.extend(program.agents.iter().find(|other| other.name == *name));
+            }
+        }
         next += 1;
     }
     found

@@ -3,24 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
+use belay_actions::{Actions, HostCall};
 use belay_engine::log::Record;
 use belay_engine::model::ModelReply;
 use belay_engine::{Answer, Context, Input, ModelCall, Route, Run, Start, Typed};
-use futures_util::FutureExt;
+use belay_models::Models;
 use serde_json::Value as Json;
 
-use crate::actions::mcp::Connections;
-use crate::actions::{HostCall, HostFunction};
-use crate::drive::Driver;
-use crate::models::Vectors;
-use crate::net::Clients;
-use crate::secrets::Secrets;
-use crate::service::Serving;
-use crate::store::{Lease, New, StoreError, Stored};
-use crate::telemetry::Spans;
-use crate::{Agent, Config, Error, Report, Store};
+use crate::drive::{Driver, Supervisor, check_attachments};
+use crate::store::{IdempotencyKey, NewRun, Step, StoreError, Stored};
+use crate::{Agent, Attachment, Config, Error, Report, Store};
 
 type StandIn = Box<dyn Fn(&ModelCall) -> ModelReply + Send + Sync>;
+type ResumeCheck = Box<dyn Fn(&Stored) -> Result<(), Error> + Send + Sync>;
 type Observer = Box<dyn Fn(&Record) + Send + Sync>;
 
 /// Runs agents. Dropping the future of a run stops it where it is, and it can be resumed.
@@ -28,16 +23,14 @@ pub struct Runtime {
     pub(crate) config: Config,
     pub(crate) store: Store,
     pub(crate) profiles: BTreeMap<String, Route>,
-    pub(crate) vectors: Vectors,
-    pub(crate) functions: BTreeMap<String, HostFunction>,
+    pub(crate) models: Models,
     pub(crate) observer: Option<Observer>,
     pub(crate) stand_in: Option<StandIn>,
-    pub(crate) clients: Clients,
-    pub(crate) connections: Connections,
-    pub(crate) secrets: Secrets,
+    pub(crate) actions: Actions,
     /// The definitions whose tools have been held to their servers.
     pub(crate) checked: Mutex<BTreeSet<String>>,
-    pub(crate) serving: Option<Arc<Serving>>,
+    resume_check: Option<ResumeCheck>,
+    pub(crate) supervisor: Option<Arc<dyn Supervisor>>,
 }
 
 /// What a run starts with.
@@ -66,6 +59,12 @@ impl Request {
         self
     }
 
+    /// An image or a PDF that goes with the message.
+    pub fn attach(mut self, attachment: Attachment) -> Self {
+        self.0.attachments.push(attachment);
+        self
+    }
+
     /// An object with any of `id`, `roles`, `attrs` and `grants`.
     pub fn principal(mut self, principal: Json) -> Self {
         self.0.principal = Some(principal);
@@ -80,17 +79,16 @@ impl Request {
 
 impl Runtime {
     pub fn new(config: Config, store: Store) -> Self {
+        let models = Models::new(config.models.clone());
         Self {
-            profiles: config.models.iter().map(|(name, profile)| (name.clone(), profile.route())).collect(),
-            vectors: Vectors::default(),
-            functions: BTreeMap::new(),
+            profiles: models.routes(),
+            models,
             observer: None,
             stand_in: None,
             checked: Mutex::default(),
-            serving: None,
-            clients: Clients::default(),
-            connections: Connections::new(&config),
-            secrets: Secrets::new(config.secret_names()),
+            resume_check: None,
+            supervisor: None,
+            actions: crate::actions::actions_of(&config),
             config,
             store,
         }
@@ -105,7 +103,7 @@ impl Runtime {
     where
         F: Future<Output = Result<Json, String>> + Send + 'static,
     {
-        self.functions.insert(name.into(), Box::new(move |call| function(call).boxed()));
+        self.actions.register(name.into(), function);
         self
     }
 
@@ -119,6 +117,19 @@ impl Runtime {
     #[doc(hidden)]
     pub fn with_stand_in(self, model: impl Fn(&ModelCall) -> ModelReply + Send + Sync + 'static) -> Self {
         Self { stand_in: Some(Box::new(model)), ..self }
+    }
+
+    /// Is asked before a stored run goes on, and can refuse that.
+    #[doc(hidden)]
+    pub fn with_resume_check(self, check: impl Fn(&Stored) -> Result<(), Error> + Send + Sync + 'static) -> Self {
+        Self { resume_check: Some(Box::new(check)), ..self }
+    }
+
+    /// One of a server's. An agent's commands do not inherit the secrets of the server's own configuration either.
+    #[doc(hidden)]
+    pub fn supervised(config: Config, store: Store, supervisor: Arc<dyn Supervisor>, server: &Config) -> Self {
+        let actions = crate::actions::with_secrets(&config, [config.secret_names(), server.secret_names()].concat());
+        Self { supervisor: Some(supervisor), actions, ..Self::new(config, store) }
     }
 
     pub fn store(&self) -> &Store {
@@ -147,9 +158,12 @@ impl Runtime {
                 "{id} runs on Temporal, so resume it through `belay serve --temporal`"
             )));
         }
+        if let Some(check) = &self.resume_check {
+            check(&stored)?;
+        }
         let agent =
             Agent::load(stored.catalog.program().clone(), Some(&stored.catalog.agent().name), stored.origin.clone())?;
-        let mut driver = Driver::of(&stored, agent, Some(lease))?;
+        let mut driver = self.driver(&stored, agent, Some(lease))?;
         self.preflight(&driver.agent, driver.run.has_client()).await?;
         if !self.step(&mut driver, inputs).await? {
             return Err(self.store.explain(StoreError::Conflict));
@@ -162,71 +176,57 @@ impl Runtime {
     }
 
     /// Stores a run's first events. `None` if its idempotency key is taken.
-    pub(crate) async fn begin(
+    #[doc(hidden)]
+    pub async fn begin(
         &self,
         agent: &Agent,
-        start: Start,
-        key: Option<(&str, &str)>,
+        mut start: Start,
+        key: Option<IdempotencyKey<'_>>,
     ) -> Result<Option<Driver>, Error> {
+        let on_workers = agent.origin.on_workers;
         // Its keys and servers are the workers' concern.
-        if !agent.origin.on_workers {
+        if !on_workers {
             self.preflight(agent, start.has_client).await?;
         }
-        let id: String = "run_".chars().chain(std::iter::repeat_with(|| fastrand::digit(36)).take(14)).collect();
-        let owner =
-            belay_engine::principal(start.principal.as_ref())?.get("id").map(|id| id.to_text()).unwrap_or_default();
-        let new = New { agent, owner: &owner, key };
-        let mut start = Start {
-            run: id.clone(),
-            experience: self.store.experience(&new)?,
-            memories: self.store.recall(&new)?,
-            ..start
+        let attachments = check_attachments(&start.attachments)?.to_vec();
+        let id = new_run_id();
+        let principal = belay_engine::principal(start.principal.as_ref())?;
+        let owner = principal.get("id").map(|id| id.to_text()).unwrap_or_default();
+        let sharer = self.store.sharer(&agent.origin, &owner);
+        start.run = id.clone();
+        if let Some(sharer) = &sharer {
+            start.experience = self.store.experience(agent, sharer)?;
+            start.memories = self.store.recall(agent, sharer)?;
+        }
+        if let Some(message) = &mut start.message {
+            self.actions.secrets().blank(message);
+        }
+
+        let lease = if on_workers { None } else { self.store.lease(&id)? };
+        let begin: fn(_, _, Context) -> _ = if on_workers { Run::note_start } else { Run::start };
+        let (run, mut output) = self.in_slice(agent, |context| begin(agent.catalog.clone(), start, context)).await??;
+        let mut driver = Driver { id, sharer, ..Driver::new(agent.clone(), run, lease) };
+        let append = |records: &[Record]| {
+            let step = Step { new: Some(NewRun { owner: &owner, key }), ..driver.step(records, &attachments) };
+            self.store.append(&self.store.prepare(&step)?, records)
         };
-        start.message.iter_mut().for_each(|text| _ = self.secrets.blank(text));
-        let (begin, lease): (fn(_, _, Context) -> _, _) = match agent.origin.on_workers {
-            true => (Run::note_start, None),
-            false => (Run::start, self.store.lease(&id)?),
-        };
-        let (run, mut output) = self.in_context(agent, |context| begin(agent.catalog.clone(), start, context))??;
-        let receipt = match output.commit(|records| self.store.append(&id, Some(&new), 0, records, &run)) {
+        let receipt = match output.commit(append) {
+            Ok(receipt) => receipt,
             Err(StoreError::Conflict) => return Ok(None),
-            stored => stored.map_err(|trouble| self.store.explain(trouble))?,
-        };
-        let mut driver = Driver {
-            id,
-            agent: agent.clone(),
-            run,
-            position: 0,
-            commands: Vec::new(),
-            wake_at: None,
-            decides: lease.is_some(),
-            lease,
-            spans: Spans::default(),
+            Err(error) => return Err(self.store.explain(error)),
         };
         self.note_stored(&mut driver, output.records(), receipt);
         Ok(Some(driver))
     }
 }
 
-impl Driver {
-    /// Without the lease it can only record what it is told.
-    pub(crate) fn of(stored: &Stored, agent: Agent, lease: Option<Lease>) -> Result<Self, Error> {
-        let (id, position) = (stored.id.clone(), stored.records.len());
-        Ok(Self {
-            id,
-            agent,
-            run: stored.fold()?,
-            position,
-            commands: Vec::new(),
-            wake_at: None,
-            decides: lease.is_some(),
-            lease,
-            spans: Spans::after(&stored.records),
-        })
-    }
+fn new_run_id() -> String {
+    "run_".chars().chain(std::iter::repeat_with(|| fastrand::digit(36)).take(14)).collect()
+}
 
+impl Driver {
     /// The run that a message asked for in place of this one.
-    pub(crate) fn new_task(&self) -> Option<Request> {
+    pub fn new_task(&self) -> Option<Request> {
         Some(Request::new().message(self.run.new_task()?).principal(self.run.principal().to_json()))
     }
 }

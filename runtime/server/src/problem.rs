@@ -14,8 +14,9 @@ use serde::de::DeserializeOwned;
 use utoipa::ToSchema;
 
 use crate::api::Served;
+use crate::reload::NoSuchAgent;
 
-const BODY_PATIENCE: Duration = Duration::from_secs(15);
+const BODY_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Problem {
@@ -45,6 +46,10 @@ impl Problem {
         Self::new(StatusCode::UNPROCESSABLE_ENTITY, detail)
     }
 
+    pub(crate) fn unauthorized(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, detail).with(header::WWW_AUTHENTICATE, "Bearer")
+    }
+
     pub(crate) fn forbidden(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::FORBIDDEN, detail)
     }
@@ -69,6 +74,15 @@ impl From<Error> for Problem {
     }
 }
 
+impl From<NoSuchAgent> for Problem {
+    fn from(error: NoSuchAgent) -> Self {
+        match error {
+            NoSuchAgent::Unnamed(_) => Self::invalid(error.to_string()),
+            NoSuchAgent::Unknown { .. } => Self::new(StatusCode::NOT_FOUND, error.to_string()),
+        }
+    }
+}
+
 impl IntoResponse for Problem {
     fn into_response(mut self) -> Response {
         let (status, extra) =
@@ -85,38 +99,47 @@ impl<T: DeserializeOwned> FromRequest<Served> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, service: &Served) -> Outcome<Self> {
-        let (limit, bad) =
-            (service.limits().max_body(), |detail: String| Problem::new(StatusCode::BAD_REQUEST, detail));
-        let read = async {
-            let (mut chunks, mut bytes, mut size) = (request.into_body().into_data_stream(), Vec::new(), 0);
-            // Some more is read and dropped, or a client that is still sending would never see the answer.
-            while let Some(chunk) = chunks.next().await.filter(|_| size <= limit.saturating_mul(64)) {
-                let chunk = chunk.map_err(|_| bad("the body was cut off".into()))?;
-                size += chunk.len();
-                bytes.extend_from_slice(if size <= limit { &chunk } else { &[] });
-            }
-            let too_large = || {
-                Problem::new(
-                    StatusCode::PAYLOAD_TOO_LARGE,
-                    format!("the body is over the limit of {limit} bytes, which `[serve] max_body` sets"),
-                )
-            };
-            if size <= limit { Ok(bytes) } else { Err(too_large()) }
-        };
         let late = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
-        let bytes = tokio::time::timeout(BODY_PATIENCE, read).await.map_err(late)??;
-        let text = text::decode(&bytes).map_err(|error| bad(format!("the body is not UTF-8: {error}")))?;
-        match text.trim_start().chars().next() {
+        let read = read_body(request, service.limits().max_body());
+        let bytes = tokio::time::timeout(BODY_TIMEOUT, read).await.map_err(late)??;
+        let text = text::decode(&bytes).map_err(|error| malformed(format!("the body is not UTF-8: {error}")))?;
+        let json = match text.trim_start().chars().next() {
+            None => "{}",
             // serde would take a list for the fields in order.
-            Some('[') => Err(Problem::invalid("the body must be a JSON object")),
-            first => {
-                serde_json::from_str(first.map_or("{}", |_| &text)).map(Self).map_err(|error| match error.is_data() {
-                    true => Problem::invalid(text::clip(&error.to_string(), 400)),
-                    false => bad(format!("the body is not JSON: {error}")),
-                })
-            }
+            Some('[') => return Err(Problem::invalid("the body must be a JSON object")),
+            Some(_) => &text,
+        };
+        match serde_json::from_str(json) {
+            Ok(body) => Ok(Self(body)),
+            Err(error) if error.is_data() => Err(Problem::invalid(text::clip(&error.to_string(), 400))),
+            Err(error) => Err(malformed(format!("the body is not JSON: {error}"))),
         }
     }
+}
+
+fn malformed(detail: impl Into<String>) -> Problem {
+    Problem::new(StatusCode::BAD_REQUEST, detail)
+}
+
+async fn read_body(request: Request, limit: usize) -> Outcome<Vec<u8>> {
+    let mut chunks = request.into_body().into_data_stream();
+    let mut bytes = Vec::new();
+    let mut size = 0;
+    // Some more is read and dropped, or a client that is still sending would never see the answer.
+    while size <= limit.saturating_mul(64)
+        && let Some(chunk) = chunks.next().await
+    {
+        let chunk = chunk.map_err(|_| malformed("the body was cut off"))?;
+        size += chunk.len();
+        if size <= limit {
+            bytes.extend_from_slice(&chunk);
+        }
+    }
+    if size > limit {
+        let detail = format!("the body is over the limit of {limit} bytes, which `[serve] max_body` sets");
+        return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
+    }
+    Ok(bytes)
 }
 
 pub(crate) struct Query<T>(pub(crate) T);
@@ -126,7 +149,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Outcome<Self> {
         let read = axum::extract::Query::try_from_uri(&parts.uri);
-        read.map(|query| Self(query.0)).map_err(|error| Problem::new(StatusCode::BAD_REQUEST, error.body_text()))
+        read.map(|query| Self(query.0)).map_err(|error| malformed(error.body_text()))
     }
 }
 
@@ -138,6 +161,6 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Outcome<Self> {
         let read = axum::extract::Path::from_request_parts(parts, state).await;
-        read.map(|path| Self(path.0)).map_err(|error| Problem::new(StatusCode::BAD_REQUEST, error.body_text()))
+        read.map(|path| Self(path.0)).map_err(|error| malformed(error.body_text()))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use belay_runtime::Error;
-use belay_runtime::internal::{Next, Service};
+use belay_server::{Next, Service};
 use serde::{Deserialize, Serialize};
 use temporalio_macros::activities;
 use temporalio_sdk::ApplicationFailure;
@@ -75,7 +75,7 @@ impl Belay {
             never = beat => never,
         };
         done.map_err(|error| {
-            self.0.log(true, &format!("{run}: {error}"));
+            tracing::warn!(%run, "{run}: {error}");
             ApplicationFailure::new(error).into()
         })
     }

@@ -8,18 +8,33 @@ mod workflow;
 
 use std::sync::Arc;
 
-use belay_runtime::internal::{Dispatch, Service};
+use belay_runtime::Error;
+use belay_server::{Dispatch, Service};
 use futures_util::FutureExt;
 use temporalio_client::envconfig::LoadClientConfigProfileOptions;
 use temporalio_client::{Client, ClientOptions, Connection, WorkflowStartOptions};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 use workflow::{Begin, BelayRun};
 
+#[derive(Debug, thiserror::Error)]
+pub enum TemporalError {
+    #[error("{0} is not an address; write it like 127.0.0.1:7233")]
+    Address(String),
+    #[error("cannot reach Temporal at {address}: {cause}; check that it is up and the address is right")]
+    Unreachable { address: String, cause: String },
+    #[error("the worker has failed: {0}")]
+    Worker(String),
+}
+
+fn worker_failed(error: impl std::fmt::Display) -> TemporalError {
+    TemporalError::Worker(error.to_string())
+}
+
 /// The namespace, TLS and any key come from Temporal's own variables and `temporal.toml`.
-async fn connect(address: &str) -> Result<Client, String> {
+async fn connect(address: &str) -> Result<Client, TemporalError> {
     let failed = |error: &dyn std::error::Error| {
         let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-        format!("cannot reach Temporal at {address}: {cause}; check that it is up and the address is right")
+        TemporalError::Unreachable { address: address.into(), cause: cause.to_string() }
     };
     let (mut connection, client) =
         ClientOptions::load_from_config(LoadClientConfigProfileOptions::default()).map_err(|error| failed(&error))?;
@@ -30,15 +45,13 @@ async fn connect(address: &str) -> Result<Client, String> {
     } else {
         "http://"
     };
-    connection.target = format!("{scheme}{address}")
-        .parse()
-        .map_err(|_| format!("{address} is not an address; write it like 127.0.0.1:7233"))?;
+    connection.target = format!("{scheme}{address}").parse().map_err(|_| TemporalError::Address(address.into()))?;
     Client::new(Connection::connect(connection).await.map_err(|error| failed(&error))?, client)
         .map_err(|error| failed(&error))
 }
 
 /// It signals a run's workflow, and starts one if it has none.
-pub async fn dispatcher(address: &str, queue: &str) -> Result<Dispatch, String> {
+pub async fn dispatcher(address: &str, queue: &str) -> Result<Dispatch, TemporalError> {
     let (client, queue) = (connect(address).await?, queue.to_owned());
     Ok(Arc::new(move |run: String| {
         let (client, options) = (client.clone(), WorkflowStartOptions::new(&queue, &run).build());
@@ -50,22 +63,23 @@ pub async fn dispatcher(address: &str, queue: &str) -> Result<Dispatch, String> 
                 (),
                 options,
             );
-            sent.await.map(drop).map_err(|error| format!("Temporal was not told, and will be again: {error}"))
+            sent.await
+                .map(drop)
+                .map_err(|error| Error::Store(format!("Temporal was not told, and will be again: {error}")))
         }
         .boxed()
     }))
 }
 
 /// Until the service stops and its activities have ended.
-pub async fn work(service: Arc<Service>, address: &str, queue: &str) -> Result<(), String> {
-    let runtime = Runtime::from_current_tokio(Default::default()).map_err(|error| error.to_string())?;
-    let options = WorkerOptions::new(queue).register_workflow::<BelayRun>().map_err(|error| error.to_string())?;
+pub async fn work(service: Arc<Service>, address: &str, queue: &str) -> Result<(), TemporalError> {
+    let runtime = Runtime::from_current_tokio(Default::default()).map_err(worker_failed)?;
+    let options = WorkerOptions::new(queue).register_workflow::<BelayRun>().map_err(worker_failed)?;
     let options = options
         .register_activities(activities::Belay(service.clone()))
         .graceful_shutdown_period(service.limits().grace());
-    let mut worker =
-        Worker::new(&runtime, connect(address).await?, options.build()).map_err(|error| error.to_string())?;
-    service.log(false, &format!("working on the task queue {queue}"));
+    let mut worker = Worker::new(&runtime, connect(address).await?, options.build()).map_err(worker_failed)?;
+    tracing::info!("working on the task queue {queue}");
     let shut_down = worker.shutdown_handle();
     let stopped = async {
         service.stopping().await;
@@ -73,7 +87,7 @@ pub async fn work(service: Arc<Service>, address: &str, queue: &str) -> Result<(
         std::future::pending().await
     };
     tokio::select! {
-        ended = worker.run() => ended.map_err(|error| format!("the worker has failed: {error}")),
+        ended = worker.run() => ended.map_err(worker_failed),
         never = stopped => never,
     }
 }

@@ -7,26 +7,6 @@ fn fixture(name: &str) -> String {
     std::fs::read_to_string(repository().join("tests/formats").join(name)).unwrap()
 }
 
-/// It holds three runs: one that was corrected, one that waits in a sub-agent, and one that waits for approval.
-fn assert_1_opens(store: &str) {
-    let project = Project::example("support-ticket");
-    let belay = |line: &str| project.belay(&format!("{line} --store {store} --format json"));
-    let runs = belay("runs").exits(0).json()["runs"].take();
-    assert_eq!(
-        Vec::from_iter(runs.as_array().unwrap().iter().map(|run| &run["waiting"]["kind"])),
-        [&"approval".into(), &"question".into(), &serde_json::Value::Null]
-    );
-    for run in runs.as_array().unwrap() {
-        assert_eq!(belay(&format!("replay {}", run["run"].as_str().unwrap())).exits(0).json(), *run);
-    }
-    // By now the traffic has expired, and its file is not where the run began.
-    let corrected =
-        belay(&format!("resume {} --correct budget=1000 --correct usual_qps=50000", runs[2]["run"].as_str().unwrap()))
-            .exits(0)
-            .json();
-    assert_eq!(corrected["inputs"]["budget"], 1000);
-}
-
 /// It holds a finished run, and what that remembered.
 fn assert_2_opens(store: &str) {
     let belay = |line: &str| Project::new().json(&format!("{line} --store {store}"), 0);
@@ -34,11 +14,11 @@ fn assert_2_opens(store: &str) {
     assert_eq!(belay("memory list")["memories"][0]["value"], "北京");
 }
 
-const VERSIONS: [fn(&str); 2] = [assert_1_opens, assert_2_opens];
+const VERSIONS: [fn(&str); 1] = [assert_2_opens];
 
 #[test]
 fn every_version_opens_in_sqlite() {
-    for (version, assert_opens) in (1..).zip(VERSIONS) {
+    for (version, assert_opens) in (2..).zip(VERSIONS) {
         let (project, dump) = (Project::new(), fixture(&format!("{version}/sqlite.sql")));
         rusqlite::Connection::open(project.path("runs.db")).unwrap().execute_batch(&dump).unwrap();
         assert_opens(project.path("runs.db").to_str().unwrap());
@@ -48,7 +28,7 @@ fn every_version_opens_in_sqlite() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn every_version_opens_in_postgresql() {
-    for (version, assert_opens) in (1..).zip(VERSIONS) {
+    for (version, assert_opens) in (2..).zip(VERSIONS) {
         let database = Postgres::start();
         database.folder.write("dump.sql", fixture(&format!("{version}/postgres.sql")));
         database.sql("\\i dump.sql");

@@ -53,9 +53,12 @@ fn every_route_refuses_no_credential_and_shows_another_user_nothing() {
                 send(&stranger).is(401);
             }
             let other = send(&served.by("bo").with("Idempotency-Key: k"));
-            match route.contains("{id}") {
-                true => drop(other.is(404)),
-                false => assert!(other.status < 300 && !other.body.contains(id), "{route}: {other:?}"),
+            if route.contains("{id}") {
+                other.is(404);
+            } else if route.starts_with("/v1/policy/") {
+                other.is(403);
+            } else {
+                assert!(other.status < 300 && !other.body.contains(id), "{route}: {other:?}");
             }
         }
     }

@@ -1,13 +1,12 @@
-//! What can be had again at a price. StoreError with the store is a miss, since the run's next commit reports it.
+//! What can be had again at a price. A failure of the store is a miss, since the run's next commit reports it.
 
 use belay_ir::digest;
-use belay_ir::time::{Duration, Time};
+use belay_ir::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Store;
 use super::database::Statement;
-use super::write::millis;
 use crate::Error;
 use crate::drive::now;
 
@@ -42,17 +41,16 @@ impl Store {
     /// With its age.
     pub(crate) fn cached<T: DeserializeOwned>(&self, Key(kind, key): &Key) -> Option<(T, Duration)> {
         let (sql, now) = ("SELECT value, at FROM belay_cache WHERE kind = $1 AND key = $2 AND expires > $3", now());
-        let row = self.query(sql, vec![kind.name().into(), key.as_str().into(), millis(now)]).ok()?.pop()?;
-        Some((serde_json::from_str(row.text(0)).ok()?, now.since(Time(i128::from(row.int(1)) * 1_000_000))))
+        let row = self.query(sql, vec![kind.name().into(), key.as_str().into(), now.into()]).ok()?.pop()?;
+        Some((serde_json::from_str(row.text(0)).ok()?, now.since(row.time(1))))
     }
 
     pub(crate) fn keep(&self, Key(kind, key): &Key, value: &impl Serialize, lifetime: Duration) {
         let sql = "INSERT INTO belay_cache VALUES ($1, $2, $3, $4, $5) \
                    ON CONFLICT (kind, key) DO UPDATE SET value = excluded.value, at = excluded.at, expires = excluded.expires";
         let (value, now) = (serde_json::json!(value).to_string(), now());
-        let cells =
-            vec![kind.name().into(), key.as_str().into(), value.into(), millis(now), millis(now.after(lifetime))];
-        let expired = Statement("DELETE FROM belay_cache WHERE expires <= $1", vec![millis(now)]);
+        let cells = vec![kind.name().into(), key.as_str().into(), value.into(), now.into(), now.after(lifetime).into()];
+        let expired = Statement("DELETE FROM belay_cache WHERE expires <= $1", vec![now.into()]);
         self.commit(vec![expired, Statement(sql, cells)]).ok();
     }
 

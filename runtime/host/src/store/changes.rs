@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use super::Store;
 
 /// SQLite tells no other process, and PostgreSQL tells none while it is disconnected.
-const LOOK_AGAIN: Duration = Duration::from_secs(1);
+const POLL_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Changes(Mutex<HashMap<String, watch::Sender<usize>>>);
@@ -43,8 +43,12 @@ impl Store {
 impl Follower {
     /// Returns once the run has more events than this.
     pub async fn beyond(&mut self, events: usize) {
-        while tokio::time::timeout(LOOK_AGAIN, self.events.wait_for(|known| *known > events)).await.is_err() {
-            if self.store.head(&self.run).is_ok_and(|head| head.is_none_or(|head| head.events > events)) {
+        while tokio::time::timeout(POLL_EVERY, self.events.wait_for(|known| *known > events)).await.is_err() {
+            // On another thread, since the caller may have calls in flight that a slow store must not hold up.
+            let (store, run) = (self.store.clone(), self.run.clone());
+            if let Ok(Ok(head)) = tokio::task::spawn_blocking(move || store.head(&run)).await
+                && head.is_none_or(|head| head.events > events)
+            {
                 return;
             }
         }

@@ -1,5 +1,6 @@
 //! Finding runs without reading their events.
 
+use belay_engine::Audience;
 use belay_ir::digest;
 use belay_ir::time::Time;
 
@@ -7,13 +8,16 @@ use super::Store;
 use super::database::{Cell, Row};
 use crate::{Error, Report, Status};
 
+const PAGE: usize = 256;
+
 /// Each part that is given must fit.
 #[derive(Clone, Default)]
 pub struct Filter {
     pub owner: Option<String>,
     pub agent: Option<String>,
     pub status: Option<Status>,
-    /// Words that its id, its first message or a value in its report holds.
+    /// Words that its id, its first message or a value in its report holds. With `owner`, that is the report as its
+    /// owner sees it, so that a search cannot be used to guess a hidden value.
     pub text: Option<String>,
     pub only_approvals: bool,
     pub only_served: bool,
@@ -28,31 +32,53 @@ pub struct Head {
     pub events: usize,
     pub started: Time,
     pub updated: Time,
-    pub(crate) on_workers: bool,
+    pub on_workers: bool,
     owner: String,
     /// Absent while it runs.
-    pub(super) report: Option<String>,
+    report: Option<String>,
+    /// Empty if the run has nothing to hide from anyone.
+    owner_report: Option<String>,
 }
 
 macro_rules! heads_where {
     ($test:expr) => {
-        concat!("SELECT id, number, events, started, updated, owner, report, served FROM belay_runs WHERE ", $test)
+        concat!(
+            "SELECT id, number, events, started, updated, served, owner, report, owner_report FROM belay_runs WHERE ",
+            $test
+        )
+    };
+}
+
+/// The first test names a column, so that the database can use its index.
+macro_rules! heads_that_fit {
+    ($first:literal, $searched:literal) => {
+        concat!(
+            heads_where!($first),
+            " AND ($1 = '' OR owner = $1) AND ($2 = '' OR status = $2) AND ($3 = '' OR agent = $3) \
+             AND (party IS NOT NULL OR CAST($4 AS BIGINT) = 0) AND served >= $5 AND number < $6 \
+             AND ($8 = '' OR replace(lower(coalesce(",
+            $searched,
+            ", id || agent)), lower($9), '') LIKE lower($8) ESCAPE '!' \
+             OR EXISTS (SELECT 1 FROM belay_events WHERE run = id AND seq < 6 \
+             AND record LIKE '%\"type\":\"message\"%' AND record NOT LIKE '%\"type\":\"sub\"%' \
+             AND lower(record) LIKE lower('%\"text\":\"' || $8) ESCAPE '!')) \
+             ORDER BY number DESC LIMIT $7"
+        )
     };
 }
 
 impl Head {
     fn read(row: &Row) -> Self {
-        let time = |column| Time(i128::from(row.int(column)) * 1_000_000);
-        let (id, owner, report) = (row.text(0).into(), row.text(5).into(), row.optional(6).map(str::to_owned));
         Self {
-            id,
+            id: row.text(0).into(),
             number: row.int(1),
             events: row.count(2),
-            started: time(3),
-            updated: time(4),
-            on_workers: row.int(7) == 2,
-            owner,
-            report,
+            started: row.time(3),
+            updated: row.time(4),
+            on_workers: row.int(5) == 2,
+            owner: row.text(6).into(),
+            report: row.optional(7).map(str::to_owned),
+            owner_report: row.optional(8).map(str::to_owned),
         }
     }
 
@@ -63,71 +89,80 @@ impl Head {
     pub fn is_running(&self) -> bool {
         self.report.is_none()
     }
+
+    fn saved_report(&self, audience: Audience) -> Option<&str> {
+        match (audience, self.owner_report.as_deref()) {
+            (Audience::Admin, _) | (_, Some("")) => self.report.as_deref(),
+            (Audience::Owner | Audience::Approver, saved) => saved,
+            _ => None,
+        }
+    }
 }
 
-/// PostgreSQL cannot compare a text that holds a NUL, and no name holds one.
-fn name(text: &str) -> String {
+/// PostgreSQL cannot take a text that holds a NUL, and no name holds one.
+pub(super) fn comparable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
+}
+
+/// A `LIKE` pattern for the words as JSON writes them, and the same words as the name of a field, which is no match.
+fn search_terms(words: &str) -> [Cell; 2] {
+    let quoted = serde_json::json!(words).to_string();
+    let pattern = match &quoted[1..quoted.len() - 1] {
+        "" => String::new(),
+        words => format!("%{}%", words.replace('!', "!!").replace('%', "!%").replace('_', "!_")),
+    };
+    [pattern.into(), format!("{quoted}:").into()]
 }
 
 impl Store {
     /// By the whole id.
     #[doc(hidden)]
     pub fn head(&self, id: &str) -> Result<Option<Head>, Error> {
-        Ok(self.query(heads_where!("id = $1"), vec![name(id).into()])?.first().map(Head::read))
+        Ok(self.query(heads_where!("id = $1"), vec![comparable(id).into()])?.first().map(Head::read))
     }
 
     /// The newest first.
     #[doc(hidden)]
     pub fn list(&self, filter: &Filter, most: usize) -> Result<Vec<Head>, Error> {
-        // The first test names a column, so that the database can use its index.
-        macro_rules! sql {
-            ($first:literal) => {
-                concat!(
-                    heads_where!($first),
-                    " AND ($1 = '' OR owner = $1) AND ($2 = '' OR status = $2) AND ($3 = '' OR agent = $3) \
-                     AND (party IS NOT NULL OR CAST($4 AS BIGINT) = 0) AND served >= $5 AND number < $6 \
-                     AND ($8 = '' OR replace(lower(coalesce(report, id || agent)), lower($9), '') LIKE lower($8) ESCAPE '!' \
-                     OR EXISTS (SELECT 1 FROM belay_events WHERE run = id AND seq < 6 AND record LIKE '%\"type\":\"message\"%' \
-                     AND lower(record) LIKE lower('%\"text\":\"' || $8) ESCAPE '!')) \
-                     ORDER BY number DESC LIMIT $7"
-                )
-            };
-        }
         let status = filter.status.or(filter.only_approvals.then_some(Status::Waiting));
         let sql = match (&filter.owner, status) {
-            (Some(_), _) => sql!("owner = $1"),
-            (None, Some(_)) => sql!("status = $2"),
-            (None, None) => sql!("number > 0"),
+            (Some(_), _) => {
+                heads_that_fit!("owner = $1", "CASE owner_report WHEN '' THEN report ELSE owner_report END")
+            }
+            (None, Some(_)) => heads_that_fit!("status = $2", "report"),
+            (None, None) => heads_that_fit!("number > 0", "report"),
         };
-        let texts = [
-            filter.owner.as_ref().map(digest),
-            status.map(|status| status.name().into()),
-            filter.agent.as_deref().map(name),
+        let mut cells = vec![
+            filter.owner.as_ref().map(digest).unwrap_or_default().into(),
+            status.map_or("", Status::name).into(),
+            filter.agent.as_deref().map(comparable).unwrap_or_default().into(),
+            Cell::Int(filter.only_approvals.into()),
+            Cell::Int(filter.only_served.into()),
+            Cell::Int(filter.before.unwrap_or(i64::MAX)),
+            most.into(),
         ];
-        let numbers = [filter.only_approvals.into(), filter.only_served.into(), filter.before.unwrap_or(i64::MAX)];
-        let cells = texts.into_iter().map(|text| text.unwrap_or_default().into()).chain(numbers.map(Cell::Int));
-        // The words are looked for as JSON writes them, though not as the name of a field.
-        let quoted = serde_json::json!(filter.text.as_deref().unwrap_or_default()).to_string();
-        let pattern = match &quoted[1..quoted.len() - 1] {
-            "" => String::new(),
-            words => format!("%{}%", words.replace('!', "!!").replace('%', "!%").replace('_', "!_")),
-        };
-        let cells = cells.chain([most.into(), pattern.into(), format!("{quoted}:").into()]);
-        Ok(self.query(sql, cells.collect())?.iter().map(Head::read).collect())
+        cells.extend(search_terms(filter.text.as_deref().unwrap_or_default()));
+        Ok(self.query(sql, cells)?.iter().map(Head::read).collect())
     }
 
-    /// Every run that fits, read a page at a time.
+    /// Every run that fits, read a page at a time. It ends after an error.
     #[doc(hidden)]
     pub fn each(&self, mut filter: Filter) -> impl Iterator<Item = Result<Head, Error>> {
-        let mut is_done = false;
-        let pages = std::iter::from_fn(move || {
-            let page = (!is_done).then(|| self.list(&filter, 256))?;
-            filter.before = page.as_ref().ok().and_then(|heads| Some(heads.last()?.number));
-            is_done = filter.before.is_none();
-            Some(page.map_or_else(|error| vec![Err(error)], |heads| heads.into_iter().map(Ok).collect()))
-        });
-        pages.flatten()
+        let mut page = Vec::new().into_iter();
+        let mut is_last_page = false;
+        std::iter::from_fn(move || {
+            if page.len() == 0 && !is_last_page {
+                let heads = self.list(&filter, PAGE);
+                is_last_page = !heads.as_ref().is_ok_and(|heads| heads.len() == PAGE);
+                match heads {
+                    Ok(heads) => page = heads.into_iter(),
+                    Err(error) => return Some(Err(error)),
+                }
+            }
+            let head: Head = page.next()?;
+            filter.before = Some(head.number);
+            Some(Ok(head))
+        })
     }
 
     /// The id of a run, from its start or from the word `last`.
@@ -135,8 +170,9 @@ impl Store {
         if let Some(head) = self.head(start)? {
             return Ok(head.id);
         }
-        let sql = "SELECT id FROM belay_runs WHERE $1 = 'last' OR substr(id, 1, length($1)) = $1 ORDER BY number DESC LIMIT 2";
-        match self.query(sql, vec![name(start).into()])?.as_slice() {
+        let sql = "SELECT id FROM belay_runs WHERE $1 = 'last' OR substr(id, 1, length($1)) = $1 \
+                   ORDER BY number DESC LIMIT 2";
+        match self.query(sql, vec![comparable(start).into()])?.as_slice() {
             [only] if !start.is_empty() => Ok(only.text(0).into()),
             [latest, _] if start == "last" => Ok(latest.text(0).into()),
             [] => Err(Error::Input(format!(
@@ -147,13 +183,19 @@ impl Store {
         }
     }
 
-    /// What it reported when it stopped or, if it has not, what its events give.
+    /// The whole report, for whoever can read the store.
     #[doc(hidden)]
     pub fn report_of(&self, head: &Head) -> Result<Report, Error> {
-        head.report
-            .as_ref()
-            .and_then(|saved| serde_json::from_str(saved).ok())
-            .map_or_else(|| self.report(&head.id), Ok)
+        self.report_for(head, Audience::Admin)
+    }
+
+    /// What it reported when it stopped or, if it has not, what its events give.
+    #[doc(hidden)]
+    pub fn report_for(&self, head: &Head, audience: Audience) -> Result<Report, Error> {
+        match head.saved_report(audience).map(serde_json::from_str) {
+            Some(Ok(report)) => Ok(report),
+            _ => Ok(self.load(&head.id)?.fold()?.report_for(audience)),
+        }
     }
 
     /// The latest runs, newest first.

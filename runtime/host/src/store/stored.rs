@@ -40,51 +40,70 @@ impl Store {
     #[doc(hidden)]
     pub fn load(&self, run: &str) -> Result<Stored, Error> {
         let id = self.find(run)?;
-        let rows = self.query(
-            "SELECT agent, program, origin, report, events FROM belay_runs WHERE id = $1",
-            vec![id.as_str().into()],
-        )?;
-        let row = rows.first().ok_or_else(|| Error::Input(format!("{id} has been removed")))?;
+        let stored = self.read_run(&id).map_err(|error| self.explain(error))?;
+        stored.ok_or_else(|| Error::Input(format!("{id} has been removed")))
+    }
+
+    pub(crate) fn read_run(&self, id: &str) -> Result<Option<Stored>, StoreError> {
+        let sql = "SELECT agent, program, origin, report, events FROM belay_runs WHERE id = $1";
+        let Some(row) = self.try_query(sql, vec![id.into()])?.pop() else { return Ok(None) };
+        let (report, events) = (row.optional(3), row.count(4));
         // Events that came since are left out, so that the report belongs to the last one.
-        let is_counted = self.0.volatile.is_none() || row.optional(3).is_some();
-        let records = self.events(&id, 0, if is_counted { row.count(4) } else { usize::MAX })?;
-        if records.len() < row.count(4) {
-            return Err(self.missing(&id, records.len()));
+        let is_counted = !self.is_in_memory() || report.is_some();
+        let records = self.read_events(id, 0, if is_counted { events } else { usize::MAX })?;
+        if records.len() < events {
+            return Err(missing(id, records.len()));
         }
-        let origin = serde_json::from_str(row.text(2)).map_err(|error| self.explain(error))?;
-        let report = row.optional(3).map(serde_json::from_str).transpose().map_err(|error| self.explain(error))?;
-        Ok(Stored { catalog: self.catalog(row.text(1), row.text(0))?, id, origin, records, report })
+        Ok(Some(Stored {
+            id: id.into(),
+            catalog: self.catalog(row.text(1), row.text(0))?,
+            origin: serde_json::from_str(row.text(2))?,
+            records,
+            report: report.map(serde_json::from_str).transpose()?,
+        }))
     }
 
     #[doc(hidden)]
     pub fn events(&self, id: &str, from: usize, most: usize) -> Result<Vec<Record>, Error> {
+        self.read_events(id, from, most).map_err(|error| self.explain(error))
+    }
+
+    pub(crate) fn read_events(&self, id: &str, from: usize, most: usize) -> Result<Vec<Record>, StoreError> {
         if let Some(volatile) = &self.0.volatile {
             return Ok(volatile.events(id, from, most));
         }
         let sql = "SELECT seq, record FROM belay_events WHERE run = $1 AND seq >= $2 ORDER BY seq LIMIT $3";
-        let read = |(index, row): (usize, super::Row)| match row.count(0) == index {
-            true => decode(row.text(1)).map_err(|error| {
-                self.explain(StoreError::Other(format!("event {index} of {id} cannot be read: {error}")))
-            }),
-            false => Err(self.missing(id, index)),
-        };
-        (from..).zip(self.query(sql, vec![id.into(), from.into(), most.into()])?).map(read).collect()
+        let mut records = Vec::new();
+        for (index, row) in (from..).zip(self.try_query(sql, vec![id.into(), from.into(), most.into()])?) {
+            if row.count(0) != index {
+                return Err(missing(id, index));
+            }
+            let unreadable = |error| StoreError::Damaged(format!("event {index} of {id} cannot be read: {error}"));
+            records.push(decode(row.text(1)).map_err(unreadable)?);
+        }
+        Ok(records)
     }
 
-    fn missing(&self, id: &str, index: usize) -> Error {
-        self.explain(StoreError::Other(format!("event {index} of {id} is missing")))
+    /// The IR that a run began with, without reading its events.
+    #[doc(hidden)]
+    pub fn catalog_of(&self, id: &str) -> Result<Arc<Catalog>, Error> {
+        let rows = self.query("SELECT program, agent FROM belay_runs WHERE id = $1", vec![id.into()])?;
+        let row = rows.first().ok_or_else(|| Error::Input(format!("{id} has been removed")))?;
+        self.catalog(row.text(0), row.text(1)).map_err(|error| self.explain(error))
     }
 
-    fn catalog(&self, hash: &str, agent: &str) -> Result<Arc<Catalog>, Error> {
-        let (key, known) =
-            ((hash.to_owned(), agent.to_owned()), || self.0.catalogs.lock().unwrap_or_else(PoisonError::into_inner));
+    fn catalog(&self, hash: &str, agent: &str) -> Result<Arc<Catalog>, StoreError> {
+        let key = (hash.to_owned(), agent.to_owned());
+        let known = || self.0.catalogs.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(catalog) = known().get(&key) {
             return Ok(catalog.clone());
         }
-        let rows = self.query("SELECT ir FROM belay_programs WHERE hash = $1", vec![hash.into()])?;
-        let program = Program::from_json(rows.first().map_or("", |row| row.text(0))).map_err(|error| error.to_string());
-        let catalog = program.and_then(|program| Catalog::new(program.into(), Some(agent)));
-        let (catalog, mut known) = (catalog.map_err(|problem| self.explain(StoreError::Other(problem)))?, known());
+        let rows = self.try_query("SELECT ir FROM belay_programs WHERE hash = $1", vec![hash.into()])?;
+        let json = rows.first().map_or("", |row| row.text(0));
+        let program = Program::from_json(json).map_err(|error| StoreError::Damaged(error.to_string()))?;
+        let catalog = Catalog::new(program.into(), Some(agent));
+        let catalog = catalog.map_err(|error| StoreError::Damaged(error.to_string()))?;
+        let mut known = known();
         if known.len() >= MOST_CATALOGS {
             known.clear();
         }
@@ -92,16 +111,16 @@ impl Store {
     }
 }
 
+fn missing(id: &str, index: usize) -> StoreError {
+    StoreError::Damaged(format!("event {index} of {id} is missing"))
+}
+
 /// A row holds `[nanoseconds, event]`, which is a seventh smaller than the record's own JSON.
 pub(super) fn encode(record: &Record) -> serde_json::Result<String> {
     serde_json::to_string(&(record.at.0, &record.event))
 }
 
-/// Rows that version 1 wrote hold the record's own JSON.
 fn decode(row: &str) -> serde_json::Result<Record> {
-    if row.starts_with('{') {
-        return serde_json::from_str(row);
-    }
     let (at, event) = serde_json::from_str(row)?;
     let at = Time(at).checked_add(Duration(0)).ok_or_else(|| serde::de::Error::custom("its time is out of range"))?;
     Ok(Record { at, event })

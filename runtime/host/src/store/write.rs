@@ -1,155 +1,166 @@
-//! Adding to the store, and taking from it.
+//! Adding to the store.
 
-use belay_engine::Run;
-use belay_engine::log::{Event, Experience, Record, Status};
+use std::sync::Arc;
+
+use belay_engine::log::{Event, Record, Status};
+use belay_engine::model::Attachment;
+use belay_engine::{Audience, Run};
 use belay_ir::digest;
 use belay_ir::time::Time;
 
-use super::Store;
-use super::database::{Cell, Statement, StoreError};
+use super::database::{Cell, Statement};
+use super::{Store, StoreError, attachments, memory};
 use crate::{Agent, Error};
 
+/// Makes a request that is sent twice start one run.
+#[derive(Clone, Copy)]
+pub struct IdempotencyKey<'a> {
+    pub key: &'a str,
+    /// What came with it, which must be the same each time.
+    pub request: &'a str,
+}
+
+impl IdempotencyKey<'_> {
+    fn hashed(self, owner: &str) -> String {
+        digest(digest(owner) + self.key)
+    }
+}
+
 /// What is stored with a run's first events.
-pub(crate) struct New<'a> {
-    pub(crate) agent: &'a Agent,
+pub(crate) struct NewRun<'a> {
     pub(crate) owner: &'a str,
-    /// An idempotency key, and the request that came with it.
-    pub(crate) key: Option<(&'a str, &'a str)>,
+    pub(crate) key: Option<IdempotencyKey<'a>>,
 }
 
-impl New<'_> {
-    /// What one principal's runs have learnt is never shown to another's.
-    pub(super) fn lineage(&self) -> String {
-        digest(format!("{} {}", self.agent.definition(), self.owner))
-    }
-
-    fn hashed_key(&self) -> Option<String> {
-        self.key.map(|(key, _)| digest(digest(self.owner) + key))
-    }
+/// One step of a run, as it is to be stored.
+pub(crate) struct Step<'a> {
+    pub(crate) id: &'a str,
+    pub(crate) agent: &'a Agent,
+    /// Whose memory the run adds to, if anyone's.
+    pub(crate) sharer: Option<&'a str>,
+    pub(crate) new: Option<NewRun<'a>>,
+    /// The number of events before these.
+    pub(crate) position: usize,
+    pub(crate) records: &'a [Record],
+    pub(crate) attachments: &'a [Attachment],
+    /// The state after them.
+    pub(crate) run: &'a Run,
 }
 
-pub(super) fn millis(time: Time) -> Cell {
-    Cell::Int((time.0 / 1_000_000).try_into().unwrap_or(i64::MAX))
+/// A step that is ready to be committed, as often as that takes.
+pub(crate) struct Append {
+    id: String,
+    position: usize,
+    statements: Arc<[Statement]>,
 }
 
 impl Store {
-    /// `position` is the number of events before these, and `run` is the state after them.
-    pub(crate) fn append(
-        &self,
-        id: &str,
-        new: Option<&New>,
-        position: usize,
-        records: &[Record],
-        run: &Run,
-    ) -> Result<(), StoreError> {
-        let Some(last) = records.last() else { return Ok(()) };
-        let mut statements = new.map(|new| creation(id, new, last.at)).transpose()?.unwrap_or_default();
-        for (seq, record) in (position..).zip(records) {
-            if self.0.volatile.is_none() {
-                let cells = vec![id.into(), seq.into(), super::stored::encode(record)?.into()];
-                statements.push(Statement("INSERT INTO belay_events VALUES ($1, $2, $3)", cells));
-            }
-            statements.extend(super::memory::statements(id, record, run)?);
-            if let Event::Learned { experience } = &record.event {
-                statements.extend(learning(id, experience)?);
-            }
+    pub(crate) fn prepare(&self, step: &Step) -> Result<Append, StoreError> {
+        Ok(Append { id: step.id.into(), position: step.position, statements: self.statements(step)?.into() })
+    }
+
+    /// `records` are those that it was prepared from.
+    pub(crate) fn append(&self, append: &Append, records: &[Record]) -> Result<(), StoreError> {
+        if records.is_empty() {
+            return Ok(());
         }
-        let changes_status = records
-            .iter()
-            .any(|record| matches!(record.event, Event::Resumed | Event::Waiting { .. } | Event::Ended { .. }));
-        let events = position + records.len();
-        // In memory, a run that only goes on is not counted until it stops.
-        if self.0.volatile.is_none() || changes_status || run.status() != Status::Running {
-            statements.push(heading(id, last.at, events, run)?);
-        }
-        // Apart from the rest, so that most steps leave its index alone.
-        let sql = "UPDATE belay_runs SET status = $2 WHERE id = $1 AND status <> $2";
-        statements.extend(changes_status.then(|| Statement(sql, vec![id.into(), run.status().name().into()])));
-        statements.extend(self.0.database.announcement(id, events));
-        let commit = || if statements.is_empty() { Ok(()) } else { self.with(|database| database.commit(statements)) };
+        let commit = || match append.statements.is_empty() {
+            true => Ok(()),
+            false => self.with(|database| database.commit(append.statements.clone())),
+        };
         match &self.0.volatile {
-            Some(volatile) => volatile.append(id, position, records, commit)?,
+            Some(volatile) => volatile.append(&append.id, append.position, records, commit)?,
             None => commit()?,
         }
-        self.0.changes.tell(id, events);
+        self.0.changes.tell(&append.id, append.position + records.len());
         Ok(())
     }
 
-    /// The run that the key started, and whether the request was the same.
-    pub(crate) fn started_by(&self, new: &New) -> Result<Option<(String, bool)>, Error> {
-        let Some((_, request)) = new.key else { return Ok(None) };
-        let rows =
-            self.query("SELECT id, request FROM belay_runs WHERE key = $1", vec![Cell::Text(new.hashed_key())])?;
-        Ok(rows.first().map(|row| (row.text(0).into(), row.text(1) == digest(request))))
+    /// Whether an earlier attempt went through, and only its answer was lost.
+    pub(crate) fn is_appended(&self, append: &Append, records: &[Record]) -> Result<bool, StoreError> {
+        let stored = self.read_events(&append.id, append.position, records.len())?;
+        Ok(serde_json::to_string(&stored)? == serde_json::to_string(records)?)
     }
 
-    pub(crate) fn experience(&self, new: &New) -> Result<Experience, Error> {
-        let mut all = Experience { outcomes: self.outcomes(new)?, ..Experience::default() };
-        for row in self.query("SELECT learnt FROM belay_experience WHERE lineage = $1", vec![new.lineage().into()])? {
-            let one: Experience = serde_json::from_str(row.text(0)).map_err(|error| self.explain(error))?;
-            all.cases.extend(one.cases);
-            all.plans.extend(one.plans);
+    fn statements(&self, step: &Step) -> Result<Vec<Statement>, StoreError> {
+        let Some(last) = step.records.last() else { return Ok(Vec::new()) };
+        let mut statements = Vec::new();
+        if let Some(new) = &step.new {
+            statements.extend(creation(step, new, step.records[0].at)?);
         }
-        Ok(all)
+        for (seq, record) in (step.position..).zip(step.records) {
+            if !self.is_in_memory() {
+                let cells = vec![step.id.into(), seq.into(), super::stored::encode(record)?.into()];
+                statements.push(Statement("INSERT INTO belay_events VALUES ($1, $2, $3)", cells));
+            }
+            statements.extend(memory::statements(step, record)?);
+        }
+        for attachment in step.attachments {
+            statements.extend(attachments::statements(step.id, attachment));
+        }
+
+        let events = step.position + step.records.len();
+        let changes_status = step
+            .records
+            .iter()
+            .any(|record| matches!(record.event, Event::Resumed | Event::Waiting { .. } | Event::Ended { .. }));
+        // In memory, a run that only goes on is not counted until it stops.
+        if !self.is_in_memory() || changes_status || step.run.status() != Status::Running {
+            statements.push(heading(step, last.at, events)?);
+        }
+        // Apart from the rest, so that most steps leave its index alone.
+        if changes_status {
+            let sql = "UPDATE belay_runs SET status = $2 WHERE id = $1 AND status <> $2";
+            statements.push(Statement(sql, vec![step.id.into(), step.run.status().name().into()]));
+        }
+        statements.extend(self.0.database.announcement(step.id, events));
+        Ok(statements)
     }
 
-    /// Removes runs that have no more events than when they were listed, and the programs that only they used.
+    /// The run that this owner's key started, and whether the request was the same.
     #[doc(hidden)]
-    pub fn remove(&self, runs: &[super::Head]) -> Result<(), Error> {
-        let one = |run: &super::Head| {
-            Statement(
-                "DELETE FROM belay_runs WHERE id = $1 AND events = $2",
-                vec![run.id.as_str().into(), run.events.into()],
-            )
-        };
-        let unused =
-            Statement("DELETE FROM belay_programs WHERE hash NOT IN (SELECT program FROM belay_runs)", Vec::new());
-        self.commit(runs.iter().map(one).chain([unused]).collect())
+    pub fn started_by(&self, owner: &str, key: IdempotencyKey) -> Result<Option<(String, bool)>, Error> {
+        let rows = self.query("SELECT id, request FROM belay_runs WHERE key = $1", vec![key.hashed(owner).into()])?;
+        Ok(rows.first().map(|row| (row.text(0).into(), row.text(1) == digest(key.request))))
     }
 }
 
-fn heading(id: &str, now: Time, events: usize, run: &Run) -> Result<Statement, StoreError> {
-    let report = (run.status() != Status::Running).then(|| run.report());
-    let party = report.as_ref().and_then(|report| report.waiting.as_ref()?.of.clone());
-    let report = report.as_ref().map(serde_json::to_string).transpose()?;
-    let sql = "UPDATE belay_runs SET updated = $2, events = $3, party = $4, report = $5 WHERE id = $1";
-    Ok(Statement(sql, vec![id.into(), millis(now), events.into(), Cell::Text(party), Cell::Text(report)]))
+fn heading(step: &Step, now: Time, events: usize) -> Result<Statement, StoreError> {
+    let (mut party, mut report, mut owner_report) = (None, None, None);
+    if step.run.status() != Status::Running {
+        let whole = step.run.report_for(Audience::Admin);
+        report = Some(serde_json::to_string(&whole)?);
+        party = whole.waiting.and_then(|waiting| waiting.of);
+        owner_report = Some(match step.agent.catalog.has_hidden_facts() {
+            true => serde_json::to_string(&step.run.report_for(Audience::Owner))?,
+            false => String::new(),
+        });
+    }
+    let sql =
+        "UPDATE belay_runs SET updated = $2, events = $3, party = $4, report = $5, owner_report = $6 WHERE id = $1";
+    let mut cells = vec![step.id.into(), now.into(), events.into()];
+    cells.extend([party, report, owner_report].map(Cell::Text));
+    Ok(Statement(sql, cells))
 }
 
-fn creation(id: &str, new: &New, now: Time) -> Result<Vec<Statement>, StoreError> {
-    let (agent, (hash, program)) = (new.agent, new.agent.stored_program());
-    let run = "INSERT INTO belay_runs (id, agent, program, origin, owner, key, request, lineage, served, started, updated, events, status) \
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, 0, 'running')";
-    let cells = vec![
-        id.into(),
+fn creation(step: &Step, new: &NewRun, now: Time) -> Result<[Statement; 2], StoreError> {
+    let agent = step.agent;
+    let (hash, program) = agent.stored_program();
+    let insert_program = "INSERT INTO belay_programs VALUES ($1, $2) ON CONFLICT DO NOTHING";
+    let insert_run = "INSERT INTO belay_runs \
+                      (id, agent, program, origin, owner, key, request, lineage, served, started, updated, events, status) \
+                      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, 0, 'running')";
+    let run = vec![
+        step.id.into(),
         (*agent.catalog.agent().name).into(),
         hash.into(),
         serde_json::to_string(&agent.origin)?.into(),
         digest(new.owner).into(),
-        Cell::Text(new.hashed_key()),
-        Cell::Text(new.key.map(|(_, request)| digest(request))),
-        new.lineage().into(),
+        Cell::Text(new.key.map(|key| key.hashed(new.owner))),
+        Cell::Text(new.key.map(|key| digest(key.request))),
+        memory::lineage(agent, step.sharer.unwrap_or(step.id)).into(),
         Cell::Int(i64::from(agent.origin.served) + i64::from(agent.origin.on_workers)),
-        millis(now),
+        now.into(),
     ];
-    let program = Statement(
-        "INSERT INTO belay_programs VALUES ($1, $2) ON CONFLICT DO NOTHING",
-        vec![hash.into(), program.into()],
-    );
-    Ok(vec![program, Statement(run, cells)])
-}
-
-/// A row for each thing learnt, so that runs that end together lose nothing of each other's.
-fn learning(id: &str, learnt: &Experience) -> Result<Vec<Statement>, StoreError> {
-    let cases = learnt.cases.iter().map(|(about, case)| {
-        (format!("case {about}"), Experience { cases: [(about.clone(), case.clone())].into(), ..Experience::default() })
-    });
-    let plans = learnt.plans.iter().map(|(about, plan)| {
-        (format!("plan {about}"), Experience { plans: [(about.clone(), plan.clone())].into(), ..Experience::default() })
-    });
-    let sql = "INSERT INTO belay_experience SELECT lineage, $2, $3 FROM belay_runs WHERE id = $1 \
-               ON CONFLICT (lineage, subject) DO UPDATE SET learnt = excluded.learnt";
-    let row =
-        |(about, one)| Ok(Statement(sql, vec![id.into(), digest(about).into(), serde_json::to_string(&one)?.into()]));
-    cases.chain(plans).map(row).collect()
+    Ok([Statement(insert_program, vec![hash.into(), program.into()]), Statement(insert_run, run)])
 }

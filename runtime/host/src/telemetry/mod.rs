@@ -1,13 +1,14 @@
-//! Traces and metrics. Both come from a run's events, so any process that goes on with a run goes on with its trace.
+//! Spans, for traces and a server's metrics. They come from a run's events, so any process that goes on with a run
+//! goes on with its trace.
 
-mod metrics;
 mod otlp;
 mod spans;
 
 use belay_engine::ActionCall;
-pub use metrics::Metrics;
+use belay_engine::log::Record;
 pub use otlp::{flush, start};
 pub(crate) use spans::Spans;
+pub use spans::{Span, Work};
 
 use crate::Runtime;
 use crate::drive::Driver;
@@ -19,27 +20,21 @@ pub fn trace_id(run: &str) -> String {
 
 /// The W3C header that makes the callee's spans children of this call's.
 pub(crate) fn traceparent(call: &ActionCall) -> Option<String> {
-    let ((path, id, attempt), run) = (call.ticket().parts(), &call.caller().run);
+    let run = &call.caller().run;
+    let (path, id, attempt) = call.ticket().parts();
     otlp::is_on().then(|| format!("00-{}-{:016x}-01", trace_id(run), spans::call_span(run, path, id, attempt)))
 }
 
 impl Runtime {
-    pub(crate) fn trace(&self, driver: &mut Driver, records: &[belay_engine::log::Record]) {
-        if self.serving.is_none() && !otlp::is_on() {
+    pub(crate) fn trace(&self, driver: &mut Driver, records: &[Record]) {
+        if self.supervisor.is_none() && !otlp::is_on() {
             return;
         }
-        for span in records.iter().flat_map(|record| driver.spans.take(record)) {
-            self.serving.iter().for_each(|serving| serving.note(&span));
+        for span in records.iter().filter_map(|record| driver.spans.take(record)) {
+            if let Some(supervisor) = &self.supervisor {
+                supervisor.span_ended(&span);
+            }
             otlp::send(&span, self);
-        }
-    }
-}
-
-impl crate::service::Serving {
-    fn note(&self, span: &spans::Span) {
-        self.metrics.add(span);
-        if let (Some(log), spans::Work::Agent { is_main: true }) = (&self.run_log, &span.work) {
-            log(false, &format!("{} of {} is {}", span.run, span.agent, span.outcome));
         }
     }
 }

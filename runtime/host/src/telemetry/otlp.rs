@@ -7,7 +7,7 @@ use belay_ir::time::Time;
 use belay_ir::{Purpose, Value, text};
 use opentelemetry::trace::{Event, SpanContext, SpanId, SpanKind, Status, TraceFlags, TraceId};
 use opentelemetry::{InstrumentationScope, KeyValue};
-use opentelemetry_otlp::{Protocol, RetryPolicy, SpanExporter, WithExportConfig, WithHttpConfig};
+use opentelemetry_otlp::{ExporterBuildError, Protocol, RetryPolicy, SpanExporter, WithExportConfig, WithHttpConfig};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::trace::{BatchSpanProcessor, SpanData, SpanEvents, SpanProcessor};
 use serde_json::json;
@@ -16,7 +16,7 @@ use super::spans::{Span, Work};
 use crate::Runtime;
 
 /// For the last spans, when the process ends.
-const PATIENCE: Duration = Duration::from_millis(500);
+const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
 const MOST_CONTENT: usize = 16_000;
 
 /// The processor has a thread and a bounded queue, and drops what does not fit. So no run waits for a collector.
@@ -29,8 +29,16 @@ fn setting(name: &str) -> Option<String> {
         .filter(|value| !value.is_empty())
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum TraceError {
+    #[error("OTEL_EXPORTER_OTLP_PROTOCOL is `{0}`; set it to http/protobuf or http/json")]
+    Protocol(String),
+    #[error(transparent)]
+    Exporter(#[from] ExporterBuildError),
+}
+
 /// Does nothing unless an endpoint is set.
-pub fn start() -> Result<(), String> {
+pub fn start() -> Result<(), TraceError> {
     let either =
         |name: &str| setting(&format!("EXPORTER_OTLP_TRACES_{name}")).or(setting(&format!("EXPORTER_OTLP_{name}")));
     let is = |name: &str, value: &str| setting(name).as_deref() == Some(value);
@@ -40,14 +48,12 @@ pub fn start() -> Result<(), String> {
     let protocol = match either("PROTOCOL").as_deref() {
         None | Some("http/protobuf") => Protocol::HttpBinary,
         Some("http/json") => Protocol::HttpJson,
-        Some(other) => {
-            return Err(format!("OTEL_EXPORTER_OTLP_PROTOCOL is `{other}`; set it to http/protobuf or http/json"));
-        }
+        Some(other) => return Err(TraceError::Protocol(other.into())),
     };
-    crate::net::crypto();
+    belay_net::crypto();
     let exporter =
         SpanExporter::builder().with_http().with_protocol(protocol).with_retry_policy(RetryPolicy::disabled()).build();
-    let mut processor = BatchSpanProcessor::builder(exporter.map_err(|error| error.to_string())?).build();
+    let mut processor = BatchSpanProcessor::builder(exporter?).build();
     let resource = Resource::builder();
     let is_named = setting("SERVICE_NAME").is_some()
         || setting("RESOURCE_ATTRIBUTES").is_some_and(|all| all.contains("service.name="));
@@ -57,7 +63,7 @@ pub fn start() -> Result<(), String> {
 }
 
 pub fn flush() {
-    EXPORT.get().map(|(processor, _)| processor.shutdown_with_timeout(PATIENCE));
+    EXPORT.get().map(|(processor, _)| processor.shutdown_with_timeout(FLUSH_TIMEOUT));
 }
 
 pub(super) fn is_on() -> bool {
@@ -84,16 +90,13 @@ pub(super) fn send(span: &Span, runtime: &Runtime) {
         }
         Work::Model { profile, purpose, input, output, .. } => {
             let configured = runtime.config.models.get(&**profile);
-            let model = configured.map_or(&**profile, |profile| &profile.name);
+            let model = configured.map_or(&**profile, |profile| profile.model());
             attributes.extend([
                 text("gen_ai.request.model", model),
                 text("belay.profile", profile),
                 text("belay.purpose", purpose.name()),
             ]);
-            attributes.extend(
-                configured
-                    .map(|profile| text("gen_ai.provider.name", &format!("{:?}", profile.provider).to_lowercase())),
-            );
+            attributes.extend(configured.map(|profile| text("gen_ai.provider.name", profile.provider())));
             let counts = [("gen_ai.usage.input_tokens", input), ("gen_ai.usage.output_tokens", output)];
             attributes.extend(counts.map(|(key, count)| KeyValue::new(key, i64::try_from(*count).unwrap_or(i64::MAX))));
             (if *purpose == Purpose::Embed { "embeddings" } else { "chat" }, model, SpanKind::Client)
@@ -103,7 +106,7 @@ pub(super) fn send(span: &Span, runtime: &Runtime) {
     let has_failed = !matches!(span.outcome, "ok" | "finished" | "waiting" | "withdrawn");
     attributes.extend(has_failed.then(|| text("error.type", span.outcome)));
     let shown = |mut words: String| {
-        runtime.secrets.blank(&mut words);
+        runtime.actions.secrets().blank(&mut words);
         text::clip(&words, MOST_CONTENT)
     };
     let content = [

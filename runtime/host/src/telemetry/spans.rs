@@ -4,23 +4,24 @@
 //! and each later stretch is a child of that.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use belay_engine::log::{CallId, Event, Record};
-use belay_engine::{Finding, Stage};
+use belay_engine::{Audience, Catalog, EventFeed, Finding, Stage};
 use belay_ir::time::Time;
 use belay_ir::{Name, Purpose, Value};
 
 #[derive(Clone)]
-pub(crate) struct Span {
-    pub(super) run: Name,
-    pub(super) agent: Name,
+pub struct Span {
+    pub run: Name,
+    pub agent: Name,
     pub(super) id: u64,
     pub(super) parent: Option<u64>,
-    pub(super) start: Time,
-    pub(super) end: Time,
-    pub(super) work: Work,
+    pub start: Time,
+    pub end: Time,
+    pub work: Work,
     /// `ok`, a kind of error or, for an agent, its status.
-    pub(super) outcome: &'static str,
+    pub outcome: &'static str,
     /// Content, which leaves the process only if that is asked for.
     pub(super) given: Value,
     pub(super) result: Value,
@@ -29,7 +30,7 @@ pub(crate) struct Span {
 }
 
 #[derive(Clone)]
-pub(super) enum Work {
+pub enum Work {
     Agent { is_main: bool },
     Model { profile: Name, purpose: Purpose, input: u64, output: u64, cost: f64 },
     Action { name: Name, call: CallId },
@@ -38,6 +39,8 @@ pub(super) enum Work {
 /// The spans of one agent that are open.
 #[derive(Default)]
 pub(crate) struct Spans {
+    /// A collector has more readers than the store, so it is shown what the run's owner is.
+    feed: Option<EventFeed>,
     path: Vec<CallId>,
     /// The span of the call that a sub-agent works for.
     above: Option<u64>,
@@ -70,15 +73,20 @@ fn ended(span: Option<Span>, end: Time, outcome: &'static str, result: Value) ->
 
 impl Spans {
     /// Their spans have been sent by whoever stored them.
-    pub(crate) fn after(records: &[Record]) -> Self {
-        let mut spans = Self::default();
-        records.iter().for_each(|record| drop(spans.take(record)));
+    pub(crate) fn after(catalog: &Arc<Catalog>, records: &[Record]) -> Self {
+        let hides = catalog.has_hidden_facts() && super::otlp::is_on();
+        let mut spans =
+            Self { feed: hides.then(|| EventFeed::new(catalog.clone(), Audience::Owner)), ..Self::default() };
+        for record in records {
+            spans.take(record);
+        }
         spans
     }
 
     /// Gives the span that the event ends, if any.
     pub(super) fn take(&mut self, record: &Record) -> Option<Span> {
-        self.take_event(record.at, &record.event)
+        let shown = self.feed.as_mut().map(|feed| feed.render(record));
+        self.take_event(record.at, &shown.as_ref().unwrap_or(record).event)
     }
 
     fn take_event(&mut self, at: Time, event: &Event) -> Option<Span> {

@@ -1,19 +1,20 @@
 //! The approver's side. An approver sees the call in question, and not the rest of the run.
 
 use axum::extract::State;
+use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use belay_engine::Input;
-use belay_engine::log::Event;
 use belay_ir::time::Time;
-use belay_runtime::internal::{Filter, Head, Told};
+use belay_runtime::internal::{Filter, now};
 use belay_runtime::{Answer, Error, Report, WaitKind, Waiting};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::ToSchema;
 
 use super::runs::{Page, WaitOption};
 use super::{Called, Served};
+use crate::auth::owner_of;
 use crate::problem::{Body, Id, Outcome, Problem, Query};
+use crate::service::Told;
 
 #[derive(Serialize, schemars::JsonSchema)]
 pub(super) struct Approvals {
@@ -42,10 +43,10 @@ fn pending(report: &Report) -> Option<&Waiting> {
     report.waiting.as_ref().filter(|wait| wait.kind == WaitKind::Approval)
 }
 
-fn owner(service: &Served, run: &Head) -> Result<String, Error> {
-    Ok(match service.store().events(&run.id, 0, 1)?.first().map(|record| &record.event) {
-        Some(Event::Started { principal, .. }) => principal.get("id").map(|id| id.to_text()).unwrap_or_default(),
-        _ => String::new(),
+/// The approval with this id, if the run waits for it.
+fn open_approval<'a>(report: &'a Report, id: &str) -> Result<&'a Waiting, Error> {
+    pending(report).filter(|wait| wait.id == id).ok_or_else(|| {
+        Error::Conflict("that approval is not open: it was answered, or the rules or the run have changed".into())
     })
 }
 
@@ -57,20 +58,19 @@ pub(super) async fn list(
     Extension(caller): Called,
     Query(page): Query<Page>,
 ) -> Outcome<Json<Approvals>> {
-    let only = (!caller.is_approver()).then(|| caller.id.clone());
+    let store = service.store();
+    let owner = (!caller.is_approver()).then(|| caller.id.clone());
     let mut approvals = Vec::new();
-    for run in
-        service.store().each(Filter { owner: only, only_approvals: true, before: page.before, ..Filter::default() })
-    {
+    for run in store.each(Filter { owner, only_approvals: true, before: page.before, ..Filter::default() }) {
         let run = run?;
-        let report = service.store().report_of(&run)?;
+        let report = store.report_for(&run, caller.audience(&run))?;
         let Some(wait) = pending(&report).filter(|wait| caller.may_approve(&run, wait).is_ok()).cloned() else {
             continue;
         };
         if approvals.len() == page.size() {
             return Ok(Json(Approvals { approvals, next: Some(run.number + 1) }));
         }
-        approvals.push(Approval { owner: owner(&service, &run)?, run: run.id, agent: report.agent, wait });
+        approvals.push(Approval { owner: owner_of(store, &run)?, run: run.id, agent: report.agent, wait });
     }
     Ok(Json(Approvals { approvals, next: None }))
 }
@@ -84,31 +84,29 @@ pub(super) async fn answer(
     Id(id): Id,
     Query(wait_option): Query<WaitOption>,
     Body(Ruling { approve }): Body<Ruling>,
-) -> Outcome<Json<serde_json::Value>> {
+) -> Outcome {
     let run = service.store().head(id.split('.').next().unwrap_or_default())?;
-    let run =
-        run.filter(|run| caller.is_approver() || caller.sees(run)).ok_or_else(|| Problem::none("approval", &id))?;
-    let is_open = |report: &Report| {
-        let gone = || {
-            Error::Conflict("that approval is not open: it was answered, or the rules or the run have changed".into())
-        };
-        pending(report).filter(|wait| wait.id == id).cloned().ok_or_else(gone)
-    };
-    let wait = is_open(&service.store().report_of(&run)?)?;
-    caller.may_approve(&run, &wait).map_err(Problem::forbidden)?;
-    let has_expired =
-        approve && wait.expires.as_deref().and_then(Time::parse).is_some_and(|at| at <= belay_runtime::internal::now());
-    let answer =
-        (!has_expired).then(|| Input::From(caller.sender(), if approve { Answer::Approve } else { Answer::Reject }));
-    let report = service
-        .tell(&run.id, Told { inputs: answer.into_iter().collect(), expects: &|report| is_open(report).map(drop) })
-        .await?;
-    if has_expired {
-        return Err(Error::Conflict(
-            "that approval has expired; if it is still needed, it is listed again with a new id".into(),
-        )
-        .into());
+    let run = run.filter(|run| caller.is_approver() || caller.sees(run));
+    let run = run.ok_or_else(|| Problem::none("approval", &id))?;
+    let audience = caller.audience(&run);
+    let report = service.report(&run, audience).await?;
+    let wait = open_approval(&report, &id)?;
+    caller.may_approve(&run, wait).map_err(|refusal| Problem::forbidden(refusal.to_string()))?;
+
+    let expects = |report: &Report| open_approval(report, &id).map(drop);
+    let has_expired = wait.expires.as_deref().and_then(Time::parse).is_some_and(|at| at <= now());
+    if approve && has_expired {
+        // The run decides again whether it needs one.
+        service.tell(&run.id, Told { inputs: Vec::new(), audience, expects: &expects }).await?;
+        let detail = "that approval has expired; if it is still needed, it is listed again with a new id";
+        return Err(Error::Conflict(detail.into()).into());
     }
-    let report = wait_option.outlast(&service, report).await?;
-    Ok(Json(if caller.sees(&run) { json!(report) } else { json!({ "run": report.run, "status": report.status }) }))
+    let answer = if approve { Answer::Approve } else { Answer::Reject };
+    let inputs = vec![Input::From(caller.as_judge(&run), answer)];
+    let report = service.tell(&run.id, Told { inputs, audience, expects: &expects }).await?;
+    let report = wait_option.outlast(&service, report, audience).await;
+    if caller.sees(&run) {
+        return Ok(Json(report).into_response());
+    }
+    Ok(Json(serde_json::json!({ "run": report.run, "status": report.status })).into_response())
 }

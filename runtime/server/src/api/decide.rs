@@ -2,13 +2,13 @@
 
 use axum::extract::State;
 use axum::{Extension, Json};
-use belay_engine::{Finding, Recorded, Start};
+use belay_engine::{Audit, Finding, Recorded, Start};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::runs::Reading;
-use super::{Called, Fields, Served};
+use super::values::{Exact, Fields, Reading, even_null};
+use super::{Called, Served};
 use crate::problem::{Body, Outcome, Problem};
 
 #[derive(Deserialize, ToSchema)]
@@ -18,7 +18,8 @@ pub(super) struct Question {
     agent: Option<String>,
     action: String,
     #[serde(default = "no_arguments")]
-    args: Value,
+    #[schema(value_type = Value)]
+    args: Exact,
     /// Taken on trust, as verified. A keyed fact is an object.
     #[schema(value_type = Option<Object>)]
     facts: Option<Fields>,
@@ -34,16 +35,29 @@ pub(super) struct Question {
 struct Earlier {
     action: String,
     #[serde(default = "no_arguments")]
-    args: Value,
-    /// A string is the reply's text.
-    #[serde(default)]
-    result: Value,
+    #[schema(value_type = Value)]
+    args: Exact,
+    /// A string is the reply's text. With neither this nor `ok`, the call may or may not have happened.
+    #[serde(default, deserialize_with = "even_null")]
+    #[schema(value_type = Option<Value>)]
+    result: Option<Exact>,
     /// False if the call failed.
     ok: Option<bool>,
 }
 
-fn no_arguments() -> Value {
-    Fields::new().into()
+impl Earlier {
+    /// The reply's text, if the call is known to have ended.
+    fn reply(&self) -> Option<String> {
+        match &self.result {
+            Some(Exact(Value::String(text))) => Some(text.clone()),
+            Some(Exact(data)) => Some(belay_ir::Value::from_tagged_json(data).to_string()),
+            None => self.ok.map(|_| Value::Null.to_string()),
+        }
+    }
+}
+
+fn no_arguments() -> Exact {
+    Exact(Value::Object(Default::default()))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -67,33 +81,33 @@ pub(super) async fn decide(
     Body(question): Body<Question>,
 ) -> Outcome<Json<Decision>> {
     let revision = service.live().revision()?;
-    let (agent, principal) = (super::agent(&revision, question.agent.as_deref())?, Some(caller.principal.clone()));
+    let agent = revision.select(question.agent.as_deref())?;
     let start = Start {
-        principal,
+        principal: Some(caller.principal.clone()),
         inputs: Reading::default().fields(question.inputs),
         facts: Reading::default().fields(question.facts),
         ..Start::default()
     };
-    let verdict = service.suppose(&revision, agent, &start, |mut audit| {
-        for (position, Earlier { action, args, result, ok }) in question.history.into_iter().enumerate() {
-            let raw = result.as_str().map_or_else(|| result.to_string(), str::to_owned);
-            // A rule on a fact that was lost would not fire.
-            if let Some(why) = audit.recall(&Recorded {
-                action: &action,
-                arguments: Ok(args),
-                result: Some((&raw, ok == Some(false))),
-            }) {
-                return Err(Problem::invalid(format!("history[{position}] cannot be used: {why}")));
-            }
-        }
-        Ok(audit.call(&Recorded { action: &question.action, arguments: Ok(question.args), result: None }).verdict)
-    })??;
-    let (rules, findings) = (verdict.rules().into_iter().map(str::to_owned).collect(), verdict.grounds().into());
+    let call = Recorded { action: &question.action, arguments: Ok(question.args.0), result: None };
+    let judge = |mut audit: Audit| recall(&mut audit, question.history).map(|()| audit.call(&call).verdict);
+    let verdict = service.compute(|| service.suppose(&revision, agent, &start, judge)).await??;
     Ok(Json(Decision {
         verdict: verdict.ruling().name(),
-        rules,
+        rules: verdict.rules().into_iter().map(str::to_owned).collect(),
         revision: revision.id().to_string(),
-        findings,
+        findings: verdict.grounds().into(),
         warnings: verdict.warn,
     }))
+}
+
+fn recall(audit: &mut Audit, history: Vec<Earlier>) -> Outcome<()> {
+    for (position, earlier) in history.into_iter().enumerate() {
+        let reply = earlier.reply();
+        let result = reply.as_deref().map(|text| (text, earlier.ok == Some(false)));
+        // A rule on a fact that was lost would not fire.
+        if let Some(why) = audit.recall(&Recorded { action: &earlier.action, arguments: Ok(earlier.args.0), result }) {
+            return Err(Problem::invalid(format!("history[{position}] cannot be used: {why}")));
+        }
+    }
+    Ok(())
 }

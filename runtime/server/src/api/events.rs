@@ -1,6 +1,5 @@
 //! A run's log as server-sent events. An event's id is its position, so any replica can resume the stream.
 
-use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::Extension;
@@ -9,10 +8,10 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::response::sse::{self, KeepAlive, Sse};
 use belay_engine::log::Record;
+use belay_engine::{Audience, EventFeed};
 use belay_runtime::Status;
 use belay_runtime::internal::Follower;
 use futures_util::{StreamExt, stream};
-use serde_json::json;
 
 use super::{Called, Served};
 use crate::problem::{Id, Outcome, Problem};
@@ -31,41 +30,74 @@ pub(super) async fn events(
     Id(id): Id,
     headers: HeaderMap,
 ) -> Outcome {
-    caller.run(&service, &id)?;
-    let from = headers
-        .get("last-event-id")
-        .map_or(Some(0), |last| last.to_str().ok()?.trim().parse::<usize>().ok()?.checked_add(1));
-    let from = from.ok_or_else(|| {
-        Problem::new(StatusCode::BAD_REQUEST, "Last-Event-ID must be the id of an event, which is a number")
-    })?;
-    let (ending, reader) = (service.clone(), Reader { follower: service.store().follow(&id), service, id, next: from });
+    let mut settings = service.live().settings_changes();
+    let run = caller.run(service.store(), &id)?;
+    let audience = caller.audience(&run);
+    let reader = Reader {
+        feed: EventFeed::new(service.store().catalog_of(&id)?, audience),
+        audience,
+        follower: service.store().follow(&id),
+        service: service.clone(),
+        id,
+        next: 0,
+        first_wanted: first_wanted(&headers)?,
+    };
+    // A change to `belay.toml` may have taken the caller's token or role away.
+    let end = async move {
+        tokio::select! {
+            () = tokio::time::sleep(LIFETIME) => {}
+            () = service.stopping() => {}
+            _ = settings.changed() => {}
+        }
+    };
     let pages = stream::unfold(reader, |mut reader| async { Some((reader.page().await?, reader)) });
-    let events = pages
-        .flat_map(stream::iter)
-        .map(move |(position, record)| Ok::<_, Infallible>(shown(position, &record, caller.is_admin())));
-    let events = events.take_until(async move { tokio::time::timeout(LIFETIME, ending.stopping()).await });
-    Ok(Sse::new(events).keep_alive(KeepAlive::default()).into_response())
+    Ok(Sse::new(pages.flat_map(stream::iter).take_until(end)).keep_alive(KeepAlive::default()).into_response())
+}
+
+fn first_wanted(headers: &HeaderMap) -> Outcome<usize> {
+    let Some(last) = headers.get("last-event-id") else { return Ok(0) };
+    let last = last.to_str().ok().and_then(|last| last.trim().parse::<usize>().ok());
+    last.and_then(|last| last.checked_add(1)).ok_or_else(|| {
+        Problem::new(StatusCode::BAD_REQUEST, "Last-Event-ID must be the id of an event, which is a number")
+    })
 }
 
 struct Reader {
     service: Served,
     id: String,
     follower: Follower,
+    /// It is given the events before `first_wanted` too, since what it hides depends on them.
+    feed: EventFeed,
+    audience: Audience,
     next: usize,
+    first_wanted: usize,
 }
 
 impl Reader {
-    async fn page(&mut self) -> Option<Vec<(usize, Record)>> {
+    /// `None` once the run has ended, or cannot be read.
+    async fn page(&mut self) -> Option<Vec<Result<sse::Event, axum::Error>>> {
+        let records = self.next_records().await.filter(|records| !records.is_empty())?;
+        let mut page = Vec::new();
+        for record in &records {
+            let shown = self.feed.render(record);
+            if self.next >= self.first_wanted {
+                page.push(
+                    sse::Event::default().id(self.next.to_string()).json_data(without_held(&shown, self.audience)),
+                );
+            }
+            self.next += 1;
+        }
+        Some(page)
+    }
+
+    async fn next_records(&mut self) -> Option<Vec<Record>> {
         let store = self.service.store();
         loop {
             let head = store.head(&self.id).ok()??;
             if head.events > self.next {
-                let page: Vec<_> = (self.next..).zip(store.events(&self.id, self.next, PAGE).ok()?).collect();
-                self.next = page.last()?.0 + 1;
-                return Some(page);
-            } else if !head.is_running()
-                && matches!(store.report_of(&head).ok()?.status, Status::Finished | Status::Failed)
-            {
+                return store.events(&self.id, self.next, PAGE).ok();
+            }
+            if !head.is_running() && matches!(store.report_of(&head).ok()?.status, Status::Finished | Status::Failed) {
                 return None;
             }
             self.follower.beyond(head.events).await;
@@ -73,15 +105,15 @@ impl Reader {
     }
 }
 
-fn shown(position: usize, record: &Record, is_admin: bool) -> sse::Event {
-    let mut json = json!(record);
+/// A result that waits for approval has not been let through to the user.
+fn without_held(record: &Record, audience: Audience) -> serde_json::Value {
+    let mut json = serde_json::json!(record);
     let mut event = &mut json["event"];
     while event["type"] == "sub" {
         event = &mut event["event"];
     }
-    // A result that waits for approval has not been let through to the user.
-    if event["type"] == "held" && !is_admin {
+    if event["type"] == "held" && audience != Audience::Admin {
         event["observed"] = serde_json::Value::Null;
     }
-    sse::Event::default().id(position.to_string()).data(json.to_string())
+    json
 }

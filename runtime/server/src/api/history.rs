@@ -35,8 +35,9 @@ pub(super) async fn state(
     Id(id): Id,
     Query(moment): Query<Moment>,
 ) -> Outcome<Json<Picture>> {
-    caller.run(&service, &id)?;
-    Ok(Json(tokio::task::block_in_place(|| Outcome::Ok(moment.of(&service, &id)?.fold()?.picture()))?))
+    let audience = caller.audience(&caller.run(service.store(), &id)?);
+    let stored = moment.of(&service, &id)?;
+    Ok(Json(service.compute(|| stored.fold().map(|run| run.picture_for(audience))).await?))
 }
 
 /// Read what a model was sent at a `model_asked` event. It holds the agent's instructions, so it takes an admin
@@ -48,11 +49,11 @@ pub(super) async fn prompt(
     Id(id): Id,
     Query(moment): Query<Moment>,
 ) -> Outcome<Json<serde_json::Value>> {
-    caller.run(&service, &id)?;
+    caller.run(service.store(), &id)?;
     if !caller.is_admin() {
         return Err(Problem::forbidden("reading a prompt takes the `admin` role"));
     }
     let stored = moment.of(&service, &id)?;
-    let prompt = tokio::task::block_in_place(|| belay_engine::prompt_of(stored.catalog, &stored.records));
+    let prompt = service.compute(|| belay_engine::prompt_of(stored.catalog, &stored.records)).await;
     Ok(Json(json!({ "prompt": prompt.ok_or_else(|| Problem::invalid("give `at` the id of a `model_asked` event"))? })))
 }

@@ -4,30 +4,29 @@ mod approvals;
 mod decide;
 mod events;
 mod history;
-mod metrics;
 mod overview;
 mod replies;
+mod revisions;
 mod runs;
 mod status;
+mod values;
 
 use std::sync::Arc;
 
 use axum::http::StatusCode;
 use axum::middleware::from_fn_with_state;
 use axum::{Extension, Json, Router};
-use belay_runtime::internal::{Revision, Service};
-use belay_runtime::{Agent, Report};
+use belay_runtime::Report;
 use serde_json::json;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::caller::Caller;
-use crate::guard::{self, Guard};
-use crate::problem::{Outcome, Problem};
+use crate::auth::{Caller, guard};
+use crate::problem::Problem;
+use crate::service::Service;
 
 pub(crate) type Served = Arc<Service>;
 type Called = Extension<Arc<Caller>>;
-type Fields = serde_json::Map<String, serde_json::Value>;
 
 /// Probes carry no credential.
 fn open() -> OpenApiRouter<Served> {
@@ -35,10 +34,15 @@ fn open() -> OpenApiRouter<Served> {
 }
 
 fn operations() -> OpenApiRouter<Served> {
-    OpenApiRouter::new().routes(routes!(status::policy)).routes(routes!(metrics::metrics))
+    OpenApiRouter::new()
+        .routes(routes!(status::policy))
+        .routes(routes!(status::metrics))
+        .routes(routes!(revisions::list))
+        .routes(routes!(revisions::pin, revisions::unpin))
+        .routes(routes!(revisions::rollback))
 }
 
-pub(crate) fn router(guard: &Arc<Guard>) -> Router {
+pub(crate) fn router(service: &Served) -> Router {
     let guarded = operations()
         .routes(routes!(runs::start, runs::list))
         .routes(routes!(runs::read))
@@ -55,29 +59,29 @@ pub(crate) fn router(guard: &Arc<Guard>) -> Router {
         .routes(routes!(decide::decide))
         .routes(routes!(status::agents));
     let (router, described) =
-        guarded.route_layer(from_fn_with_state(guard.clone(), guard::sign_in)).merge(open()).split_for_parts();
+        guarded.route_layer(from_fn_with_state(service.clone(), guard::sign_in)).merge(open()).split_for_parts();
     let document = Json(document(json!(described)));
     let router =
         router.route("/openapi.json", axum::routing::get(|| async { document })).merge(crate::console::router());
-    finish(router, guard)
+    finish(router, service)
 }
 
 /// Other routes, behind the guard and beside those for operators.
-pub(crate) fn beside(router: Router<Served>, guard: &Arc<Guard>) -> Router {
+pub(crate) fn beside(router: Router<Served>, service: &Served) -> Router {
     finish(
-        router.merge(operations()).route_layer(from_fn_with_state(guard.clone(), guard::sign_in)).merge(open()),
-        guard,
+        router.merge(operations()).route_layer(from_fn_with_state(service.clone(), guard::sign_in)).merge(open()),
+        service,
     )
 }
 
-fn finish(router: Router<Served>, guard: &Arc<Guard>) -> Router {
+fn finish(router: Router<Served>, service: &Served) -> Router {
     router
         .fallback(|| async { Problem::new(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them") })
         .method_not_allowed_fallback(|| async {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route has no such method")
         })
-        .layer(from_fn_with_state(guard.clone(), guard::refuse_foreigners))
-        .with_state(guard.service.clone())
+        .layer(from_fn_with_state(service.clone(), guard::refuse_foreigners))
+        .with_state(service.clone())
 }
 
 /// Adds what is the same for every route, and the schemas of the runtime's own types.
@@ -91,10 +95,9 @@ fn document(mut document: serde_json::Value) -> serde_json::Value {
     generator.subschema_for::<status::Policy>();
     generator.subschema_for::<belay_engine::Picture>();
     generator.subschema_for::<overview::Overview>();
-    generator
-        .take_definitions(true)
-        .into_iter()
-        .for_each(|(name, schema)| document["components"]["schemas"][name] = schema);
+    for (name, schema) in generator.take_definitions(true) {
+        document["components"]["schemas"][name] = schema;
+    }
     document["components"]["schemas"]["Problem"] = json!(<Problem as utoipa::PartialSchema>::schema());
     document["components"]["securitySchemes"] = json!({ "bearer": { "type": "http", "scheme": "bearer" } });
     document["security"] = json!([{ "bearer": [] }]);
@@ -106,9 +109,4 @@ fn document(mut document: serde_json::Value) -> serde_json::Value {
         operation.as_object_mut().map(|fields| fields.remove("tags"));
     }
     document
-}
-
-fn agent<'a>(revision: &'a Revision, name: Option<&str>) -> Outcome<&'a Agent> {
-    let status = if name.is_some() { StatusCode::NOT_FOUND } else { StatusCode::UNPROCESSABLE_ENTITY };
-    revision.select(name).map_err(|why| Problem::new(status, why))
 }

@@ -3,8 +3,8 @@
 use axum::extract::State;
 use axum::{Extension, Json};
 use belay_ir::time::{Duration, Time};
-use belay_runtime::internal::{Filter, now};
-use belay_runtime::{Status, WaitKind};
+use belay_runtime::internal::{Filter, Head, now};
+use belay_runtime::{Report, Status, WaitKind};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
@@ -48,6 +48,21 @@ struct Period {
     times: Vec<f64>,
 }
 
+impl Period {
+    /// Adds a run that has stopped.
+    fn count(&mut self, run: &Head, report: &Report) {
+        let has_answered = report.waiting.as_ref().is_some_and(|wait| wait.kind == WaitKind::Message);
+        self.succeeded += usize::from(report.status == Status::Finished || has_answered);
+        self.fell_short += usize::from(matches!(report.status, Status::Failed | Status::Interrupted));
+        self.replans += report.usage.replans;
+        self.tokens = self.tokens.saturating_add(report.usage.tokens);
+        self.cost += report.usage.cost;
+        if report.status != Status::Waiting {
+            self.times.push(run.updated.since(run.started).to_std().as_secs_f64());
+        }
+    }
+}
+
 /// Count your runs or, for an admin, all runs, in 24 periods
 #[utoipa::path(get, path = "/v1/overview", params(Scope), responses((status = 200, description = "The counts", body = ref("#/components/schemas/Overview"))))]
 pub(super) async fn overview(
@@ -55,14 +70,17 @@ pub(super) async fn overview(
     Extension(caller): Called,
     Query(scope): Query<Scope>,
 ) -> Outcome<Json<Overview>> {
+    Ok(Json(service.compute(|| count(&service, caller.only_own(), scope)).await?))
+}
+
+fn count(service: &Served, owner: Option<String>, scope: Scope) -> Outcome<Overview> {
     let length = i128::from((scope.since.unwrap_or(Duration::seconds(86_400)).0 / PERIODS).max(1_000_000_000));
     let first = (now().0 / length - i128::from(PERIODS) + 1) * length;
     let mut periods = Vec::from_iter(
         (0..PERIODS.into())
             .map(|each: i128| Period { from: Time(first + each * length).to_string(), ..Period::default() }),
     );
-    let filter =
-        Filter { owner: (!caller.is_admin()).then(|| caller.id.clone()), agent: scope.agent, ..Filter::default() };
+    let filter = Filter { owner, agent: scope.agent, ..Filter::default() };
     for head in service.store().each(filter).take(MOST_RUNS) {
         let head = head?;
         let Ok(position) = usize::try_from((head.started.0 - first).div_euclid(length)) else { break };
@@ -71,20 +89,11 @@ pub(super) async fn overview(
         if head.is_running() {
             continue;
         }
-        let report = service.store().report_of(&head)?;
-        let has_answered = report.waiting.is_some_and(|wait| wait.kind == WaitKind::Message);
-        period.succeeded += usize::from(report.status == Status::Finished || has_answered);
-        period.fell_short += usize::from(matches!(report.status, Status::Failed | Status::Interrupted));
-        period.replans += report.usage.replans;
-        (period.tokens, period.cost) =
-            (period.tokens.saturating_add(report.usage.tokens), period.cost + report.usage.cost);
-        period.times.extend(
-            (report.status != Status::Waiting).then(|| head.updated.since(head.started).to_std().as_secs_f64()),
-        );
+        period.count(&head, &service.store().report_of(&head)?);
     }
     for period in &mut periods {
         period.times.sort_by(f64::total_cmp);
         period.seconds = period.times.get(period.times.len() / 2).copied();
     }
-    Ok(Json(Overview { is_cut: periods.iter().map(|period| period.runs).sum::<usize>() == MOST_RUNS, periods }))
+    Ok(Overview { is_cut: periods.iter().map(|period| period.runs).sum::<usize>() == MOST_RUNS, periods })
 }

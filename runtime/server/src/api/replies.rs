@@ -3,20 +3,23 @@
 use axum::extract::State;
 use axum::{Extension, Json};
 use belay_engine::Input;
-use belay_runtime::internal::Told;
 use belay_runtime::{Answer, Error, Report, Status, WaitKind};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::runs::{Reading, WaitOption};
-use super::{Called, Fields, Served};
+use super::runs::WaitOption;
+use super::values::{Exact, Fields, Reading, Upload, even_null, read_uploads};
+use super::{Called, Served};
 use crate::problem::{Body, Id, Outcome, Problem, Query};
+use crate::service::Told;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Message {
     #[serde(alias = "text")]
     message: String,
+    #[serde(default)]
+    attachments: Vec<Upload>,
 }
 
 /// With nothing in it, an interrupted run goes on.
@@ -27,7 +30,8 @@ pub(super) struct Reply {
     id: Option<String>,
     /// To the open question or, with `outcome`, the write's result.
     #[serde(default, alias = "value", deserialize_with = "even_null")]
-    answer: Option<serde_json::Value>,
+    #[schema(value_type = Option<serde_json::Value>)]
+    answer: Option<Exact>,
     /// Only from an admin.
     outcome: Option<Happened>,
     #[schema(value_type = Option<Object>)]
@@ -47,18 +51,48 @@ enum Happened {
     NotDone,
 }
 
-fn even_null<'de, D: Deserializer<'de>>(from: D) -> Result<Option<serde_json::Value>, D::Error> {
-    Deserialize::deserialize(from).map(Some)
+impl Reply {
+    /// The answer to what the run waits for, if any, comes first.
+    fn into_answers(self, reading: &Reading) -> Outcome<Vec<Answer>> {
+        let mut answers = Vec::new();
+        match (self.outcome, self.answer.map(|value| reading.value(value))) {
+            (Some(Happened::NotDone), Some(_)) => {
+                return Err(Problem::invalid("a write that did not happen has no result; leave out `answer`"));
+            }
+            (Some(Happened::NotDone), None) => answers.push(Answer::NotDone),
+            (Some(Happened::Done), result) => answers.push(Answer::Done(result)),
+            (None, value) => answers.extend(value.map(Answer::Value)),
+        }
+        answers.extend(reading.fields(self.correct).into_iter().map(|(name, value)| Answer::Correct(name, value)));
+        answers.extend(self.dispute.into_iter().map(Answer::Dispute));
+        answers.extend(self.drop_constraint.into_iter().map(Answer::Unconstrain));
+        answers.extend(self.constrain.into_iter().map(Answer::Constrain));
+        Ok(answers)
+    }
 }
 
 fn has_not_failed(report: &Report) -> Result<(), Error> {
-    match report.status {
-        Status::Failed => Err(Error::Conflict(format!(
-            "the run has ended for good ({}); start a new one",
-            report.reason.as_deref().unwrap_or_default()
-        ))),
-        _ => Ok(()),
+    if report.status != Status::Failed {
+        return Ok(());
     }
+    let reason = report.reason.as_deref().unwrap_or_default();
+    Err(Error::Conflict(format!("the run has ended for good ({reason}); start a new one")))
+}
+
+/// `id` is the wait that the caller means, if they named one.
+fn waits_for(report: &Report, answer: Option<&Answer>, id: Option<&str>) -> Result<(), Error> {
+    has_not_failed(report)?;
+    let kind = report.waiting.as_ref().map(|wait| wait.kind);
+    let fits = match answer {
+        Some(Answer::Value(_)) => matches!(kind, Some(WaitKind::Question | WaitKind::Message)),
+        // It may also be of an undo or a sub-agent, after the run has handed over.
+        Some(Answer::Done(_) | Answer::NotDone) => {
+            kind == Some(WaitKind::Outcome) || report.status == Status::Interrupted
+        }
+        _ => true,
+    };
+    let is_same = id.is_none_or(|id| report.waiting.as_ref().is_some_and(|wait| wait.id == id));
+    if fits && is_same { Ok(()) } else { Err(Error::Conflict("the run is not waiting for that; read it again".into())) }
 }
 
 /// Send the run a message
@@ -68,12 +102,19 @@ pub(super) async fn message(
     State(service): State<Served>,
     Extension(caller): Called,
     Id(id): Id,
-    Query(wait_option): Query<WaitOption>,
-    Body(Message { message }): Body<Message>,
+    Query(wait): Query<WaitOption>,
+    Body(Message { message, attachments }): Body<Message>,
 ) -> Outcome<Json<Report>> {
-    caller.run(&service, &id)?;
-    let inputs = vec![Input::From(caller.sender(), Answer::Message(message))];
-    Ok(Json(wait_option.outlast(&service, service.tell(&id, Told { inputs, expects: &has_not_failed }).await?).await?))
+    let run = caller.run(service.store(), &id)?;
+    let sender = caller.as_author(service.store(), &run)?;
+    let mut inputs = Vec::new();
+    if !attachments.is_empty() {
+        inputs.push(Input::From(sender.clone(), Answer::Attach(read_uploads(attachments)?)));
+    }
+    inputs.push(Input::From(sender, Answer::Message(message)));
+    let audience = caller.audience(&run);
+    let report = service.tell(&id, Told { inputs, audience, expects: &has_not_failed }).await?;
+    Ok(Json(wait.outlast(&service, report, audience).await))
 }
 
 /// Answer the run's question, correct it, or have it go on
@@ -83,46 +124,26 @@ pub(super) async fn answer(
     State(service): State<Served>,
     Extension(caller): Called,
     Id(id): Id,
-    Query(wait_option): Query<WaitOption>,
+    Query(wait): Query<WaitOption>,
     Query(reading): Query<Reading>,
-    Body(reply): Body<Reply>,
+    Body(mut reply): Body<Reply>,
 ) -> Outcome<Json<Report>> {
-    caller.run(&service, &id)?;
-    let first = match (reply.outcome, reply.answer.map(|value| reading.value(value))) {
-        // A user who could say this could have a refund made twice, or make up its receipt.
-        (Some(_), _) if !caller.is_admin() => {
-            return Err(Problem::forbidden("saying whether a write happened takes the `admin` role"));
-        }
-        (Some(Happened::NotDone), Some(_)) => {
-            return Err(Problem::invalid("a write that did not happen has no result; leave out `answer`"));
-        }
-        (Some(Happened::NotDone), None) => Some(Answer::NotDone),
-        (Some(Happened::Done), result) => Some(Answer::Done(result)),
-        (None, value) => value.map(Answer::Value),
+    let run = caller.run(service.store(), &id)?;
+    // A user who could say this could have a refund made twice, or make up its receipt.
+    if reply.outcome.is_some() && !caller.is_admin() {
+        return Err(Problem::forbidden("saying whether a write happened takes the `admin` role"));
+    }
+    let wait_id = reply.id.take();
+    let answers = reply.into_answers(&reading)?;
+    let sender = match answers[..] {
+        [] | [Answer::Done(_) | Answer::NotDone] => caller.as_judge(&run),
+        _ => caller.as_author(service.store(), &run)?,
     };
-    let expects = |report: &Report| {
-        has_not_failed(report)?;
-        let kind = report.waiting.as_ref().map(|wait| wait.kind);
-        let fits = match &first {
-            Some(Answer::Value(_)) => matches!(kind, Some(WaitKind::Question | WaitKind::Message)),
-            // It may also be of an undo or a sub-agent, after the run has handed over.
-            Some(_) => kind == Some(WaitKind::Outcome) || report.status == Status::Interrupted,
-            None => true,
-        };
-        let is_same = reply.id.as_ref().is_none_or(|id| report.waiting.as_ref().is_some_and(|wait| wait.id == *id));
-        (fits && is_same)
-            .then_some(())
-            .ok_or_else(|| Error::Conflict("the run is not waiting for that; read it again".into()))
-    };
-    let answers = (first
-        .clone()
-        .into_iter()
-        .chain(reading.fields(reply.correct).into_iter().map(|(name, value)| Answer::Correct(name, value))))
-    .chain(reply.dispute.into_iter().map(Answer::Dispute))
-    .chain(reply.drop_constraint.into_iter().map(Answer::Unconstrain))
-    .chain(reply.constrain.into_iter().map(Answer::Constrain));
-    let inputs = answers.map(|answer| Input::From(caller.sender(), answer)).collect();
-    Ok(Json(wait_option.outlast(&service, service.tell(&id, Told { inputs, expects: &expects }).await?).await?))
+    let inputs = answers.iter().map(|answer| Input::From(sender.clone(), answer.clone())).collect();
+    let expects = |report: &Report| waits_for(report, answers.first(), wait_id.as_deref());
+    let audience = caller.audience(&run);
+    let report = service.tell(&id, Told { inputs, audience, expects: &expects }).await?;
+    Ok(Json(wait.outlast(&service, report, audience).await))
 }
 
 /// End the run for good
@@ -133,10 +154,12 @@ pub(super) async fn cancel(
     Extension(caller): Called,
     Id(id): Id,
 ) -> Outcome<Json<Report>> {
-    caller.run(&service, &id)?;
+    let run = caller.run(service.store(), &id)?;
     let expects = |report: &Report| match report.status {
         Status::Finished | Status::Failed => Err(Error::Conflict("the run has already ended".into())),
         _ => Ok(()),
     };
-    Ok(Json(service.tell(&id, Told { inputs: vec![Input::Cancel(caller.id.clone())], expects: &expects }).await?))
+    let told =
+        Told { inputs: vec![Input::Cancel(caller.id.clone())], audience: caller.audience(&run), expects: &expects };
+    Ok(Json(service.tell(&id, told).await?))
 }

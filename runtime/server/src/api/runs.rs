@@ -6,13 +6,14 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
-use belay_engine::Start;
-use belay_runtime::internal::{Filter, Head};
-use belay_runtime::{Report, Status, Typed};
+use belay_engine::{Audience, Start};
+use belay_runtime::internal::{Filter, IdempotencyKey};
+use belay_runtime::{Report, Status};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Called, Fields, Served};
+use super::values::{Fields, Reading, Upload, read_uploads};
+use super::{Called, Served};
 use crate::problem::{Body, Id, Outcome, Problem, Query};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -28,6 +29,8 @@ pub(super) struct NewRun {
     #[schema(value_type = Option<Object>)]
     facts: Option<Fields>,
     message: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    attachments: Vec<Upload>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -37,32 +40,20 @@ pub(super) struct WaitOption {
     wait: Option<u32>,
 }
 
-#[derive(Default, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub(super) struct Reading {
-    /// Read each value that is a string as a person would type it, so that `"1,000"` can be a number.
-    #[serde(default)]
-    text: bool,
-}
-
-impl Reading {
-    pub(super) fn value(&self, value: serde_json::Value) -> Typed {
-        match value {
-            serde_json::Value::String(words) if self.text => Typed::Text(words),
-            json => json.into(),
-        }
-    }
-
-    pub(super) fn fields(&self, fields: Option<Fields>) -> Vec<(String, Typed)> {
-        fields.into_iter().flatten().map(|(name, value)| (name, self.value(value))).collect()
-    }
-}
-
 impl WaitOption {
-    pub(super) async fn outlast(&self, service: &Served, report: Report) -> Outcome<Report> {
-        let Some(seconds) = self.wait.filter(|_| report.status == Status::Running) else { return Ok(report) };
+    pub(super) async fn outlast(&self, service: &Served, report: Report, audience: Audience) -> Report {
+        let Some(seconds) = self.wait.filter(|_| report.status == Status::Running) else { return report };
+        let timeout = Duration::from_secs(seconds.into()).min(LONGEST_WAIT);
         // The request has had its effect, so it must not now seem to have failed.
-        Ok(service.settled(&report.run, Duration::from_secs(seconds.into()).min(LONGEST_WAIT)).await.unwrap_or(report))
+        service.settled(&report.run, timeout, audience).await.unwrap_or(report)
+    }
+}
+
+fn idempotency_key(headers: &HeaderMap) -> Outcome<Option<&str>> {
+    match headers.get("idempotency-key").map(|key| key.to_str()) {
+        None => Ok(None),
+        Some(Ok(key)) if (1..=255).contains(&key.len()) => Ok(Some(key)),
+        Some(_) => Err(Problem::invalid("an Idempotency-Key is 1 to 255 ASCII characters")),
     }
 }
 
@@ -74,24 +65,29 @@ impl WaitOption {
 pub(super) async fn start(
     State(service): State<Served>,
     Extension(caller): Called,
-    Query(wait_option): Query<WaitOption>,
+    Query(wait): Query<WaitOption>,
     Query(reading): Query<Reading>,
     headers: HeaderMap,
     Body(new): Body<NewRun>,
 ) -> Outcome {
-    let key = headers.get("idempotency-key").map(|key| key.to_str().ok().filter(|key| (1..=255).contains(&key.len())));
-    let key = key
-        .map(|key| key.ok_or_else(|| Problem::invalid("an Idempotency-Key is 1 to 255 ASCII characters")))
-        .transpose()?;
-    let (revision, request) = (service.live().revision()?, serde_json::json!(new).to_string());
-    let agent = super::agent(&revision, new.agent.as_deref())?;
-    let (principal, inputs, facts) =
-        (Some(caller.principal.clone()), reading.fields(new.inputs), reading.fields(new.facts));
-    let start = Start { principal, inputs, facts, message: new.message, ..Start::default() };
-    let (report, is_new) = service.begin(agent, start, key.map(|key| (key, &*request))).await?;
-    let (status, place) =
-        (if is_new { StatusCode::CREATED } else { StatusCode::OK }, format!("/v1/runs/{}", report.run));
-    Ok((status, [(header::LOCATION, place)], Json(wait_option.outlast(&service, report).await?)).into_response())
+    let key = idempotency_key(&headers)?;
+    let request = key.map(|_| serde_json::json!(new).to_string()).unwrap_or_default();
+    let key = key.map(|key| IdempotencyKey { key, request: &request });
+    let revision = service.live().revision()?;
+    let agent = revision.select(new.agent.as_deref())?;
+    let start = Start {
+        principal: Some(caller.principal.clone()),
+        inputs: reading.fields(new.inputs),
+        facts: reading.fields(new.facts),
+        message: new.message,
+        attachments: read_uploads(new.attachments)?,
+        ..Start::default()
+    };
+    let audience = if caller.is_admin() { Audience::Admin } else { Audience::Owner };
+    let (report, is_new) = service.begin(agent, start, key, audience).await?;
+    let status = if is_new { StatusCode::CREATED } else { StatusCode::OK };
+    let location = [(header::LOCATION, format!("/v1/runs/{}", report.run))];
+    Ok((status, location, Json(wait.outlast(&service, report, audience).await)).into_response())
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -125,6 +121,9 @@ struct Listed {
     report: Report,
     started: String,
     updated: String,
+    /// It is running, and no process is driving it. The server's log says why. Left out if false.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stalled: bool,
 }
 
 #[derive(Serialize, schemars::JsonSchema)]
@@ -143,19 +142,18 @@ pub(super) async fn list(
     Query(page): Query<Page>,
     Query(Wanted { agent, status, q }): Query<Wanted>,
 ) -> Outcome<Json<Runs>> {
-    let owner = (!caller.is_admin()).then(|| caller.id.clone());
-    let mut heads = service
-        .store()
-        .list(&Filter { owner, agent, status, text: q, before: page.before, ..Filter::default() }, page.size() + 1)?;
-    let next = heads.drain(page.size().min(heads.len())..).next().map(|beyond| beyond.number + 1);
-    let listed = |head: &Head| {
-        Ok(Listed {
-            report: service.store().report_of(head)?,
+    let filter = Filter { owner: caller.only_own(), agent, status, text: q, before: page.before, ..Filter::default() };
+    let heads = service.store().list(&filter, page.size() + 1)?;
+    let mut runs = Vec::new();
+    for head in heads.iter().take(page.size()) {
+        runs.push(Listed {
+            report: service.report(head, caller.audience(head)).await?,
             started: head.started.to_string(),
             updated: head.updated.to_string(),
-        })
-    };
-    Ok(Json(Runs { runs: heads.iter().map(listed).collect::<Outcome<_>>()?, next }))
+            stalled: service.store().is_stalled(head)?,
+        });
+    }
+    Ok(Json(Runs { runs, next: heads.get(page.size()).map(|beyond| beyond.number + 1) }))
 }
 
 /// Read a run
@@ -165,8 +163,10 @@ pub(super) async fn read(
     State(service): State<Served>,
     Extension(caller): Called,
     Id(id): Id,
-    Query(wait_option): Query<WaitOption>,
+    Query(wait): Query<WaitOption>,
 ) -> Outcome<Json<Report>> {
-    let report = service.store().report_of(&caller.run(&service, &id)?)?;
-    Ok(Json(wait_option.outlast(&service, report).await?))
+    let run = caller.run(service.store(), &id)?;
+    let audience = caller.audience(&run);
+    let report = service.report(&run, audience).await?;
+    Ok(Json(wait.outlast(&service, report, audience).await))
 }

@@ -8,14 +8,14 @@ use axum::extract::{Request, State};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::{Extension, Router};
 use belay_engine::Start;
-use belay_runtime::internal::Service;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::sync::{Mutex, Semaphore};
 
 use super::Connection;
-use crate::caller::Caller;
+use crate::auth::Caller;
 use crate::problem::{Outcome, Problem};
+use crate::service::Service;
 
 /// A session that is silent for this long ends.
 const SESSION_IDLE: Duration = Duration::from_secs(3600);

@@ -10,7 +10,6 @@ use axum::http::request::Parts;
 use belay_engine::Start;
 use belay_ir::{Effect, Value};
 use belay_runtime::Error;
-use belay_runtime::internal::{Client, Service};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
@@ -19,7 +18,8 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler, ServiceExt};
 use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit};
 
-use crate::caller::Caller;
+use crate::auth::Caller;
+use crate::service::{Client, Service};
 
 pub(crate) struct Connection {
     service: Arc<Service>,
@@ -64,7 +64,8 @@ impl Connection {
         let mut slot = self.session.clone().lock_owned().await;
         if slot.is_none() {
             let revision = self.service.live().revision().map_err(failure)?;
-            let agent = revision.select(Some(&self.agent)).map_err(|why| ErrorData::internal_error(why, None))?;
+            let agent =
+                revision.select(Some(&self.agent)).map_err(|why| ErrorData::internal_error(why.to_string(), None))?;
             let caller = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<Arc<Caller>>());
             let principal = caller.map(|caller| caller.principal.clone()).or(self.start.principal.clone());
             let client =
@@ -143,11 +144,12 @@ impl ServerHandler for Connection {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (mut slot, arguments) = (self.session(&context).await?, request.arguments.unwrap_or_default().into());
+        let (mut slot, arguments) =
+            (self.session(&context).await?, serde_json::Value::from(request.arguments.unwrap_or_default()));
         // In a task of its own, so that its result is recorded even if the client gives up.
         let call = tokio::spawn(async move {
             let session = slot.as_mut()?;
-            let outcomes = session.client.call(&request.name, &arguments).await;
+            let outcomes = session.client.call(&request.name, &arguments.to_string()).await;
             session.announce_changes(&context.peer).await;
             Some(outcomes)
         });

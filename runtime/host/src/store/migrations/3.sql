@@ -1,0 +1,46 @@
+-- The report as the run's owner may see it. It is empty if that is all of `report`, and NULL if the events must give it.
+ALTER TABLE belay_runs ADD COLUMN owner_report TEXT;
+UPDATE belay_runs SET owner_report = ''
+WHERE report IS NOT NULL AND program IN (SELECT hash FROM belay_programs WHERE ir NOT LIKE '%"hidden":true%');
+
+-- When it was last learnt, so that it can go with the runs of its time.
+ALTER TABLE belay_experience ADD COLUMN at BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX belay_runs_by_lineage ON belay_runs (lineage, started);
+UPDATE belay_experience
+SET at = coalesce((SELECT max(updated) FROM belay_runs WHERE belay_runs.lineage = belay_experience.lineage), 0);
+
+-- Images and PDFs, each kept once under the SHA-256 of its content.
+CREATE TABLE belay_attachments (
+    hash    TEXT PRIMARY KEY,
+    content {bytes} NOT NULL
+);
+
+CREATE TABLE belay_attached (
+    run  TEXT NOT NULL REFERENCES belay_runs (id) ON DELETE CASCADE,
+    hash TEXT NOT NULL REFERENCES belay_attachments,
+    PRIMARY KEY (run, hash)
+){clustered};
+
+CREATE INDEX belay_attached_by_hash ON belay_attached (hash);
+
+-- The agents and policies that servers have had in force.
+CREATE TABLE belay_revisions (
+    -- A hash of the served path and the source of policies, which replicas share.
+    service         TEXT NOT NULL,
+    id              TEXT NOT NULL,
+    bundle_revision TEXT,
+    activated       BIGINT NOT NULL,
+    pinned          BIGINT NOT NULL,
+    content         TEXT NOT NULL,
+    PRIMARY KEY (service, id)
+);
+
+-- The last policies that were served with a definition. They bind its runs after it is replaced or moved.
+CREATE TABLE belay_rules (
+    -- A hash of the agent's folder and the source of policies.
+    place      TEXT NOT NULL,
+    definition TEXT NOT NULL,
+    at         BIGINT NOT NULL,
+    policies   TEXT NOT NULL,
+    PRIMARY KEY (place, definition)
+);
