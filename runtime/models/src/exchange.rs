@@ -7,7 +7,7 @@ use belay_engine::model::{ModelReply, ModelRequest, Stop, Wants};
 use reqwest::Url;
 use serde_json::{Value as Json, json};
 
-use crate::markup::{self, Relay};
+use crate::markup::{self, Opening, Relay};
 use crate::profile::{Choice, DEFAULT_MAX_TOKENS};
 use crate::prompt::{Manner, Prompt, Turn};
 use crate::protocols::{Chat, Protocol, Responses};
@@ -25,8 +25,7 @@ struct Settings {
     max_tokens: u32,
     streams: bool,
     returns_opaque: bool,
-    /// The model's chat template opens `<think>` itself.
-    begins_thinking: bool,
+    opening: Opening,
 }
 
 /// The settings of the last call that was answered.
@@ -46,13 +45,12 @@ impl Settings {
         }
         let profile = &model.profile;
         let context = profile.context_tokens().and_then(|tokens| u32::try_from(tokens).ok()).unwrap_or(u32::MAX);
-        let name = profile.name.to_lowercase();
         Self {
             protocol: profile.protocol(),
             max_tokens: profile.max_tokens.map_or(DEFAULT_MAX_TOKENS.min(context), NonZeroU32::get),
             streams: profile.stream.unwrap_or(true),
             returns_opaque: true,
-            begins_thinking: ["thinking", "qwq", "-r1"].iter().any(|sign| name.contains(sign)),
+            opening: Opening::guess(&profile.name),
         }
     }
 
@@ -125,7 +123,7 @@ pub(crate) async fn exchange(asking: Asking<'_>, native: &ModelRequest) -> Resul
     };
     let renamed = names::rename(&mut request, rules);
     let is_for_user = matches!(request.wants, Wants::Text | Wants::Call { or_text: true, .. });
-    let mut relay = is_for_user.then(|| Relay::new(asking.host, Settings::of(asking.model).begins_thinking));
+    let mut relay = is_for_user.then(|| Relay::new(asking.host, Settings::of(asking.model).opening));
 
     let answered = negotiate(asking, &request, relay.as_mut()).await?;
     let mut reply = for_engine(asking.model, answered);
@@ -136,7 +134,7 @@ pub(crate) async fn exchange(asking: Asking<'_>, native: &ModelRequest) -> Resul
         && by_choice
     {
         reply = choice::reply(reply, or_text);
-        relay = or_text.then(|| Relay::new(asking.host, false));
+        relay = or_text.then(|| Relay::new(asking.host, Opening::Answer));
     }
     if let Some(relay) = relay.filter(|_| reply.stop == Stop::Complete) {
         relay.finish(&reply.text);
@@ -202,11 +200,15 @@ async fn negotiate(
         // Without a count from the provider, an estimate keeps the token limit binding.
         let estimate = || Usage { input: written.tokens, output: reply.estimate_tokens(), ..Usage::default() };
         reply.usage = Some(reply.usage.unwrap_or_else(estimate));
-        settings.begins_thinking |= markup::has_unopened_reasoning(&reply.text());
+        settings.opening = settings.opening.after(&reply);
         if is_lesson {
             *model.learned.lock() = Some(settings);
         }
-        clean(&mut reply, asking, request);
+        markup::drop_reasoning(&mut reply, settings.opening);
+        if !matches!(request.wants, Wants::Json(_)) {
+            markup::lift_calls(&mut reply, matches!(request.wants, Wants::Call { .. }));
+        }
+        reply.blank(asking.host.secrets());
         if let Some((key, lifetime)) = key.zip(model.profile.cache).filter(|_| is_worth_keeping(&reply)) {
             asking.host.keep(Cached::Reply, &key, json!(reply.pieces), lifetime);
         }
@@ -240,19 +242,6 @@ fn write(asking: Asking<'_>, request: &ModelRequest, settings: Settings) -> Resu
 fn cached(asking: Asking<'_>, key: &str) -> Option<Reply> {
     let pieces = serde_json::from_value(asking.host.cached(Cached::Reply, key)?).ok()?;
     Some(Reply { pieces, ..Reply::default() })
-}
-
-/// Takes secrets, reasoning and the markup of calls out of a reply's text.
-fn clean(reply: &mut Reply, asking: Asking<'_>, request: &ModelRequest) {
-    let text = reply.text();
-    let answer = markup::without_reasoning(&text);
-    if answer.len() < text.len() {
-        reply.set_text(answer.into());
-    }
-    if !matches!(request.wants, Wants::Json(_)) {
-        markup::lift_calls(reply, matches!(request.wants, Wants::Call { .. }));
-    }
-    reply.blank(asking.host.secrets());
 }
 
 fn is_worth_keeping(reply: &Reply) -> bool {

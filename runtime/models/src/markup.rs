@@ -34,16 +34,46 @@ pub fn find_call(text: &str) -> Option<usize> {
 }
 
 /// Whether the text ends reasoning that it never began, because the chat template did.
-pub(crate) fn has_unopened_reasoning(text: &str) -> bool {
+fn has_unopened_reasoning(text: &str) -> bool {
     let is_json = || serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
     find_mark(text, END_THINK).is_some_and(|end| !text[..end].contains(THINK)) && !is_json()
 }
 
-pub(crate) fn without_reasoning(text: &str) -> &str {
-    if !text.trim_start().starts_with(THINK) && !has_unopened_reasoning(text) {
-        return text;
+/// What a model's text begins with. Some chat templates open `<think>` themselves, and then nothing but the closing
+/// tag tells the reasoning from an answer.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Opening {
+    Answer,
+    /// Going by the model's name.
+    MaybeReasoning,
+    Reasoning,
+}
+
+impl Opening {
+    pub(crate) fn guess(model: &str) -> Self {
+        const SIGNS: &[&str] = &["think", "reason", "qwq", "qwen3", "r1", "deepseek", "glm", "minimax", "nemotron"];
+        let model = model.to_lowercase();
+        if SIGNS.iter().any(|sign| model.contains(sign)) { Self::MaybeReasoning } else { Self::Answer }
     }
-    find_mark(text, END_THINK).map_or("", |end| text[end + END_THINK.len()..].trim_start())
+
+    /// What is known once this reply has been seen.
+    pub(crate) fn after(self, reply: &Reply) -> Self {
+        let text = reply.text();
+        match self {
+            _ if has_unopened_reasoning(&text) => Self::Reasoning,
+            Self::MaybeReasoning if reply.ending == Ending::Whole => Self::Answer,
+            _ => self,
+        }
+    }
+}
+
+pub(crate) fn drop_reasoning(reply: &mut Reply, opening: Opening) {
+    let text = reply.text();
+    let ended_while_thinking = opening != Opening::Answer && reply.ending != Ending::Whole;
+    if text.trim_start().starts_with(THINK) || has_unopened_reasoning(&text) || ended_while_thinking {
+        let answer = find_mark(&text, END_THINK).map_or("", |end| text[end + END_THINK.len()..].trim_start());
+        reply.set_text(answer.into());
+    }
 }
 
 #[derive(Deserialize)]
@@ -102,9 +132,8 @@ enum State {
 }
 
 impl<'a> Relay<'a> {
-    /// `begins_thinking` is whether the text is expected to start inside its reasoning.
-    pub(crate) fn new(host: &'a dyn Host, begins_thinking: bool) -> Self {
-        let state = if begins_thinking { State::Thinking } else { State::Starting };
+    pub(crate) fn new(host: &'a dyn Host, opening: Opening) -> Self {
+        let state = if opening == Opening::Answer { State::Starting } else { State::Thinking };
         Self { host, state, held: String::new(), shown: String::new() }
     }
 

@@ -204,18 +204,18 @@ impl Maker<'_> {
         if &*opaque.profile != self.profile || layout.model != self.model || layout.protocol != self.protocol {
             return None;
         }
-        let last_text = layout.slots.iter().rposition(|slot| matches!(slot, Slot::Text { .. }));
+        let bytes_of = |slot: &Slot| if let Slot::Text { bytes, .. } = slot { *bytes } else { 0 };
+        // If the engine has shortened or masked the text, all of it goes in the first slot.
+        let is_unchanged = layout.slots.iter().map(bytes_of).fold(0, usize::saturating_add) == text.len();
         let mut pieces = Vec::new();
         let mut calls = calls.iter().cloned();
         let mut rest = text;
-        for (position, slot) in layout.slots.into_iter().enumerate() {
+        for slot in layout.slots {
             pieces.push(match slot {
                 Slot::Text { bytes, mark } => {
-                    // The engine may have shortened or masked the text, so the last slot takes whatever is left.
-                    let end = if Some(position) == last_text { rest.len() } else { rest.floor_char_boundary(bytes) };
-                    let text = rest[..end].to_owned();
-                    rest = &rest[end..];
-                    Piece::Text { text, mark }
+                    let (text, after) = rest.split_at_checked(if is_unchanged { bytes } else { rest.len() })?;
+                    rest = after;
+                    Piece::Text { text: text.into(), mark }
                 }
                 Slot::Call { mark } => Piece::Call { call: calls.next()?, mark },
                 Slot::Reasoning(item) => Piece::Reasoning(item),

@@ -78,7 +78,11 @@ impl Protocol for Anthropic {
     }
 
     fn read(&self, reply: &Json) -> Result<Reply, Error> {
-        let whole: Whole = json::read(reply)?;
+        let mut whole: Whole = json::read(reply)?;
+        // Some servers that imitate it give no reasons at all.
+        if reply.get("stop_reason").is_none() {
+            whole.stop.stop_reason = Some("end_turn".into());
+        }
         Ok(into_reply(whole.content.into_iter().map(Growing::new), whole.stop, whole.usage))
     }
 

@@ -70,7 +70,9 @@ impl Protocol for Chat {
             return Err(Rejection::read(None, error).into());
         }
         let message = choice.message.ok_or_else(|| Error::unexpected("its choice has no message", reply))?;
-        into_reply(message, &choice.finish_reason, completion.usage)
+        // A null says that it has not finished, which is more than giving no reason.
+        let is_unfinished = reply["choices"][0].get("finish_reason").is_some_and(Json::is_null);
+        into_reply(message, if is_unfinished { "null" } else { &choice.finish_reason }, completion.usage)
     }
 
     fn assembler(&self) -> Box<dyn Assembler> {
