@@ -11,6 +11,8 @@ use crate::profile::Choice;
 use crate::{Asking, Error, Models, Profile, Rejection, exchange, transport};
 
 const TOOL: &str = "get_weather";
+/// For each request, unless the profile allows more.
+const TIMEOUT: Duration = Duration::seconds(60);
 const LISTING_TIMEOUT: Duration = Duration::seconds(5);
 
 /// What came of trying a profile.
@@ -62,8 +64,8 @@ impl Models {
     }
 
     async fn try_one(&self, asking: Asking<'_>, request: &ModelRequest) -> Result<ModelReply, Error> {
-        self.ask(&asking.model.name, request, Duration(asking.model.profile.timeout().0.saturating_mul(4)), asking.host)
-            .await
+        let limit = asking.model.profile.timeout.map_or(TIMEOUT, |own| own.max(TIMEOUT));
+        self.ask(&asking.model.name, request, limit, asking.host).await
     }
 
     async fn converse(&self, asking: Asking<'_>) -> Result<Checkup, Error> {

@@ -52,7 +52,7 @@ pub struct Profile {
     max_tools: Option<NonZeroUsize>,
     context_tokens: Option<u64>,
     pub(crate) temperature: Option<f64>,
-    timeout: Option<Duration>,
+    pub(crate) timeout: Option<Duration>,
     price: Option<Price>,
     fallback: Option<Spanned<String>>,
     escalate: Option<Spanned<String>>,
