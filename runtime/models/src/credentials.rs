@@ -1,5 +1,6 @@
 //! What proves who is asking, and the other headers that a profile sets.
 
+use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -8,7 +9,7 @@ use belay_net::EnvName;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use tokio::sync::Mutex;
 
-use crate::{Error, Model, Profile};
+use crate::{Asking, Error, Profile};
 
 /// Tools such as `az` print a token that they hold as long as it has five minutes left, so this is less.
 const PRINTED_LASTS: Duration = Duration::from_secs(120);
@@ -40,7 +41,7 @@ impl Credentials {
 #[derive(Default)]
 pub(crate) struct Printed(Mutex<Option<(Credentials, Instant)>>);
 
-pub(crate) async fn of(model: &Model) -> Result<Credentials, Error> {
+pub(crate) async fn of(Asking { model, folder, .. }: Asking<'_>) -> Result<Credentials, Error> {
     let profile = &model.profile;
     let Some((program, arguments)) = profile.credentials_command.split_first() else {
         return profile.provider.credentials(profile);
@@ -52,14 +53,14 @@ pub(crate) async fn of(model: &Model) -> Result<Credentials, Error> {
     {
         return Ok(credentials.clone());
     }
-    let credentials = profile.provider.printed_credentials(&run(program, arguments).await?)?;
+    let credentials = profile.provider.printed_credentials(&run(program, arguments, folder).await?)?;
     *last = Some((credentials.clone(), Instant::now()));
     Ok(credentials)
 }
 
-async fn run(program: &str, arguments: &[String]) -> Result<String, Error> {
+async fn run(program: &str, arguments: &[String], folder: &Path) -> Result<String, Error> {
     let mut command = tokio::process::Command::new(program);
-    command.args(arguments).stdin(Stdio::null()).kill_on_drop(true);
+    command.args(arguments).current_dir(folder).stdin(Stdio::null()).kill_on_drop(true);
     let output =
         command.output().await.map_err(|cause| Error::Command(format!("cannot start `{program}`: {cause}")))?;
     if !output.status.success() {

@@ -28,6 +28,7 @@ mod transport;
 pub mod wire;
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use belay_engine::model::{Attachment, ModelError, ModelReply, ModelRequest, Wants};
 use belay_engine::{ModelCall, Route, Secrets};
@@ -41,6 +42,7 @@ pub use profile::Profile;
 pub struct Models {
     models: BTreeMap<String, Model>,
     clients: Clients,
+    folder: PathBuf,
 }
 
 /// One profile, and what this process keeps between its calls.
@@ -94,6 +96,7 @@ impl Host for Secrets {
 struct Asking<'a> {
     model: &'a Model,
     clients: &'a Clients,
+    folder: &'a Path,
     host: &'a dyn Host,
 }
 
@@ -110,7 +113,12 @@ impl Models {
             };
             models.insert(name, model);
         }
-        Self { models, clients: Clients::default() }
+        Self { models, clients: Clients::default(), folder: ".".into() }
+    }
+
+    /// Where a `credentials_command` starts: the folder of `belay.toml`.
+    pub fn in_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), ..self }
     }
 
     /// What the engine needs to know of each profile.
@@ -145,6 +153,6 @@ impl Models {
 
     fn asking<'a>(&'a self, profile: &str, host: &'a dyn Host) -> Result<Asking<'a>, Error> {
         let model = self.models.get(profile).ok_or(Error::NotConfigured)?;
-        Ok(Asking { model, clients: &self.clients, host })
+        Ok(Asking { model, clients: &self.clients, folder: &self.folder, host })
     }
 }

@@ -39,7 +39,7 @@ pub(crate) async fn send(
     let profile = &asking.model.profile;
     let origin = url.origin().ascii_serialization();
     let client = asking.clients.get(&url).map_err(|cause| Error::Unsendable(cause.to_string()))?;
-    let credentials = credentials::of(asking.model).await?;
+    let credentials = credentials::of(asking).await?;
     let request = build(asking, protocol, url, body, &credentials)?;
     let unreachable = |cause| Error::Unreachable { origin, cause: belay_net::describe(&cause) };
     let response = client.execute(request).await.map_err(unreachable)?;

@@ -4,6 +4,9 @@ use super::{Provider, Quirks, mistral};
 use crate::Profile;
 use crate::protocols::{Chat, Protocol, Responses};
 
+/// Options that Responses has no counterpart for.
+const ONLY_IN_CHAT: &[&str] = &["seed", "stop", "frequency_penalty", "presence_penalty", "logit_bias", "logprobs"];
+
 #[derive(Debug)]
 pub(super) struct OpenAi;
 
@@ -25,6 +28,7 @@ impl Provider for OpenAi {
         let is_openai = |host: &str| host == "api.openai.com" || host.ends_with(".api.openai.com");
         match profile.base_url() {
             Some(url) if !url.domain().is_some_and(is_openai) => &Chat,
+            _ if ONLY_IN_CHAT.iter().any(|option| profile.options.contains_key(*option)) => &Chat,
             _ => &Responses,
         }
     }
@@ -36,6 +40,7 @@ impl Provider for OpenAi {
         let quirks = Quirks {
             limit_field: "max_completion_tokens",
             max_tools: Some(128),
+            needs_reasoning_content: profile.name.starts_with("deepseek-"),
             needs_thought_signatures: profile.name.trim_start_matches("models/").starts_with("gemini-"),
             ..Quirks::default()
         };

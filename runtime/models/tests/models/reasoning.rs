@@ -116,6 +116,7 @@ fn only_a_claude_that_binds_its_thinking_is_asked_to_drop_what_no_longer_fits() 
 fn another_models_call_gets_the_stand_ins_that_deepseek_and_gemini_need() {
     for (profile, protocol, pointer, expected) in [
         ("provider = \"deepseek\"", "chat", "/messages/2/reasoning_content", ""),
+        ("name = \"deepseek-flash\"", "chat", "/messages/2/reasoning_content", ""),
         ("provider = \"gemini\"", "gemini", "/contents/1/parts/0/thoughtSignature", "skip_thought_signature_validator"),
         (
             "name = \"gemini-3-flash\"",
