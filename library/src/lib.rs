@@ -57,6 +57,11 @@ pub mod internal {
     pub use crate::project::{config_for, lint_levels, read_built};
 }
 
+/// The samples of the manual's page are compiled as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;
+
 /// The stack that a thread needs to compile or run anything within the stated limits.
 ///
 /// The parsers and evaluators recurse to their nesting limits, which a debug build cannot do in the usual 8 MiB.

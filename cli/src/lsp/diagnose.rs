@@ -3,102 +3,133 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use belay_compiler::internal::{Note, Workspace, all_codes};
-use belay_compiler::{Diagnostic, Severity};
+use belay::{Diagnostic, Severity};
+use belay_compiler::internal::{Workspace, all_codes};
 use belay_ir::sources::Sources;
 use belay_ir::text;
-use serde_json::{Value as Json, json};
+use lsp_types::{
+    CodeAction, CodeActionKind, DiagnosticRelatedInformation, DiagnosticSeverity, NumberOrString,
+    PublishDiagnosticsParams, TextEdit, WorkspaceEdit,
+};
 
-use super::documents::{self, is_agent, range_of};
-use super::{Answer, Server};
-use crate::load;
+use super::documents::is_agent;
+use super::params::InRange;
+use super::{Refusal, Server, positions};
 
-impl Server<'_> {
-    /// The files to compile for a document: itself, or for a policy the agents that take it.
-    pub(super) fn roots_of(&self, workspace: &mut Workspace, path: &Path) -> Vec<PathBuf> {
-        if is_agent(path) { vec![path.into()] } else { workspace.takers_of(path) }
+impl Server {
+    pub(super) fn workspace(&self) -> Workspace<'_> {
+        Workspace::new(&self.documents, self.documents.agents.iter().cloned())
     }
 
-    fn check<'p>(&self, paths: impl Iterator<Item = &'p PathBuf>) -> Vec<Diagnostic> {
-        let mut workspace = Workspace::new(&self.documents, self.documents.agents.iter().cloned());
-        let roots: BTreeSet<PathBuf> = paths.flat_map(|path| self.roots_of(&mut workspace, path)).collect();
-        // A configuration that is being edited must not take the diagnostics away.
-        roots.iter().for_each(|root| workspace.check(root, &load::levels(root, self.shared).unwrap_or_default()));
+    fn check<'p>(&self, paths: impl IntoIterator<Item = &'p PathBuf>) -> Vec<Diagnostic> {
+        let mut workspace = self.workspace();
+        let roots: BTreeSet<PathBuf> = paths.into_iter().flat_map(|path| roots_of(&mut workspace, path)).collect();
+        for root in &roots {
+            // A configuration that is being edited must not take the diagnostics away.
+            let levels = belay::internal::lint_levels(root, self.config_file.as_deref()).unwrap_or_default();
+            workspace.check(root, &levels);
+        }
         workspace.finish()
     }
 
     /// For each file that is open or has any, and each that has just lost its last.
-    pub(super) fn diagnostics(&mut self) -> Vec<Json> {
-        let cleared = std::mem::take(&mut self.marked).into_iter().chain(self.documents.open_paths().cloned());
-        let mut by_file: BTreeMap<PathBuf, Vec<Json>> = cleared.map(|path| (path, Vec::new())).collect();
-        for diagnostic in self.check(self.documents.open_paths()) {
-            by_file
-                .entry(self.documents.identify(diagnostic.file().as_ref()))
-                .or_default()
-                .push(self.shown(&diagnostic));
+    pub(super) fn diagnostics(&mut self) -> Vec<PublishDiagnosticsParams> {
+        let mut by_file: BTreeMap<PathBuf, Vec<lsp_types::Diagnostic>> = BTreeMap::new();
+        for path in self.marked.iter().chain(self.documents.open_paths()) {
+            by_file.insert(path.clone(), Vec::new());
         }
-        self.marked = by_file.iter().filter(|(_, found)| !found.is_empty()).map(|(path, _)| path.clone()).collect();
-        by_file
-            .into_iter()
-            .map(|(path, found)| json!({ "uri": self.documents.uri(&path), "diagnostics": found }))
-            .collect()
+        self.marked.clear();
+        for diagnostic in self.check(self.documents.open_paths()) {
+            let path = self.documents.identify(diagnostic.file().as_ref());
+            self.marked.insert(path.clone());
+            by_file.entry(path).or_default().push(self.shown(&diagnostic));
+        }
+        let mut all = Vec::new();
+        for (path, diagnostics) in by_file {
+            if let Some(uri) = self.documents.uri(&path) {
+                all.push(PublishDiagnosticsParams::new(uri, diagnostics, None));
+            }
+        }
+        all
     }
 
-    fn shown(&self, diagnostic: &Diagnostic) -> Json {
-        let related = |note: &Note| json!({ "location": self.documents.location(note), "message": note.message() });
-        json!({
-            "range": range_of(diagnostic.place()),
-            "severity": if diagnostic.severity() == Severity::Error { 1 } else { 2 },
-            "code": diagnostic.code(),
-            "source": "belay",
-            "message": format!("{}\n{}", diagnostic.message(), diagnostic.help()),
-            "relatedInformation": diagnostic.notes().iter().map(related).collect::<Json>(),
-        })
+    fn shown(&self, diagnostic: &Diagnostic) -> lsp_types::Diagnostic {
+        let mut related = Vec::new();
+        for note in diagnostic.notes() {
+            if let Some(location) = self.documents.location(note) {
+                related.push(DiagnosticRelatedInformation { location, message: note.message().into() });
+            }
+        }
+        let is_error = diagnostic.severity() == Severity::Error;
+        lsp_types::Diagnostic {
+            range: positions::range_of(diagnostic.place()),
+            severity: Some(if is_error { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING }),
+            code: Some(NumberOrString::String(diagnostic.code().into())),
+            source: Some("belay".into()),
+            message: format!("{}\n{}", diagnostic.message(), diagnostic.help()),
+            related_information: Some(related),
+            ..Default::default()
+        }
     }
 
-    pub(super) fn fixes(&mut self, params: &Json) -> Answer {
-        let (path, source) = self.documents.text(params)?;
-        let (asked, mut actions) = (documents::offsets(&source, &params["range"]), Vec::new());
-        let line_start =
-            |offset: usize| source[..source.floor_char_boundary(offset)].rfind('\n').map_or(0, |at| at + 1);
-        for diagnostic in
-            self.check([&path].into_iter()).iter().filter(|each| self.documents.identify(each.file().as_ref()) == path)
-        {
-            let (span, start) = (diagnostic.place().span(), line_start(diagnostic.place().span().start));
+    pub(super) fn fixes(&self, params: InRange) -> Result<Vec<CodeAction>, Refusal> {
+        let (path, source) = self.documents.path_and_text(&params.text_document)?;
+        let asked = positions::offsets(&source, params.range);
+        let mut actions = Vec::new();
+        for diagnostic in self.check([&path]) {
+            let span = diagnostic.place().span();
+            let line = line_start(&source, span.start);
             // The cursor may be anywhere on its line.
-            if start > asked.end || span.end < line_start(asked.start) {
+            let is_asked = line <= asked.end && span.end >= line_start(&source, asked.start);
+            if !is_asked || self.documents.identify(diagnostic.file().as_ref()) != path {
                 continue;
             }
-            let mut offer = |title: String, bytes, new: &str, is_preferred: bool| {
-                let edit = json!({ "range": documents::range(&source, bytes), "newText": self.documents.with_own_ending(&path, new) });
-                let changes = json!({ self.documents.uri(&path): [edit] });
-                actions.push(json!({ "title": title, "kind": "quickfix", "diagnostics": [self.shown(diagnostic)], "isPreferred": is_preferred, "edit": { "changes": changes } }));
-            };
             if let Some(fix) = diagnostic.fix() {
-                let title = if fix.text.is_empty() {
-                    "Remove it".into()
-                } else {
-                    format!("Change to `{}`", text::clip(fix.text.trim(), 40))
+                let title = match fix.text.as_str() {
+                    "" => "Remove it".into(),
+                    new => format!("Change to `{}`", text::clip(new.trim(), 40)),
                 };
-                offer(title, fix.span.start..fix.span.end, &fix.text, true);
+                let edit = self.documents.edit(&path, &source, fix.span.start..fix.span.end, &fix.text);
+                actions.push(CodeAction { is_preferred: Some(true), ..self.action(title, &diagnostic, &path, edit) });
             }
-            let mark = if is_agent(&path) {
-                Some("//")
-            } else {
-                path.extension().filter(|ending| *ending == "rego").map(|_| "#")
-            };
-            if let Some(mark) = mark.filter(|_| {
-                all_codes().any(|about| about.name == diagnostic.code() && about.severity == Severity::Warning)
-            }) {
-                let indent: String = source[start..].chars().take_while(|c| matches!(c, ' ' | '\t')).collect();
-                offer(
-                    format!("Allow `{}` here", diagnostic.code()),
-                    start..start,
-                    &format!("{indent}{mark} belay: allow({})\n", diagnostic.code()),
-                    false,
-                );
+            if let Some(comment) = allowing_comment(&diagnostic, &path, &source[line..]) {
+                let edit = self.documents.edit(&path, &source, line..line, &comment);
+                actions.push(self.action(format!("Allow `{}` here", diagnostic.code()), &diagnostic, &path, edit));
             }
         }
-        Ok(actions.into())
+        Ok(actions)
     }
+
+    fn action(&self, title: String, diagnostic: &Diagnostic, path: &Path, edit: TextEdit) -> CodeAction {
+        CodeAction {
+            title,
+            kind: Some(CodeActionKind::QUICKFIX),
+            diagnostics: Some(vec![self.shown(diagnostic)]),
+            edit: self.documents.uri(path).map(|uri| WorkspaceEdit::new([(uri, vec![edit])].into())),
+            is_preferred: Some(false),
+            ..Default::default()
+        }
+    }
+}
+
+/// The files to compile for a document: itself, or for a policy the agents that take it.
+pub(super) fn roots_of(workspace: &mut Workspace, path: &Path) -> Vec<PathBuf> {
+    if is_agent(path) { vec![path.into()] } else { workspace.takers_of(path) }
+}
+
+fn line_start(source: &str, offset: usize) -> usize {
+    source[..source.floor_char_boundary(offset)].rfind('\n').map_or(0, |at| at + 1)
+}
+
+/// A line to put above a warning's own, in a file that has comments.
+fn allowing_comment(diagnostic: &Diagnostic, path: &Path, line: &str) -> Option<String> {
+    let code = diagnostic.code();
+    all_codes().find(|about| about.name == code && about.severity == Severity::Warning)?;
+    let mark = match path.extension() {
+        _ if is_agent(path) => "//",
+        Some(ending) if ending == "rego" => "#",
+        _ => return None,
+    };
+    let indent = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
+    Some(format!("{indent}{mark} belay: allow({code})\n"))
 }

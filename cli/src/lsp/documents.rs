@@ -1,27 +1,28 @@
-//! The editor's buffers laid over the disk, and the protocol's URIs and UTF-16 positions.
+//! The editor's buffers, laid over the disk.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use belay_compiler::internal::Note;
 use belay_ir::sources::{Sources, read_text};
 use belay_runtime::Disk;
+use lsp_types::{Location, TextEdit, Uri};
 use percent_encoding::percent_decode_str;
-use serde_json::{Value as Json, json};
 
-use crate::check;
+use super::params::{Change, Initialize, Located, Opened};
+use super::{Refusal, positions};
 
 #[derive(Clone)]
 struct Document {
-    uri: String,
+    /// As the editor spells it, if that is well formed.
+    uri: Option<Uri>,
     /// With `\n` for each line ending, which moves no position.
     text: String,
     has_crlf: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Documents {
     open: BTreeMap<PathBuf, Document>,
     roots: Vec<PathBuf>,
@@ -31,9 +32,10 @@ pub(super) struct Documents {
 
 impl Sources for Documents {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.open
-            .get(&self.identify(path))
-            .map_or_else(|| Disk.read(path), |document| Ok(document.text.clone().into_bytes()))
+        match self.open.get(&self.identify(path)) {
+            Some(document) => Ok(document.text.clone().into_bytes()),
+            None => Disk.read(path),
+        }
     }
 
     fn list(&self, path: &Path) -> io::Result<Option<Vec<String>>> {
@@ -41,15 +43,13 @@ impl Sources for Documents {
         if self.open.contains_key(&own) {
             return Ok(None);
         }
+        let Some(saved) = Disk.list(path)? else { return Ok(None) };
+        let mut names = BTreeSet::from_iter(saved);
         // A new file is in its folder before it is first saved.
-        let unsaved = self
-            .open
-            .keys()
-            .filter(|file| file.parent() == Some(&own))
-            .filter_map(|file| Some(file.file_name()?.to_string_lossy().into_owned()));
-        Ok(Disk
-            .list(path)?
-            .map(|names| names.into_iter().chain(unsaved).collect::<BTreeSet<_>>().into_iter().collect()))
+        for file in self.open.keys().filter(|file| file.parent() == Some(&own)) {
+            names.insert(file.file_name().unwrap_or_default().to_string_lossy().into_owned());
+        }
+        Ok(Some(names.into_iter().collect()))
     }
 
     fn identify(&self, path: &Path) -> PathBuf {
@@ -60,16 +60,14 @@ impl Sources for Documents {
 
 /// Anything that is not a policy or its data is taken for an agent, so that an unnamed buffer is one.
 pub(super) fn is_agent(path: &Path) -> bool {
-    !path.extension().is_some_and(|ending| ["rego", "json", "yaml", "yml", "toml"].iter().any(|other| ending == *other))
+    !matches!(path.extension().and_then(|ending| ending.to_str()), Some("rego" | "json" | "yaml" | "yml" | "toml"))
 }
 
 impl Documents {
-    pub(super) fn new(initialize: &Json) -> Self {
-        let folders = initialize["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
-        let mut documents = Self { open: BTreeMap::new(), roots: Vec::new(), agents: BTreeSet::new() };
-        documents.roots =
-            folders.chain([&initialize["rootUri"]]).filter_map(Json::as_str).map(|uri| documents.path(uri)).collect();
-        documents.roots.dedup();
+    pub(super) fn new(initialize: Initialize) -> Self {
+        let mut documents = Self::default();
+        let folders = initialize.workspace_folders.unwrap_or_default().into_iter().map(|folder| folder.uri);
+        documents.roots = folders.chain(initialize.root_uri).map(|uri| documents.path(&uri)).collect();
         documents
     }
 
@@ -80,11 +78,14 @@ impl Documents {
         self.identify(Path::new(if cfg!(windows) { path.trim_start_matches('/') } else { &path }))
     }
 
-    pub(super) fn uri(&self, path: &Path) -> String {
+    pub(super) fn uri(&self, path: &Path) -> Option<Uri> {
         let path = self.identify(path);
-        self.open
-            .get(&path)
-            .map_or_else(|| belay::internal::uri(&path.to_string_lossy()), |document| document.uri.clone())
+        let editors = self.open.get(&path).and_then(|document| document.uri.clone());
+        editors.or_else(|| belay::internal::uri(&path.to_string_lossy()).parse().ok())
+    }
+
+    pub(super) fn location(&self, place: &Note) -> Option<Location> {
+        Some(Location::new(self.uri(place.file().as_ref())?, positions::range_of(place)))
     }
 
     pub(super) fn open_paths(&self) -> impl Iterator<Item = &PathBuf> {
@@ -93,46 +94,46 @@ impl Documents {
 
     /// A file outside every root brings its own folder with it or, if it is a policy, the one above.
     pub(super) fn rescan(&mut self) {
-        let strays =
-            self.open.keys().filter(|path| path.is_absolute() && !self.roots.iter().any(|root| path.starts_with(root)));
-        let folders = strays
-            .filter_map(|path| path.ancestors().nth(if is_agent(path) { 1 } else { 2 }))
-            .filter(|folder| folder.parent().is_some());
-        let found = self.roots.iter().map(PathBuf::as_path).chain(folders).collect::<BTreeSet<_>>().into_iter();
-        let found = found
-            .flat_map(|folder| check::agent_files(&[folder.into()]).unwrap_or_default())
-            .map(|path| self.identify(&path));
-        self.agents = found.chain(self.open.keys().filter(|path| is_agent(path)).cloned()).collect();
+        let mut folders: BTreeSet<&Path> = self.roots.iter().map(PathBuf::as_path).collect();
+        let mut agents = BTreeSet::new();
+        for path in self.open.keys() {
+            if is_agent(path) {
+                agents.insert(path.clone());
+            }
+            if path.is_absolute() && !self.roots.iter().any(|root| path.starts_with(root)) {
+                let folder = path.ancestors().nth(if is_agent(path) { 1 } else { 2 });
+                folders.extend(folder.filter(|folder| folder.parent().is_some()));
+            }
+        }
+        for project in folders.into_iter().flat_map(belay::Project::open) {
+            agents.extend(project.files().map(|file| self.identify(file)));
+        }
+        self.agents = agents;
     }
 
-    pub(super) fn open(&mut self, item: &Json) {
-        let (Some(uri), Some(text)) = (item["uri"].as_str(), item["text"].as_str()) else { return };
-        self.open
-            .insert(self.path(uri), Document { uri: uri.into(), text: normal(text), has_crlf: text.contains("\r\n") });
+    pub(super) fn open(&mut self, Opened { uri, text }: Opened) {
+        let document = Document { uri: uri.parse().ok(), text: normal(&text), has_crlf: text.contains("\r\n") };
+        self.open.insert(self.path(&uri), document);
         self.rescan();
     }
 
-    pub(super) fn change(&mut self, params: &Json) {
-        let Some(document) =
-            params["textDocument"]["uri"].as_str().map(|uri| self.path(uri)).and_then(|path| self.open.get_mut(&path))
-        else {
-            return;
-        };
-        for change in params["contentChanges"].as_array().into_iter().flatten() {
-            let range = change
-                .get("range")
-                .filter(|range| !range.is_null())
-                .map_or(0..document.text.len(), |range| offsets(&document.text, range));
-            let new = change["text"].as_str().unwrap_or_default();
-            if new.contains('\n') && range.len() == document.text.len() {
-                document.has_crlf = new.contains("\r\n");
+    pub(super) fn change(&mut self, changes: Change) {
+        let path = self.path(&changes.text_document.uri);
+        let Some(document) = self.open.get_mut(&path) else { return };
+        for change in changes.content_changes {
+            let bytes = match change.range {
+                Some(range) => positions::offsets(&document.text, range),
+                None => 0..document.text.len(),
+            };
+            if change.text.contains('\n') && bytes.len() == document.text.len() {
+                document.has_crlf = change.text.contains("\r\n");
             }
-            document.text.replace_range(range, &normal(new));
+            document.text.replace_range(bytes, &normal(&change.text));
         }
     }
 
-    pub(super) fn close(&mut self, params: &Json) {
-        params["textDocument"]["uri"].as_str().map(|uri| self.path(uri)).and_then(|path| self.open.remove(&path));
+    pub(super) fn close(&mut self, document: &Located) {
+        self.open.remove(&self.path(&document.uri));
         self.rescan();
     }
 
@@ -143,55 +144,19 @@ impl Documents {
         copy
     }
 
-    /// The document that a request is about.
-    pub(super) fn text(&self, params: &Json) -> Result<(PathBuf, String), String> {
-        let path = self.path(params["textDocument"]["uri"].as_str().ok_or("the request names no document")?);
-        read_text(self, &path).map(|text| (path, text)).map_err(|error| error.to_string())
+    pub(super) fn path_and_text(&self, document: &Located) -> Result<(PathBuf, String), Refusal> {
+        let path = self.path(&document.uri);
+        let text = read_text(self, &path)?;
+        Ok((path, text))
     }
 
-    pub(super) fn with_own_ending(&self, path: &Path, text: &str) -> String {
-        if self.open.get(path).is_some_and(|document| document.has_crlf) {
-            text.replace('\n', "\r\n")
-        } else {
-            text.into()
-        }
-    }
-
-    pub(super) fn location(&self, place: &Note) -> Json {
-        json!({ "uri": self.uri(place.file().as_ref()), "range": range_of(place) })
+    /// Replaces some bytes of a document's `text`, with the document's own line ending.
+    pub(super) fn edit(&self, path: &Path, text: &str, bytes: std::ops::Range<usize>, new: &str) -> TextEdit {
+        let has_crlf = self.open.get(path).is_some_and(|document| document.has_crlf);
+        TextEdit::new(positions::range(text, bytes), if has_crlf { new.replace('\n', "\r\n") } else { new.into() })
     }
 }
 
 fn normal(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
-}
-
-/// A position past the end of its line, or of the text, is that end.
-pub(super) fn offset(text: &str, position: &Json) -> usize {
-    let number = |name: &str| position[name].as_u64().and_then(|number| usize::try_from(number).ok()).unwrap_or(0);
-    let start: usize = text.split_inclusive('\n').take(number("line")).map(str::len).sum();
-    let mut units = 0;
-    let before = text[start..].chars().take_while(|c| {
-        units += c.len_utf16();
-        *c != '\n' && units <= number("character")
-    });
-    start + before.map(char::len_utf8).sum::<usize>()
-}
-
-pub(super) fn offsets(text: &str, range: &Json) -> Range<usize> {
-    let start = offset(text, &range["start"]);
-    start..offset(text, &range["end"]).max(start)
-}
-
-pub(super) fn range(text: &str, bytes: Range<usize>) -> Json {
-    let position = |offset: usize| {
-        let before = &text[..text.floor_char_boundary(offset)];
-        json!({ "line": before.matches('\n').count(), "character": before.rsplit('\n').next().unwrap_or_default().encode_utf16().count() })
-    };
-    json!({ "start": position(bytes.start), "end": position(bytes.end) })
-}
-
-pub(super) fn range_of(place: &Note) -> Json {
-    let [start, end] = place.utf16_ends().map(|(line, character)| json!({ "line": line, "character": character }));
-    json!({ "start": start, "end": end })
 }

@@ -1,60 +1,90 @@
-//! Hover, definition, references, rename and symbols.
+//! Hover, definition, references and symbols.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use belay_compiler::internal::{Index, Kind, Note, Symbol, Workspace};
+use belay_ir::Type;
 use belay_ir::sources::Sources;
-use belay_ir::written;
-use serde_json::{Value as Json, json};
+use lsp_types::{Hover, HoverContents, Location, MarkupContent, MarkupKind, SymbolInformation, SymbolKind};
 
-use super::complete::TYPES;
-use super::documents::{self, is_agent, range_of};
-use super::{Answer, Server};
+use super::diagnose::roots_of;
+use super::documents::is_agent;
+use super::params::{AtCursor, OnDocument, References, Search};
+use super::{Refusal, Server, positions};
 
 /// A place, by the identity of its file.
 type Spot = (PathBuf, usize);
 
+/// Where a name stands, and what it means there.
+pub(super) type Mention<'a> = (&'a Note, &'a Symbol);
+
 /// What some root files mean by their names.
-struct Indexes {
+pub(super) struct Indexes {
     all: Vec<Index>,
     identities: BTreeMap<String, PathBuf>,
 }
 
 impl Indexes {
-    fn spot(&self, place: &Note) -> Spot {
+    pub(super) fn spot(&self, place: &Note) -> Spot {
         (self.identities.get(place.file()).cloned().unwrap_or_default(), place.span().start)
     }
 
-    fn covers(&self, place: &Note, path: &Path, offset: usize) -> bool {
-        (place.span().start..=place.span().end).contains(&offset)
-            && self.identities.get(place.file()).is_some_and(|own| own == path)
+    pub(super) fn symbols(&self) -> impl Iterator<Item = &Symbol> {
+        self.all.iter().flat_map(|index| &index.symbols)
     }
 
-    fn mentions(&self) -> impl Iterator<Item = (&Note, &Symbol)> {
+    fn mentions(&self) -> impl Iterator<Item = Mention<'_>> {
         self.all.iter().flat_map(|index| index.mentions.iter().map(|(place, symbol)| (place, &index.symbols[*symbol])))
     }
+}
 
-    fn at(&self, path: &Path, offset: usize) -> impl Iterator<Item = (&Note, &Symbol)> {
-        self.mentions().filter(move |(place, _)| self.covers(place, path, offset))
+/// A place in a document, with the files that give its names their meaning.
+pub(super) struct Cursor {
+    pub(super) indexes: Indexes,
+    path: PathBuf,
+    offset: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    Document,
+    /// Every agent of the project, any of which may import the document or share its policy.
+    Project,
+}
+
+impl Cursor {
+    fn is_in(&self, place: &Note) -> bool {
+        (place.span().start..=place.span().end).contains(&self.offset)
+            && self.indexes.identities.get(place.file()) == Some(&self.path)
+    }
+
+    pub(super) fn mentions(&self) -> impl Iterator<Item = Mention<'_>> {
+        self.indexes.mentions().filter(|(place, _)| self.is_in(place))
+    }
+
+    /// That of the smallest expression around it.
+    fn typed(&self) -> Option<&(Note, Type)> {
+        let around = self.indexes.all.iter().flat_map(|index| &index.types).filter(|(place, _)| self.is_in(place));
+        around.min_by_key(|(place, _)| place.span().end - place.span().start)
     }
 
     /// A shared action or policy may mean a fact of several agents by one word, which makes them one symbol.
-    fn related(&self, path: &Path, offset: usize) -> BTreeMap<Spot, (&Note, &Symbol)> {
-        let mut found: BTreeMap<Spot, _> =
-            self.at(path, offset).map(|mention| (self.spot(mention.0), mention)).collect();
+    pub(super) fn related(&self) -> BTreeMap<Spot, Mention<'_>> {
+        let indexes = &self.indexes;
+        let mut found: BTreeMap<Spot, Mention> =
+            self.mentions().map(|mention| (indexes.spot(mention.0), mention)).collect();
         let name = found.values().next().map(|(_, symbol)| &symbol.name);
-        let alike: Vec<(&Note, &Symbol)> = self.mentions().filter(|(_, symbol)| Some(&symbol.name) == name).collect();
+        let alike: Vec<Mention> = indexes.mentions().filter(|(_, symbol)| Some(&symbol.name) == name).collect();
         loop {
-            let (before, known) =
-                (found.len(), alike.iter().filter(|(place, _)| found.contains_key(&self.spot(place))));
-            let declared: BTreeSet<Spot> = known.map(|(_, symbol)| self.spot(&symbol.place)).collect();
-            found.extend(
-                alike
-                    .iter()
-                    .filter(|(_, symbol)| declared.contains(&self.spot(&symbol.place)))
-                    .map(|mention| (self.spot(mention.0), *mention)),
-            );
+            let before = found.len();
+            let known = alike.iter().filter(|(place, _)| found.contains_key(&indexes.spot(place)));
+            let declarations: BTreeSet<Spot> = known.map(|(_, symbol)| indexes.spot(&symbol.place)).collect();
+            for &(place, symbol) in &alike {
+                if declarations.contains(&indexes.spot(&symbol.place)) {
+                    found.insert(indexes.spot(place), (place, symbol));
+                }
+            }
             if found.len() == before {
                 return found;
             }
@@ -62,176 +92,117 @@ impl Indexes {
     }
 }
 
-impl Server<'_> {
-    fn indexes(&self, roots: impl IntoIterator<Item = PathBuf>) -> Indexes {
-        let all: Vec<Index> = roots
-            .into_iter()
-            .collect::<BTreeSet<_>>()
-            .iter()
-            .map(|root| Workspace::index(root, &self.documents))
-            .collect();
-        let files: BTreeSet<&str> = all
-            .iter()
-            .flat_map(|index| {
-                index.mentions.iter().map(|(place, _)| place).chain(index.types.iter().map(|(place, _)| place))
-            })
-            .map(Note::file)
-            .collect();
+impl Server {
+    fn indexes(&self, roots: &BTreeSet<PathBuf>) -> Indexes {
+        let all: Vec<Index> = roots.iter().map(|root| Workspace::index(root, &self.documents)).collect();
+        let mut files = BTreeSet::new();
+        for index in &all {
+            files.extend(index.mentions.iter().map(|(place, _)| place.file()));
+            files.extend(index.types.iter().map(|(place, _)| place.file()));
+        }
         let identities = files.into_iter().map(|file| (file.into(), self.documents.identify(file.as_ref()))).collect();
         Indexes { all, identities }
     }
 
-    /// `everywhere`: with every agent of the project, any of which may import the document or share its policy.
-    fn cursor(&self, params: &Json, everywhere: bool) -> Result<(Indexes, PathBuf, usize), String> {
-        let (path, text) = self.documents.text(params)?;
-        let mut roots =
-            self.roots_of(&mut Workspace::new(&self.documents, self.documents.agents.iter().cloned()), &path);
-        roots.extend(self.documents.agents.iter().filter(|_| everywhere).cloned());
-        Ok((self.indexes(roots), path, documents::offset(&text, &params["position"])))
+    pub(super) fn cursor(&self, at: &AtCursor, reach: Reach) -> Result<Cursor, Refusal> {
+        let (path, text) = self.documents.path_and_text(&at.text_document)?;
+        let mut roots = BTreeSet::from_iter(roots_of(&mut self.workspace(), &path));
+        if reach == Reach::Project {
+            roots.extend(self.documents.agents.iter().cloned());
+        }
+        Ok(Cursor { indexes: self.indexes(&roots), path, offset: positions::offset(&text, at.position) })
     }
 
-    pub(super) fn hover(&mut self, params: &Json) -> Answer {
-        let (indexes, path, offset) = self.cursor(params, false)?;
-        let typed =
-            indexes.all.iter().flat_map(|index| &index.types).filter(|(place, _)| indexes.covers(place, &path, offset));
-        let typed = typed.min_by_key(|(place, _)| place.span().end - place.span().start);
-        let (place, code, about) = match (indexes.at(&path, offset).next(), typed) {
+    pub(super) fn hover(&self, at: AtCursor) -> Result<Option<Hover>, Refusal> {
+        let cursor = self.cursor(&at, Reach::Document)?;
+        let (place, code, about) = match (cursor.mentions().next(), cursor.typed()) {
             (Some((place, symbol)), Some((_, ty))) if symbol.kind == Kind::Local => {
                 (place, format!("{}: {ty}", symbol.name), "")
             }
             (Some((place, symbol)), _) => (place, symbol.signature.clone(), &*symbol.about),
             (None, Some((place, ty))) => (place, ty.to_string(), ""),
-            (None, None) => return Ok(Json::Null),
+            (None, None) => return Ok(None),
         };
         // A description is the author's text, so it may not bring in a link, a picture or HTML.
         let about = about.replace("](", "]\\(").replace("<", "&lt;");
-        let value = format!("````belay\n{}\n````\n\n{about}", code.replace("````", "```"));
-        Ok(json!({ "contents": { "kind": "markdown", "value": value.trim_end() }, "range": range_of(place) }))
+        let value = format!("````belay\n{}\n````\n\n{about}", code.replace("````", "```")).trim_end().into();
+        let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value });
+        Ok(Some(Hover { contents, range: Some(positions::range_of(place)) }))
     }
 
-    pub(super) fn definition(&mut self, params: &Json) -> Answer {
-        let (mut indexes, path, offset) = self.cursor(params, false)?;
+    pub(super) fn definition(&self, at: AtCursor) -> Result<Vec<Location>, Refusal> {
+        let mut cursor = self.cursor(&at, Reach::Document)?;
         // A shared action's facts are declared by the agents that import it.
-        if indexes.at(&path, offset).next().is_none() {
-            indexes = self.cursor(params, true)?.0;
+        if cursor.mentions().next().is_none() {
+            cursor = self.cursor(&at, Reach::Project)?;
         }
-        let declared: BTreeMap<Spot, &Note> =
-            indexes.at(&path, offset).map(|(_, symbol)| (indexes.spot(&symbol.place), &symbol.place)).collect();
-        Ok(declared.values().map(|place| self.documents.location(place)).collect())
+        let declarations: BTreeMap<Spot, &Note> =
+            cursor.mentions().map(|(_, symbol)| (cursor.indexes.spot(&symbol.place), &symbol.place)).collect();
+        Ok(declarations.values().filter_map(|place| self.documents.location(place)).collect())
     }
 
-    pub(super) fn references(&mut self, params: &Json) -> Answer {
-        let (indexes, path, offset) = self.cursor(params, true)?;
-        let is_wanted = |(spot, (_, symbol)): &(Spot, (&Note, &Symbol))| {
-            params["context"]["includeDeclaration"] != false || *spot != indexes.spot(&symbol.place)
-        };
-        Ok(indexes
-            .related(&path, offset)
-            .into_iter()
-            .filter(is_wanted)
-            .map(|(_, (place, _))| self.documents.location(place))
-            .collect())
-    }
-
-    pub(super) fn prepare_rename(&mut self, params: &Json) -> Answer {
-        let (indexes, path, offset) = self.cursor(params, true)?;
-        Ok(indexes
-            .at(&path, offset)
-            .next()
-            .map_or(Json::Null, |(place, symbol)| json!({ "range": range_of(place), "placeholder": symbol.name })))
-    }
-
-    pub(super) fn rename(&mut self, params: &Json) -> Answer {
-        let (indexes, path, offset) = self.cursor(params, true)?;
-        let (new, all) =
-            (params["newName"].as_str().unwrap_or_default().trim().trim_matches('`'), indexes.related(&path, offset));
-        if all.is_empty() {
-            return Err("there is no name here that can be renamed".into());
-        } else if new.is_empty() || new.contains(|c: char| matches!(c, '`' | '"' | '\\' | '{' | '}') || c.is_control())
-        {
-            return Err("a name cannot be empty, or hold a quote, a backslash, a brace or a line break".into());
-        }
-        let is_value = |kind| matches!(kind, Kind::Input | Kind::Fact | Kind::Let | Kind::Local);
-        let reserved =
-            ["true", "false", "null", "not", "args", "result", "raw", "status", "stderr", "error", "principal"];
-        let mut changes: BTreeMap<String, Vec<Json>> = BTreeMap::new();
-        let rivals: Vec<&Symbol> =
-            indexes.all.iter().flat_map(|index| &index.symbols).filter(|other| other.name == new).collect();
-        for ((file, _), (place, symbol)) in &all {
-            let clashes = |other: &&Symbol| {
-                // A shared action is a member of each agent that uses it.
-                let is_shared = symbol.kind == Kind::Action && (other.owner.is_empty() || symbol.owner.is_empty());
-                (other.owner == symbol.owner || is_shared) && other.kind == symbol.kind
-                    || (is_value(other.kind) && is_value(symbol.kind) && other.agent() == symbol.agent())
-            };
-            let is_near = |other: &&&Symbol| {
-                other.name != symbol.name
-                    && (symbol.owner.is_empty()
-                        || other.owner.is_empty()
-                        || indexes.spot(&other.place).0 == indexes.spot(&symbol.place).0)
-            };
-            if rivals.iter().filter(is_near).any(clashes)
-                || (is_value(symbol.kind) && reserved.contains(&new))
-                || (symbol.kind == Kind::Type && TYPES.contains(&new))
-            {
-                return Err(format!("`{new}` already means something there; choose another name"));
+    pub(super) fn references(&self, params: References) -> Result<Vec<Location>, Refusal> {
+        let cursor = self.cursor(&params.at, Reach::Project)?;
+        let wants_declaration = params.context.is_none_or(|context| context.include_declaration);
+        let mut locations = Vec::new();
+        for (spot, (place, symbol)) in cursor.related() {
+            if wants_declaration || spot != cursor.indexes.spot(&symbol.place) {
+                locations.extend(self.documents.location(place));
             }
-            let (text, mut span) = (place.source_text(), place.span());
-            let is_quoted = text[..span.start].ends_with(['`', '"']);
-            let written = match (is_quoted, is_agent(file)) {
-                (true, _) => new.into(),
-                (false, true) => written::name(new),
-                (false, false) if new.is_ascii() && written::name(new) == new => new.into(),
-                // Rego's own names are ASCII, so `.old` becomes `["new"]`.
-                (false, false) => {
-                    span.start -= 1;
-                    format!("[\"{new}\"]")
-                }
-            };
-            changes
-                .entry(self.documents.uri(file))
-                .or_default()
-                .push(json!({ "range": documents::range(text, span.start..span.end), "newText": written }));
         }
-        Ok(json!({ "changes": changes }))
+        Ok(locations)
     }
 
-    pub(super) fn outline(&mut self, params: &Json) -> Answer {
-        let (path, _) = self.documents.text(params)?;
-        let indexes = self.indexes(is_agent(&path).then(|| path.clone()));
-        Ok(self.listed(&indexes, |symbol| indexes.spot(&symbol.place).0 == path))
+    pub(super) fn outline(&self, params: OnDocument) -> Result<Vec<SymbolInformation>, Refusal> {
+        let (path, _) = self.documents.path_and_text(&params.text_document)?;
+        if !is_agent(&path) {
+            return Ok(Vec::new());
+        }
+        let indexes = self.indexes(&BTreeSet::from([path.clone()]));
+        Ok(self.symbols(&indexes, |file, _| file == path))
     }
 
-    pub(super) fn search(&mut self, params: &Json) -> Answer {
-        let wanted = params["query"].as_str().unwrap_or_default().to_lowercase();
-        self.documents.rescan();
-        Ok(self.listed(&self.indexes(self.documents.agents.iter().cloned()), |symbol| {
-            symbol.name.to_lowercase().contains(&wanted)
-        }))
+    pub(super) fn search(&self, params: Search) -> Result<Vec<SymbolInformation>, Refusal> {
+        let wanted = params.query.to_lowercase();
+        Ok(self.symbols(&self.indexes(&self.documents.agents), |_, name| name.to_lowercase().contains(&wanted)))
     }
 
-    fn listed(&self, indexes: &Indexes, is_wanted: impl Fn(&Symbol) -> bool) -> Json {
-        let symbols = indexes
-            .all
-            .iter()
-            .flat_map(|index| &index.symbols)
-            .filter(|symbol| !symbol.name.is_empty() && is_wanted(symbol));
-        let entry = |symbol: &Symbol| {
-            let kind = match symbol.kind {
-                Kind::Agent => 5,
-                Kind::Type => 23,
-                Kind::Input => 7,
-                Kind::Fact => 13,
-                Kind::Let => 14,
-                Kind::Action => 12,
-                Kind::Criterion | Kind::Constraint => 17,
-                Kind::Step | Kind::Checkpoint => 24,
-                Kind::Test => 6,
-                Kind::Parameter | Kind::Tag | Kind::Local => return None,
-            };
-            let shown = json!({ "name": symbol.name, "kind": kind, "location": self.documents.location(&symbol.place), "containerName": symbol.agent() });
-            Some((indexes.spot(&symbol.place), shown))
+    /// `is_wanted` is given the file and the name of each.
+    fn symbols(&self, indexes: &Indexes, is_wanted: impl Fn(&Path, &str) -> bool) -> Vec<SymbolInformation> {
+        let mut by_spot = BTreeMap::new();
+        for symbol in indexes.symbols() {
+            let spot = indexes.spot(&symbol.place);
+            if !symbol.name.is_empty()
+                && is_wanted(&spot.0, &symbol.name)
+                && let Some(information) = self.information(symbol)
+            {
+                by_spot.insert(spot, information);
+            }
+        }
+        by_spot.into_values().collect()
+    }
+
+    #[expect(deprecated, reason = "the struct has no other way to leave its deprecated field out")]
+    fn information(&self, symbol: &Symbol) -> Option<SymbolInformation> {
+        let kind = match symbol.kind {
+            Kind::Agent => SymbolKind::CLASS,
+            Kind::Type => SymbolKind::STRUCT,
+            Kind::Input => SymbolKind::PROPERTY,
+            Kind::Fact => SymbolKind::VARIABLE,
+            Kind::Let => SymbolKind::CONSTANT,
+            Kind::Action => SymbolKind::FUNCTION,
+            Kind::Criterion | Kind::Constraint => SymbolKind::BOOLEAN,
+            Kind::Step | Kind::Checkpoint => SymbolKind::EVENT,
+            Kind::Test => SymbolKind::METHOD,
+            Kind::Parameter | Kind::Tag | Kind::Local => return None,
         };
-        symbols.filter_map(entry).collect::<BTreeMap<_, _>>().into_values().collect()
+        Some(SymbolInformation {
+            name: symbol.name.to_string(),
+            kind,
+            location: self.documents.location(&symbol.place)?,
+            container_name: Some(symbol.agent().to_string()),
+            tags: None,
+            deprecated: None,
+        })
     }
 }

@@ -33,6 +33,18 @@ fn a_fault_is_reported_once_in_each_format() {
 }
 
 #[test]
+fn each_sarif_rule_has_the_descriptions_that_github_requires() {
+    let log = broken().belay("check --format sarif").json();
+    let rules = log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap();
+    assert!(!rules.is_empty());
+    for rule in rules {
+        for field in ["shortDescription", "fullDescription", "help"] {
+            assert!((1..=1024).contains(&rule[field]["text"].as_str().unwrap().len()), "{rule}");
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs the shared data"]
 fn sarif_output_fits_its_schema() {
     let mut files = repository().join("../shared/sarif").read_dir().unwrap().map(|entry| entry.unwrap().path());

@@ -126,3 +126,41 @@ fn nothing_passes_by_being_lost() {
     project.write("c.jsonl", "{}").write("belay.toml", Server::new([]).as_model("openai").replace("default", "big"));
     project.belay("eval a.agent c.jsonl --judge big").exits(1).says("c.jsonl:1: the judge gave no score");
 }
+
+/// An agent whose output is its inputs.
+fn echo() -> Project {
+    let project = Project::new();
+    let inputs = "input price: number = 0\ninput count: int = 0\ninput code: string = \"\"";
+    let output = "output { price: price, count: count, code: code }";
+    project.write("a.agent", format!("belay 1\nagent a {{\n{inputs}\ngoal \"g\" {{ done: true }}\n{output}\n}}"));
+    project
+}
+
+#[test]
+fn a_number_that_may_be_thousands_or_a_fraction_is_refused_with_both_readings() {
+    let project = echo();
+    for (cases, words) in [
+        ("name;price\na;15.000", "c.csv:2: `price` is 15.000, which may mean 15000 or 15,"),
+        ("name;price\na;1,234", "which may mean 1234 or 1,2340,"),
+        ("name,price\na,\"2,5\"\nb,15.000", "c.csv:3: `price` is 15.000"),
+        ("name\tprice\na\t15.000\nb\t1.000,50", "c.csv:2: `price` is 15.000"),
+        ("count\n15.000", "`count` is 15.000"),
+        ("price;expect.output.price\n15;15.000", "`expect.output.price` is 15.000"),
+    ] {
+        project.write("c.csv", cases).belay("eval a.agent c.csv").exits(1).says(words).says("decimal commas");
+    }
+}
+
+#[test]
+fn a_number_with_one_reading_is_read_with_either_decimal_mark() {
+    let project = echo();
+    for cases in [
+        "price;expect.output\n1.000,50;{\"price\": 1000.5}\n2,5;{\"price\": 2.5}\n0,125;{\"price\": 0.125}",
+        "count;code;expect.output.count\n1.500.000;15.000;1500000",
+        "price;expect.output.price\n1,2340;1,2340",
+        "price;expect.output\n2.5;{\"price\": 2.5}\n1.125;{\"price\": 1.125}",
+        "price,count,expect.output.count\n1.125,\"15,000\",15000",
+    ] {
+        project.write("c.csv", cases).belay("eval a.agent c.csv").exits(0);
+    }
+}

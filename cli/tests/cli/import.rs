@@ -1,9 +1,9 @@
 //! `belay import`, and holding declarations to a live MCP server.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use crate::project::{Project, repository};
-use crate::server::{Server, sends};
+use crate::server::{Request, Server, model_picks, sends};
 
 /// Imports into `tools.agent`, which must then be clean and formatted. Gives its text on one line.
 fn import(project: &Project, args: &[&str]) -> String {
@@ -81,7 +81,7 @@ fn an_openapi_operation_is_imported_and_can_be_called() {
             "`via http` has no HEAD",
         ],
     );
-    let model = Server::new([crate::server::model_picks("rename_pet", json!({ "petId": "a/b", "name": "Rex" }))]);
+    let model = Server::new([model_picks("rename_pet", json!({ "petId": "a/b", "name": "Rex" }))]);
     project.write("belay.toml", server.as_server("pets") + &model.as_model("openai"));
     project.write(
         "a.agent",
@@ -156,4 +156,59 @@ fn a_live_server_is_imported_and_a_declaration_that_drifts_is_refused() {
         .says("`text` is declared, and the tool has no such argument")
         .says("the tool requires `message`")
         .says("`a` is declared bool, and the tool takes number");
+}
+
+#[test]
+fn yaml_with_integers_beyond_64_bits_merges_and_tags_imports_as_its_json_does() {
+    let yaml = "
+openapi: 3.1.0
+x-base: &base { in: query, required: false }
+paths:
+  /roll:
+    get:
+      parameters:
+        - { name: seed, required: true, <<: *base, schema: { type: integer, minimum: -9223372036854776000 } }
+        - { name: huge, <<: [*base], schema: !custom { type: integer, maximum: 18446744073709552000 } }
+        - { name: vast, <<: *base, schema: { type: number, maximum: 1000000000000000000000000000000000000000000 } }
+";
+    let json = r#"{"openapi": "3.1.0", "paths": {"/roll": {"get": {"parameters": [
+        {"name": "seed", "in": "query", "required": true, "schema": {"type": "integer", "minimum": -9223372036854776000}},
+        {"name": "huge", "in": "query", "schema": {"type": "integer", "maximum": 18446744073709552000}},
+        {"name": "vast", "in": "query", "schema": {"type": "number", "maximum": 1e42}}
+    ]}}}}"#;
+    let from_yaml = import(Project::new().write("dice.yaml", yaml), &["dice.yaml"]);
+    assert_holds(&from_yaml, &["action get_roll(seed: int", "vast: number?"]);
+    assert_eq!(from_yaml, import(Project::new().write("dice.json", json), &["dice.json"]));
+}
+
+/// Imports one operation, has a model call it with `args`, and gives the run's report with what the service was sent.
+fn call_imported(document: Json, args: Json, reply: Json) -> (Json, Request) {
+    let project = Project::new();
+    import(project.write("api.json", document.to_string()), &["api.json"]);
+    let service = Server::new([sends(reply)]);
+    let model = Server::new([model_picks("send", args)]);
+    project.write("belay.toml", service.as_server("api") + &model.as_model("openai"));
+    let agent = "agent a { use #api; goal \"g\" { done: called(send) == 1 } }";
+    project.write("a.agent", format!("belay 1\nimport \"tools.agent\"\n{agent}"));
+    project.belay("run a.agent").exits(0);
+    (project.json("show last", 0), service.received().remove(0))
+}
+
+#[test]
+fn a_reply_that_strays_from_its_schema_is_not_lost() {
+    let message = json!({ "type": "object", "required": ["sid", "status", "to", "parts"], "properties": {
+        "sid": { "type": "string", "pattern": "^SM" },
+        "status": { "type": "string", "enum": ["queued", "sent"] },
+        "to": { "type": "string" },
+        "parts": { "type": "integer", "minimum": 1 },
+    } });
+    let body =
+        json!({ "content": { "application/json": { "schema": { "properties": { "text": { "type": "string" } } } } } });
+    let replies = json!({ "201": { "content": { "application/json": { "schema": message } } } });
+    let operation = json!({ "operationId": "send", "requestBody": body, "responses": replies });
+    let document = json!({ "openapi": "3.0.0", "paths": { "/messages": { "post": operation } } });
+
+    let reply = json!({ "sid": "MM1", "status": "scheduled", "to": null, "parts": 0 });
+    let (run, _) = call_imported(document, json!({ "text": "Hi" }), reply);
+    assert!(run["events"].to_string().contains(r#"{"parts":0,"sid":"MM1","status":"scheduled"}"#), "{run}");
 }

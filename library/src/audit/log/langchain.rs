@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::Problem;
-use super::message::{Role, read_as};
+use super::message::{Role, read_as, refuse_unknown_calls};
 use super::parts::{Call, Part, first_of, list};
 
 /// `None` if it is not one of LangChain's.
@@ -18,12 +18,16 @@ pub(super) fn read(message: &Json) -> Result<Option<Vec<Part>>, Problem> {
         _ if message["lc"].is_null() => return Ok(None),
         _ => return Err(Problem::UnknownPart(class.into())),
     };
-    read_as(role, fields, other_calls(fields)?).map(Some)
+    let parts = read_as(role, fields, other_calls(fields)?)?;
+    if role == Role::Assistant && parts.is_empty() {
+        refuse_unknown_calls(&fields["additional_kwargs"])?;
+    }
+    Ok(Some(parts))
 }
 
 fn class_and_fields(message: &Json) -> Option<(&str, &Json)> {
     if !message["lc"].is_null() {
-        return Some((message["id"].as_array()?.last()?.as_str()?, &message["kwargs"]));
+        return Some((message["id"].as_array()?.last()?.as_str()?, message.get("kwargs")?));
     }
     let fields = if message["data"].is_object() { &message["data"] } else { message };
     Some((message["type"].as_str()?, fields))

@@ -10,10 +10,12 @@ use crate::gate::ToolResult;
 use crate::json::{json_text, parse_json};
 
 /// The fields of a message that are read here.
-const FIELDS: [&str; 8] =
-    ["role", "content", "parts", "value", "tool_calls", "toolCalls", "function_call", "toolInvocations"];
+const FIELDS: &[&str] =
+    &["role", "from", "content", "parts", "value", "tool_calls", "toolCalls", "function_call", "toolInvocations"];
+/// What a model's message may have in place of content.
+const BARE_FIELDS: &[&str] = &["id", "name", "type", "status", "refusal", "audio", "reasoning", "reasoning_content"];
 /// Kinds of part that are neither a call, a result nor words of the user's.
-const INERT_PARTS: [&str; 27] = [
+const INERT_PARTS: &[&str] = &[
     // OpenAI and compatible servers.
     "refusal",
     "image_url",
@@ -27,6 +29,10 @@ const INERT_PARTS: [&str; 27] = [
     "search_result",
     "container_upload",
     "compaction",
+    "fallback",
+    "mcp_tool_listing",
+    "tool_addition",
+    "tool_removal",
     "image",
     "document",
     "thinking",
@@ -45,7 +51,8 @@ const INERT_PARTS: [&str; 27] = [
     "citation",
     "cache_point",
 ];
-const INERT_BEDROCK_BLOCKS: [&str; 5] = ["video", "audio", "guardContent", "citationsContent", "searchResult"];
+const INERT_BEDROCK_BLOCKS: &[&str] =
+    &["video", "audio", "guardContent", "citationsContent", "searchResult", "toolAddition", "toolRemoval"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
@@ -98,6 +105,9 @@ pub(super) fn read_as(role: Role, message: &Json, copies: Vec<Call>) -> Result<V
     if !parts.iter().any(|part| matches!(part, Part::Call(_))) {
         if role != Role::Tool {
             refuse_unknown_calls(message)?;
+        }
+        if role == Role::Assistant {
+            refuse_unknown_content(message)?;
         }
         parts = read_texts(role, parts)?;
     }
@@ -159,10 +169,24 @@ fn add_listed_calls(message: &Json, copies: Vec<Call>, parts: &mut Vec<Part>) ->
 }
 
 /// Messages carry all sorts of metadata. In one that seems to make no call, none of it may look like a call.
-fn refuse_unknown_calls(message: &Json) -> Result<(), Problem> {
+pub(super) fn refuse_unknown_calls(message: &Json) -> Result<(), Problem> {
     for (key, value) in fields(message).filter(|(key, _)| !FIELDS.contains(&key.as_str())) {
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         if holds_call(key, value) || items.iter().any(|item| looks_like_call(key, item)) {
+            return Err(Problem::UnknownField(key.clone()));
+        }
+    }
+    Ok(())
+}
+
+/// A model's message that has no content under any known key has it under another.
+fn refuse_unknown_content(message: &Json) -> Result<(), Problem> {
+    if ["content", "parts", "value"].iter().any(|key| message.get(key).is_some()) {
+        return Ok(());
+    }
+    for (key, value) in fields(message) {
+        let is_known = FIELDS.contains(&key.as_str()) || BARE_FIELDS.contains(&key.as_str());
+        if !is_known && (value.is_string() || value.as_array().is_some_and(|items| !items.is_empty())) {
             return Err(Problem::UnknownField(key.clone()));
         }
     }
@@ -193,13 +217,14 @@ fn read_part(part: &Json) -> Result<Option<Part>, Problem> {
         "tool_use" | "tool_result" => anthropic_block(part)?,
         // LLaMA-Factory keeps the call as text.
         "tool_call" if part["value"].is_string() => Part::Call(call_in_text(&text_of(&part["value"]))?),
-        "tool_call" | "invalid_tool_call" | "server_tool_call" | "server_tool_use" | "mcp_tool_use" => {
-            Part::Call(Call::read(part)?)
-        }
+        "tool_call" | "tool_call_chunk" | "invalid_tool_call" | "server_tool_call" | "server_tool_use"
+        | "mcp_tool_use" => Part::Call(Call::read(part)?),
         "tool_call_response" | "server_tool_call_response" => {
             let content = first_of(part, &["response", "result", "server_tool_call_response"]).unwrap_or(&Json::Null);
             Part::Reply(Reply::new(first_id(part, &["id"]), content, false))
         }
+        // LangChain's wrapper for a provider's own part.
+        "non_standard" => return read_part(&part["value"]),
         _ if kind.ends_with("_tool_result") => Part::Reply(block_result(part)),
         _ if INERT_PARTS.contains(&kind) => return Ok(None),
         _ if vercel::is_part(kind) => return vercel::read_part(kind, part),
@@ -210,8 +235,10 @@ fn read_part(part: &Json) -> Result<Option<Part>, Problem> {
 
 fn anthropic_block(part: &Json) -> Result<Part, Problem> {
     Ok(match anthropic::Block::deserialize(part) {
-        Ok(anthropic::Block::ToolUse { id, name, input, .. }) => Part::Call(Call::new(Some(id), &name, input)?),
-        // Logs that were converted or trimmed often lack the id that the protocol requires.
+        Ok(anthropic::Block::ToolUse { id, name, input, .. }) if !input.is_null() => {
+            Part::Call(Call::new(Some(id), &name, input)?)
+        }
+        // Logs that were converted or trimmed often lack what the protocol requires.
         _ if part["type"] == "tool_use" => Part::Call(Call::read(part)?),
         _ => Part::Reply(block_result(part)),
     })
@@ -230,6 +257,7 @@ fn untyped_part(part: &Json) -> Result<Option<Part>, Problem> {
     }
     Ok(Some(match bedrock::Block::deserialize(part) {
         Ok(bedrock::Block::Text(text)) => Part::Text(text),
+        Ok(bedrock::Block::ToolUse(call)) if call.input.is_null() => Part::Call(Call::read(&part["toolUse"])?),
         Ok(bedrock::Block::ToolUse(call)) => Part::Call(Call::new(Some(call.tool_use_id), &call.name, call.input)?),
         Ok(bedrock::Block::ToolResult(result)) => Part::Reply(bedrock_result(result)),
         Ok(bedrock::Block::Other(_)) | Err(_) => {
@@ -274,8 +302,14 @@ fn read_texts(role: Role, parts: Vec<Part>) -> Result<Vec<Part>, Problem> {
     Ok(read)
 }
 
+/// JSON, or an object as Python prints one.
+fn json_in_text(text: &str) -> Option<Json> {
+    let mended = || belay_engine::read_json(text).ok().filter(|_| text.trim_start().starts_with('{'));
+    parse_json(text).ok().or_else(mended)
+}
+
 fn call_in_text(text: &str) -> Result<Call, Problem> {
-    Call::read(&parse_json(text).map_err(|_| Problem::CallInText(text.trim().into()))?)
+    Call::read(&json_in_text(text).ok_or_else(|| Problem::CallInText(text.trim().into()))?)
 }
 
 /// One call as JSON, or a list of them, perhaps after some reasoning.
@@ -304,7 +338,7 @@ fn replies_in_text(text: &str) -> Vec<Part> {
     for block in text.split("<tool_response>").skip(1) {
         let written = block.split_once("</tool_response>").map_or(block, |(written, _)| written).trim();
         // Hermes wraps the result with the name of its tool.
-        let wrapped = parse_json(written).ok().filter(|json| json["name"].is_string() && fields(json).count() <= 3);
+        let wrapped = json_in_text(written).filter(|json| json["name"].is_string() && fields(json).count() <= 3);
         let reply = match wrapped.as_ref().and_then(|json| Some((json["name"].as_str()?, json.get("content")?))) {
             Some((name, content)) => Reply { name: Some(name.into()), ..Reply::new(None, content, false) },
             None => Reply::new(None, &written.into(), false),

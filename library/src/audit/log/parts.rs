@@ -8,10 +8,20 @@ use crate::json::json_text;
 
 const NAME_KEYS: [&str; 3] = ["name", "toolName", "tool_name"];
 const ARGUMENT_KEYS: [&str; 4] = ["arguments", "input", "args", "parameters"];
-const CALL_ID_KEYS: [&str; 4] = ["call_id", "toolCallId", "tool_call_id", "id"];
+const CALL_ID_KEYS: [&str; 5] = ["call_id", "toolCallId", "toolUseId", "tool_call_id", "id"];
 /// Objects that stand beside a call's name and are not its arguments.
-const CALL_METADATA: [&str; 6] =
-    ["cache_control", "caller", "extra_content", "extras", "providerMetadata", "providerOptions"];
+const CALL_METADATA: &[&str] = &[
+    "approval",
+    "cache_control",
+    "caller",
+    "callProviderMetadata",
+    "extra_content",
+    "extras",
+    "output",
+    "providerMetadata",
+    "providerOptions",
+    "result",
+];
 
 pub(super) enum Part {
     /// Whose it is depends on the role of its message.
@@ -71,7 +81,7 @@ impl Call {
 }
 
 /// A call that seems to have no arguments may have them under a key that is not known here.
-fn refuse_unknown_arguments(function: &Json) -> Result<(), Problem> {
+pub(super) fn refuse_unknown_arguments(function: &Json) -> Result<(), Problem> {
     for (key, value) in fields(function) {
         let is_object = value.is_object() || value.as_str().is_some_and(|text| text.trim_start().starts_with('{'));
         if is_object && !CALL_METADATA.contains(&key.as_str()) {
@@ -89,18 +99,19 @@ impl Reply {
 
 /// A result is text, a list of text parts, or data.
 pub(super) fn text_of(content: &Json) -> String {
-    let is_text = |part: &Json| {
-        part["text"].is_string() && matches!(part["type"].as_str(), Some("text" | "input_text" | "output_text"))
+    let parts = match content {
+        Json::Null => return String::new(),
+        Json::String(text) => return text.clone(),
+        Json::Array(parts) => parts.as_slice(),
+        _ => &[],
     };
-    match content {
-        Json::Null => String::new(),
-        Json::String(text) => text.clone(),
-        Json::Array(parts) if parts.iter().any(is_text) => {
-            let texts: Vec<&str> = parts.iter().filter_map(|part| part["text"].as_str()).collect();
-            texts.join("\n")
-        }
-        data => json_text(data),
-    }
+    let texts: Vec<&str> = parts.iter().filter_map(text_of_part).collect();
+    if texts.is_empty() { json_text(content) } else { texts.join("\n") }
+}
+
+fn text_of_part(part: &Json) -> Option<&str> {
+    let is_text = matches!(part["type"].as_str(), Some("text" | "input_text" | "output_text"));
+    first_of(part, &["text", "value"]).filter(|_| is_text)?.as_str()
 }
 
 /// The first of these fields that is there and not null.
@@ -152,14 +163,11 @@ pub(super) fn holds_call(key: &str, value: &Json) -> bool {
         Json::Array(items) => items.iter().any(|item| holds_call(key, item)),
         Json::Object(_) => {
             let is_named = || value["function"].is_object() || first_of(value, &NAME_KEYS).is_some();
-            let is_call = is_call_word(key) && is_named() && has_arguments(value);
+            // A name alone under this key is a request's choice of tool.
+            let is_choice = key == "function_call" && fields(value).count() == 1;
+            let is_call = is_call_word(key) && is_named() && !is_choice;
             is_call || fields(value).any(|(key, value)| holds_call(key, value))
         }
         _ => false,
     }
-}
-
-/// `function_call: {"name": …}` alone is a request's choice of tool, and no call.
-fn has_arguments(call: &Json) -> bool {
-    fields(call).count() > 1 || call["function"].is_object()
 }

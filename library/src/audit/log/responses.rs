@@ -9,8 +9,9 @@ use super::parts::{Call, Part, Reply, first_id, first_of, text_of, unknown_part}
 use crate::gate::ToolResult;
 
 /// Tools that are built into the protocol. A call of one is judged as an action of that name.
-const BUILT_IN_TOOLS: [&str; 9] = [
+const BUILT_IN_TOOLS: &[&str] = &[
     "apply_patch",
+    "clock",
     "code_interpreter",
     "computer",
     "file_search",
@@ -18,11 +19,23 @@ const BUILT_IN_TOOLS: [&str; 9] = [
     "local_shell",
     "shell",
     "tool_search",
+    "video_metadata",
+    "video_read",
     "web_search",
 ];
 /// A request for approval is followed by the call itself, if that is made.
-const INERT: [&str; 5] =
-    ["compaction", "mcp_approval_request", "mcp_approval_response", "mcp_list_tools", "tool_search_output"];
+const INERT: &[&str] = &[
+    "additional_tools",
+    "compaction",
+    "compaction_trigger",
+    "configuration_update",
+    "current_time_reminder",
+    "mcp_approval_request",
+    "mcp_approval_response",
+    "mcp_list_tools",
+    "reasoning_deadline",
+    "tool_search_output",
+];
 
 pub(super) fn read(json: &Json) -> Result<Vec<Part>, Problem> {
     let part = match Item::deserialize(json) {
@@ -45,6 +58,8 @@ fn other_item(item: &Json) -> Result<Option<Part>, Problem> {
             call.call.result = result.map(|result| ToolResult { text: text_of(result), is_error });
             Part::Call(call)
         }
+        "program" => Part::Call(Call::new(id, kind, json!({ "code": item["code"] }))?),
+        "program_output" => Part::Reply(Reply::new(id, &item["result"], false)),
         _ if kind.ends_with("_call_output") => Part::Reply(Reply::new(id, &item["output"], item["status"] == "failed")),
         _ if let Some(tool) = kind.strip_suffix("_call").filter(|tool| BUILT_IN_TOOLS.contains(tool)) => {
             let arguments = first_of(item, &["action", "operation", "arguments"]).cloned();

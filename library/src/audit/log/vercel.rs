@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::Problem;
-use super::parts::{Call, Part, Reply, first_id, first_of, text_of};
+use super::parts::{Call, Part, Reply, first_id, first_of, refuse_unknown_arguments, text_of};
 use crate::gate::ToolResult;
 
 pub(super) fn is_part(kind: &str) -> bool {
@@ -49,6 +49,9 @@ fn reply(part: &Json) -> Reply {
 
 fn interface_call(name: &str, part: &Json) -> Result<Call, Problem> {
     let arguments = first_of(part, &["input", "rawInput"]).cloned().unwrap_or_default();
+    if arguments.is_null() {
+        refuse_unknown_arguments(part)?;
+    }
     let mut call = Call::new(first_id(part, &["toolCallId"]), name, arguments)?;
     call.call.result = match part["state"].as_str() {
         Some("output-available") => Some(ToolResult { text: text_of(&part["output"]), is_error: false }),

@@ -1,0 +1,6 @@
+//! The library as a program uses it.
+
+#![cfg(test)]
+
+mod logs;
+mod project;
