@@ -1,26 +1,33 @@
-//! The Rego gate: loads policies, types them against an agent, splits their rules by action, and
-//! evaluates them with the regorus interpreter.
+//! The Rego gate: loads policies, types them against an agent, and evaluates them with regorus so that they give
+//! OPA's answer, and so that no `deny` or `ask` falls silent for lack of something that it needs.
+//!
+//! A module is parsed in `source`, rewritten once in `rewrite`, and evaluated in `eval` with the functions of
+//! `builtins`. `gate` turns the result into a verdict, and `check` types the rules.
 //!
 //! A decision is a pure function of its input and the policies' revision. Whatever goes wrong is
 //! a denial. This crate reads no files, and serves the other Belay crates only.
 
-mod aliases;
+mod budget;
 mod builtins;
 mod check;
 mod collect;
 mod doc;
-mod fired;
-mod guards;
-mod heads;
+mod entry;
+mod error;
+mod eval;
+mod gate;
 mod input;
 mod load;
+mod mask;
 mod offers;
+mod reads;
 mod ready_made;
+mod rewrite;
 mod schema;
-mod slice;
-mod split;
+mod source;
 mod testing;
 mod tree;
+mod value;
 mod verdict;
 
 use std::sync::Arc;
@@ -28,16 +35,18 @@ use std::sync::Arc;
 use belay_ir::PolicySet;
 pub use check::{Declared, Remark, Rules, Spot, Typing};
 pub use collect::{collect, is_policy_file};
-pub use doc::Doc;
-pub use fired::take_fired;
+pub use doc::{Doc, FactTypes};
+pub use error::EvalError;
+pub use eval::take_fired;
+use load::RuleSet;
 pub use load::{Fault, PolicyError};
 pub use offers::Offers;
+pub use reads::{Names, Reads};
 pub use ready_made::{is_ready_made, ready_made, root_of};
 pub use schema::input_schema;
 use serde::{Deserialize, Serialize};
-use split::RuleSet;
-pub use testing::RuleAt;
-pub use verdict::{Finding, Party, Ruling, Verdict};
+pub use testing::{RuleAt, TestFailure};
+pub use verdict::{Finding, LackedFact, Party, Ruling, Verdict};
 
 /// A point at which the gate is asked. Each is a package under `belay`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -67,6 +76,11 @@ impl Stage {
             Self::Finish => "finish",
         }
     }
+
+    /// A run must start, ask its model and replan in order to learn anything, so those stages wait for no fact.
+    pub(crate) fn waits_for_facts(self) -> bool {
+        !matches!(self, Self::Start | Self::Model | Self::Replan)
+    }
 }
 
 /// One revision of an agent's policies, ready to decide. Copies share it.
@@ -82,7 +96,8 @@ impl Policies {
     pub fn load(set: &PolicySet) -> Result<Self, Vec<PolicyError>> {
         let sources: Vec<_> = set.files.iter().map(|file| (&file.mount, belay_ir::digest(&file.text))).collect();
         let revision = belay_ir::digest(serde_json::json!(sources).to_string())[..12].into();
-        Ok(Self { revision, sets: vec![load::load(set)?.into()], shadow: None })
+        let loaded = load::read(set);
+        Ok(Self { revision, sets: vec![loaded.rules.ok_or(loaded.errors)?], shadow: None })
     }
 
     /// As part of a revision that holds more than these.
@@ -112,25 +127,39 @@ impl Policies {
 
     /// Whether any rule speaks at this stage. If none does, everything is allowed there.
     pub fn covers(&self, stage: Stage) -> bool {
-        self.sets.iter().any(|set| set.stages.contains(&stage))
+        self.sets.iter().any(|set| set.entries(stage).next().is_some())
     }
 
     /// Whether a top-level part of the input, such as `history`, is worth building.
     pub fn reads(&self, part: &str) -> bool {
-        self.sets.iter().any(|set| set.reads.as_ref().is_none_or(|parts| parts.contains(part)))
+        let mut parts = self.sets.iter().flat_map(|set| &set.parts_read);
+        parts.any(|read| read.as_ref().is_none_or(|read| read == part))
+    }
+
+    /// The facts and inputs that the rules of a stage can read. `action` is that part of the input, and leaves out the
+    /// rules that are guarded by another name, effect or tag.
+    pub fn reads_at(&self, stage: Stage, action: Option<&Doc>) -> Reads {
+        let action = action.map(|action| rewrite::Action::of(&action.value));
+        let mut reads = Reads::default();
+        for set in &self.sets {
+            for path in set.paths_read(stage, action.as_ref()) {
+                reads.add(&path);
+            }
+        }
+        reads
     }
 
     /// Whether no rule can speak of this input's action, whatever the rest of the input is.
     pub fn is_silent(&self, stage: Stage, input: &Doc) -> bool {
-        self.sets.iter().all(|set| set.slice(input.action_name()).entries(stage, input, true).next().is_none())
+        self.sets.iter().all(|set| set.is_silent(stage, input))
     }
 
     pub fn decide(&self, stage: Stage, input: &Doc) -> Verdict {
-        self.sets.iter().map(|set| set.slice(input.action_name()).decide(stage, input, true)).collect()
+        self.sets.iter().map(|set| set.decide(stage, input, true)).collect()
     }
 
     /// The same decision from every rule, with no shortcut. Tests hold `decide` to it.
     pub fn decide_plainly(&self, stage: Stage, input: &Doc) -> Verdict {
-        self.sets.iter().map(|set| set.unsplit().decide(stage, input, false)).collect()
+        self.sets.iter().map(|set| set.decide(stage, input, false)).collect()
     }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use regorus::Value;
 
-use crate::split::RuleSet;
-use crate::{Doc, Finding, Policies, Verdict};
+use crate::load::RuleSet;
+use crate::rewrite::Action;
+use crate::{Doc, Policies, Stage, Verdict};
 
 /// One run's. Actions are known by their position.
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub struct Offers {
 }
 
 fn at<'a>(input: &'a Doc, path: &[Value]) -> &'a Value {
-    path.iter().fold(&input.0, |value, step| &value[step])
+    path.iter().fold(&input.value, crate::value::member)
 }
 
 impl Offers {
@@ -49,16 +50,15 @@ impl Offers {
 
     /// `input` is that of the last review.
     pub fn keep(&mut self, position: usize, action: &str, input: &Doc, verdict: &Verdict) {
-        // A rule that ran out of time may not do so again.
-        if position >= self.verdicts.len() || verdict.deny.iter().any(|finding| finding.rule == Finding::POLICY_ERROR) {
+        if position >= self.verdicts.len() {
             return;
         }
         self.verdicts[position] = Some(verdict.clone());
         if std::mem::replace(&mut self.is_listed[position], true) {
             return;
         }
-        for path in self.sets.iter().flat_map(|set| set.offer_reads(action)) {
-            let path = path.iter().map(|step| step.as_str().into()).collect();
+        let action = Action::named(action);
+        for path in self.sets.iter().flat_map(|set| set.paths_read(Stage::Offer, Some(&action))) {
             self.readers.entry(path).or_insert_with_key(|path| (at(input, path).clone(), Vec::new())).1.push(position);
         }
     }

@@ -61,8 +61,13 @@ fn part(name: &str, typed: &[(&Agent, &Type)]) -> Json {
         "facts" => facts(&Type::clone),
         "trust" => facts(&|_| trust()),
         "history" => {
-            let call =
-                [("action", names()), ("args", args()), ("ok", closed(&Type::Bool)), ("at_ns", closed(&Type::INT))];
+            let call = [
+                ("action", names()),
+                ("args", args()),
+                ("ok", closed(&Type::Bool)),
+                ("unknown", closed(&Type::Bool)),
+                ("at_ns", closed(&Type::INT)),
+            ];
             json!({ "type": "array", "items": object(call) })
         }
         _ => closed(&plain_part(name, &agents).unwrap_or(Type::Json)),

@@ -1,11 +1,19 @@
 //! A policy's own `test_` rules, and the rules that tests could reach.
 
-use regorus::Value;
-use regorus::unstable::{Expr, Literal, LiteralStmt, Rule};
+use std::collections::BTreeSet;
+use std::time::SystemTime;
 
-use crate::slice::Entry;
-use crate::tree::{self, Module, RuleInfo};
-use crate::{Policies, heads, is_ready_made};
+use regorus::Value;
+use regorus::unstable::{Rule, RuleHead};
+
+use crate::entry::Entry;
+use crate::error::EvalError;
+use crate::eval::Session;
+use crate::rewrite::Definition;
+use crate::rewrite::form::{Body, Term};
+use crate::tree::{Module, RuleInfo};
+use crate::value::{is_undefined, json};
+use crate::{Doc, Policies, is_ready_made};
 
 /// A rule, by its file's path in the set.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,9 +30,23 @@ impl RuleAt {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum TestFailure {
+    #[error("there is no such test")]
+    NoSuchTest,
+    #[error("it is undefined: some line of its body does not hold")]
+    Undefined,
+    #[error("it is {0}, not true")]
+    NotTrue(String),
+    #[error("its case {0} does not hold")]
+    Case(String),
+    #[error(transparent)]
+    Error(#[from] EvalError),
+}
+
 impl Policies {
     fn all_rules(&self) -> impl Iterator<Item = (&Module, &RuleInfo)> {
-        let modules = self.sets.iter().flat_map(|set| &set.modules);
+        let modules = self.sets.iter().flat_map(|set| set.modules.iter());
         modules.flat_map(|module| module.rules.iter().map(move |rule| (module, rule)))
     }
 
@@ -37,92 +59,89 @@ impl Policies {
 
     /// Each `deny`, `ask` and `warn` that is not ready-made.
     pub fn rules(&self) -> Vec<RuleAt> {
-        let at = |(module, rule): (&Module, &RuleInfo)| {
-            Entry::of(module, rule).filter(|_| !is_ready_made(&module.path))?;
-            let text = &module.text[rule.text.clone()];
-            let entry = &text[heads::entry(text)?];
-            // An entry's first string is usually its name.
-            let name = entry.split('"').skip(1).step_by(2).find(|text| !matches!(*text, "rule" | "message"));
-            Some(RuleAt { path: module.path.clone(), line: rule.line, name: name.unwrap_or(entry).into() })
-        };
-        self.all_rules().filter_map(at).collect()
+        let mut rules = Vec::new();
+        for (module, rule) in self.all_rules() {
+            let Rule::Spec { head: RuleHead::Set { key: Some(entry), .. }, .. } = &*rule.syntax else { continue };
+            if Entry::of(module, rule).is_some() && !is_ready_made(&module.path) {
+                let entry = module.written(entry);
+                // An entry's first string is usually its name.
+                let name = entry.split('"').skip(1).step_by(2).find(|text| !matches!(*text, "rule" | "message"));
+                rules.push(RuleAt { path: module.path.clone(), line: rule.line, name: name.unwrap_or(entry).into() });
+            }
+        }
+        rules
     }
 
     /// Each `test_` rule, named by its package and itself. Two of one name are two tests.
     pub fn tests(&self) -> Vec<RuleAt> {
-        let at = |(module, rule): (&Module, &RuleInfo)| {
-            let name = rule.head.first().filter(|name| !rule.is_function && name.starts_with("test_"))?;
-            Some(RuleAt {
-                path: module.path.clone(),
-                line: rule.line,
-                name: format!("{}.{name}", module.package.join(".")),
-            })
-        };
-        self.all_rules().filter_map(at).collect()
+        let mut tests = Vec::new();
+        for (module, rule) in self.all_rules() {
+            if let Some(name) = rule.head.first().filter(|name| !rule.is_function && name.starts_with("test_")) {
+                let name = format!("{}.{name}", module.package.join("."));
+                tests.push(RuleAt { path: module.path.clone(), line: rule.line, name });
+            }
+        }
+        tests
     }
 
-    /// The error says how it fails.
-    pub fn run_test(&self, test: &RuleAt) -> Result<(), String> {
-        let set = self.sets.first().ok_or("there are no rules")?;
-        let found = self.all_rules().find(|(module, rule)| module.path == test.path && rule.line == test.line);
-        let ((module, rule), path) = (found.ok_or("there is no such test")?, format!("data.{}", test.name));
-        let is_namesake =
-            |other: &Module, each: &RuleInfo| other.package == module.package && each.head.first() == rule.head.first();
-        // With this text in its place, and no other rule of its name.
-        let value_as = |text: &str| {
-            let rewrite = |other: &Module, each: &RuleInfo| {
-                is_namesake(other, each).then(|| if std::ptr::eq(each, rule) { text } else { "" })
-            };
-            set.rewritten(&rewrite).map_err(|error| crate::load::one_line(&error))?.value(&path)
+    /// A test sees rules as `opa test` does, so a rule that lacks a fact is silent in it.
+    pub fn run_test(&self, test: &RuleAt) -> Result<(), TestFailure> {
+        for set in &self.sets {
+            let mut definitions = set.documents.nodes.iter().flat_map(|node| &node.definitions);
+            if let Some(definition) = definitions.find(|each| *each.path == test.path && each.line == test.line) {
+                return Session::enter_at(set, &Doc::nothing(), clock(), |session| run(session, definition));
+            }
+        }
+        Err(TestFailure::NoSuchTest)
+    }
+
+    /// The document at a path under `data` of the first set of rules, as JSON text, or `None` if it is undefined. It is
+    /// OPA's value, with nothing done about what is absent.
+    pub fn evaluate(&self, path: &[&str], input: Option<&Doc>) -> Result<Option<String>, EvalError> {
+        let path: Vec<Value> = path.iter().map(|step| Value::from(*step)).collect();
+        let Some((set, node)) = self.sets.first().and_then(|set| Some((set, set.documents.find(&path)?))) else {
+            return Ok(None);
         };
-        let value = match self.all_rules().filter(|(other, each)| is_namesake(other, each)).count() {
-            1 => set.unsplit().value(&path)?,
-            _ => value_as(module.evaluated(rule))?,
-        };
-        let cases = up_to_cases(module, rule).and_then(|text| value_as(&heads::mended(&text).unwrap_or(text)).ok());
-        match (cases.and_then(|cases| missed(&cases, &value)), value) {
-            (Some(case), _) => Err(format!("its case {case} does not hold")),
-            (None, value) if passes(&value) => Ok(()),
-            (None, Value::Undefined) => Err("it is undefined: some line of its body does not hold".into()),
-            (None, other) => Err(format!("it is {}, not true", shown(&other))),
+        let value =
+            Session::enter_at(set, input.unwrap_or(&Doc::nothing()), clock(), |session| session.document(node))?;
+        Ok((!is_undefined(&value)).then(|| json::as_json(&value)))
+    }
+}
+
+/// Outside a decision, `time.now_ns()` is the clock unless the input has a time, as it is under `opa test`.
+fn clock() -> Value {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos().into()
+}
+
+fn shown(values: &[Value]) -> String {
+    let values: Vec<String> = values.iter().map(json::as_json).collect();
+    belay_ir::text::clip(&values.join(" "), 200)
+}
+
+fn run(session: &Session, test: &Definition) -> Result<(), TestFailure> {
+    let mut passed = BTreeSet::new();
+    for mut row in session.rows_of(test)? {
+        match row.values.pop() {
+            Some(Value::Bool(true)) => drop(passed.insert(row.values)),
+            Some(other) if row.values.is_empty() => return Err(TestFailure::NotTrue(shown(&[other]))),
+            _ => return Err(TestFailure::Case(shown(&row.values))),
         }
     }
-}
-
-fn shown(value: &Value) -> String {
-    belay_ir::text::clip(&serde_json::to_string(value).unwrap_or_default(), 200)
-}
-
-/// A test of several cases is an object, whose every leaf must be true.
-fn passes(value: &Value) -> bool {
-    value.as_object().map_or(*value == Value::Bool(true), |cases| !cases.is_empty() && cases.values().all(passes))
-}
-
-/// A case that fails is simply absent from the test's value.
-fn missed(cases: &Value, passed: &Value) -> Option<String> {
-    cases.as_object().ok()?.iter().find_map(|(case, inner)| match &passed[case] {
-        Value::Undefined => Some(shown(case)),
-        part => missed(inner, part).map(|rest| format!("{} {rest}", shown(case))),
-    })
+    // A case that fails is simply absent from the test's value.
+    if let Some(cases) = test.branches.first().and_then(up_to_cases) {
+        for case in session.run(&cases, &[])? {
+            if !passed.contains(&case.values) {
+                return Err(TestFailure::Case(shown(&case.values)));
+            }
+        }
+    }
+    if passed.is_empty() { Err(TestFailure::Undefined) } else { Ok(()) }
 }
 
 /// A test such as `test_x[case] if { … }`, cut off after the statements that name its cases.
-fn up_to_cases(module: &Module, rule: &RuleInfo) -> Option<String> {
-    let Rule::Spec { bodies, .. } = &*rule.syntax else { return None };
-    let steps = std::iter::successors(Some(tree::head(&rule.syntax)), |step| match step {
-        Expr::RefBrack { refr, .. } | Expr::RefDot { refr, .. } => Some(&**refr),
-        _ => None,
-    });
-    let keys = steps.filter_map(|step| {
-        if let Expr::RefBrack { index, .. } = step { tree::fixed_path(index).0.into_iter().next() } else { None }
-    });
-    let statements = &bodies.first()?.query.stmts;
-    let binds = |key: &str, statement: &LiteralStmt| {
-        !matches!(statement.literal, Literal::SomeVars { .. })
-            && statement.span.text().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == key)
-    };
-    let last = keys.filter_map(|key| statements.iter().position(|statement| binds(&key, statement))).max()?;
-    let kept = &module.text[rule.text.start..statements.get(last + 1)?.span.start as usize];
-    // The span of a statement that starts with a string leaves out the quote.
-    Some(format!("{}\n}}\n", kept.trim_end_matches(['"', '`']).trim_end().trim_end_matches(';')))
+fn up_to_cases(body: &Body) -> Option<Body> {
+    let (_, keys) = body.results.split_last()?;
+    let variables: BTreeSet<_> = keys.iter().flat_map(Term::variables).collect();
+    let last = body.statements.iter().rposition(|each| each.variables().iter().any(|var| variables.contains(var)))?;
+    Some(Body::new(Vec::new(), body.statements[..=last].to_vec(), keys.to_vec()))
 }

@@ -1,11 +1,14 @@
 //! What the gate answers.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fmt;
 
 use belay_ir::Name;
 use regorus::Value as Rego;
 use serde::{Deserialize, Serialize};
+
+use crate::error::Failure;
+use crate::value::text;
 
 /// One rule that spoke, and what it said.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -15,9 +18,21 @@ pub struct Finding {
     /// For `ask`, who must agree.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub of: Option<Party>,
+    /// The rule has not fired. It would if these facts were known and had the right values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<LackedFact>,
     /// The Rego rule that gave it, as `path:line`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<Name>,
+}
+
+/// A fact that a rule needs, and that is not known or no longer usable.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LackedFact {
+    pub name: Name,
+    /// For a keyed fact, if the rule has the key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -66,15 +81,30 @@ impl Verdict {
     }
 
     /// The rules behind the ruling, sorted and each once.
-    pub fn rules(&self) -> std::collections::BTreeSet<&str> {
+    pub fn rules(&self) -> BTreeSet<&str> {
         self.grounds().iter().map(|finding| finding.rule.as_str()).collect()
+    }
+
+    /// The facts that the rules wait for. If there are any, nothing is denied for another reason, and the verdict may
+    /// change once they are known.
+    pub fn lacks(&self) -> BTreeSet<&LackedFact> {
+        self.deny.iter().flat_map(|finding| &finding.lacks).collect()
+    }
+
+    /// Drops each finding that waits for such a fact. A rule must not withhold the very call that would provide it.
+    pub fn excuse(&mut self, is_excused: impl Fn(&LackedFact) -> bool) {
+        self.deny.retain(|finding| !finding.lacks.iter().any(&is_excused));
     }
 
     pub fn merge(&mut self, other: Verdict) {
         for (mine, theirs) in [(&mut self.deny, other.deny), (&mut self.ask, other.ask), (&mut self.warn, other.warn)] {
             mine.extend(theirs);
             mine.sort();
-            mine.dedup_by(|one, other| (&one.rule, &one.message, one.of) == (&other.rule, &other.message, other.of));
+            mine.dedup_by(|one, other| one.says_the_same_as(other));
+        }
+        // No fact is worth getting for a call that is denied anyway.
+        if self.deny.iter().any(|finding| finding.lacks.is_empty()) {
+            self.deny.retain(|finding| finding.lacks.is_empty());
         }
     }
 }
@@ -82,7 +112,9 @@ impl Verdict {
 impl FromIterator<Verdict> for Verdict {
     fn from_iter<I: IntoIterator<Item = Verdict>>(verdicts: I) -> Self {
         let mut all = Self::default();
-        verdicts.into_iter().for_each(|verdict| all.merge(verdict));
+        for verdict in verdicts {
+            all.merge(verdict);
+        }
         all
     }
 }
@@ -101,38 +133,28 @@ impl Finding {
     pub(crate) const POLICY_ERROR: &str = "policy_error";
 
     pub fn new(rule: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { rule: rule.into(), message: message.into(), of: None, at: None }
+        Self { rule: rule.into(), message: message.into(), of: None, lacks: Vec::new(), at: None }
     }
 
-    /// The entries of a `deny`, `ask` or `warn`. Only for `ask` is there a party.
-    pub(crate) fn read_all(value: &Rego, places: &BTreeMap<Rego, Name>, asks: bool) -> Result<Vec<Self>, String> {
-        let read = |entry| Ok(Self { at: places.get(entry).cloned(), ..Self::read(entry, asks)? });
-        match value {
-            Rego::Undefined => Ok(Vec::new()),
-            Rego::Set(entries) => entries.iter().map(read).collect(),
-            Rego::Array(entries) => entries.iter().map(read).collect(),
-            _ => Err("it must be a set; write its rules as `NAME contains ENTRY if { … }`".into()),
-        }
+    fn says_the_same_as(&self, other: &Self) -> bool {
+        (&self.rule, &self.message, self.of, &self.lacks) == (&other.rule, &other.message, other.of, &other.lacks)
     }
 
-    fn read(entry: &Rego, asks: bool) -> Result<Self, String> {
-        // `as_string` would build an error, and a backtrace with it.
-        let text = |value: &Rego| if let Rego::String(text) = value { Some(text.to_string()) } else { None };
-        let shape = || "each entry must be a string, or an object with a string `rule` and `message`".to_owned();
-        let (rule, message) = match (text(entry), &entry["rule"], &entry["message"]) {
-            (Some(plain), _, _) => (plain.clone(), plain),
-            (None, only, Rego::Undefined) | (None, Rego::Undefined, only) => {
-                text(only).map(|t| (t.clone(), t)).ok_or_else(shape)?
-            }
-            (None, rule, message) => text(rule).zip(text(message)).ok_or_else(shape)?,
+    /// An entry of a `deny`, `ask` or `warn`. Only for `ask` is there a party.
+    pub(crate) fn read(entry: &Rego, asks: bool) -> Result<Self, Failure> {
+        let (rule, message) = match (entry, &entry["rule"], &entry["message"]) {
+            (Rego::String(_), ..) => (entry, entry),
+            (_, only, Rego::Undefined) | (_, Rego::Undefined, only) => (only, only),
+            (_, rule, message) => (rule, message),
         };
-        let of = match (&entry["of"], text(&entry["of"]).as_deref()) {
+        let (rule, message) = text(rule).zip(text(message)).ok_or(Failure::NotAnEntry)?;
+        let of = match (&entry["of"], text(&entry["of"])) {
             _ if !asks => None,
             (Rego::Undefined, _) | (_, Some("approver")) => Some(Party::Approver),
             (_, Some("user")) => Some(Party::User),
-            _ => return Err("`of` must be \"user\" or \"approver\"".into()),
+            _ => return Err(Failure::NotAParty),
         };
-        Ok(Self { rule, message, of, at: None })
+        Ok(Self { of, ..Self::new(rule, message) })
     }
 }
 

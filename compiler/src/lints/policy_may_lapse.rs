@@ -5,14 +5,14 @@ pub(super) const ABOUT: About = About {
     name: "policy-may-lapse",
     severity: Severity::Warning,
     can_be_allowed: true,
-    summary: "A `deny` or an `ask` does not fire when something that it reads is absent.",
+    summary: "A `deny` or an `ask` does not fire when an optional value that it tests is left out.",
     why: "\
-That is an optional argument or input, or a fact that may not be known yet, even if only the message reads it.
-Leaving it out is then a way round the rule.
+The gate withholds a call when a rule lacks a fact, and denies it when a rule lacks a limit. An optional argument or
+input that is left out is neither, so leaving it out is a way round the rule. The same goes for a fact that is not yet
+known at `belay.start`, `belay.model` or `belay.replan`, which wait for none.
 
-It is not reported if the action cannot be called without the fact, if the rule asks for the value on a line of its
-own first, or if another rule fires when it is absent. It also covers a negation that OPA would evaluate otherwise, a rule on
-a write that is asked only after the write is made, and rules beside an agent that takes no policy.",
+It is not reported if the rule first says `!= null` of the value, or if another rule fires when it is absent. It also
+covers a rule on a write that is asked only after the write is made, and rules beside an agent that takes no policy.",
     example: Example {
         agent: super::SHOP,
         rego: r#"

@@ -177,7 +177,7 @@ fn each_stage_has_its_own_input() {
         &[
             ("deny contains \"no\" if input.output.recipt == \"\"", &["unknown-field recipt"]),
             ("deny contains \"no\" if input.facts.order.paid > 5", &[]),
-            ("deny contains \"no\" if input.facts.risk > 5", &["may-lapse risk"]),
+            ("deny contains \"no\" if input.facts.risk > 5", &[]),
         ],
     );
     module(
@@ -239,39 +239,65 @@ fn what_cannot_be_followed_or_may_be_meant_is_left_alone() {
 }
 
 #[test]
-fn a_rule_that_lapses_without_something_is_reported_unless_that_is_seen_to() {
+fn a_rule_that_the_gate_lets_fall_silent_is_reported_unless_that_is_seen_to() {
     on_refund(&[
-        ("input.facts.risk > 5", &["may-lapse risk"]),
-        ("input.facts.note[\"a\"] == \"bad\"", &["may-lapse a"]),
         ("input.args.memo == \"x\"", &["may-lapse memo"]),
         ("input.inputs.coupon == \"x\"", &["may-lapse coupon"]),
-        ("not input.facts.risk <= 5", &["may-lapse risk"]),
-        ("input.facts.order.paid > 5", &[]),
-        ("input.facts.customer.locked", &[]),
-        ("input.facts.risk; input.facts.risk > 5", &[]),
+        ("not input.args.memo in {\"x\"}", &["may-lapse memo"]),
+        ("input.args.memo != null; not input.args.memo in {\"x\"}", &[]),
         ("input.args.memo; contains(input.args.memo, \"x\")", &[]),
         ("not input.args.memo", &[]),
+        // The gate itself withholds the call for these.
+        ("input.facts.risk > 5", &[]),
+        ("input.facts.note[\"a\"] == \"bad\"", &[]),
+        ("not input.facts.risk <= 5", &[]),
+        ("input.args.how > input.inputs.coupon", &[]),
     ]);
     module(
         "call",
         &[
-            ("deny contains sprintf(\"%v\", [input.args.memo]) if input.args.amount > 1", &["may-lapse memo"]),
+            ("deny contains sprintf(\"%v\", [input.args.memo]) if input.args.amount > 1", &[]),
             (
                 "deny contains \"no\" if { input.action.name in {\"refund\", \"find\"}; input.args.amount > 1 }",
                 &["may-lapse amount"],
             ),
             (
-                "bad contains \"no\" if { input.args.amount > 1; input.facts.risk > 1 }\ndeny contains why if some why in bad",
-                &["may-lapse risk"],
+                "bad contains \"no\" if input.args.memo == \"x\"\ndeny contains why if some why in bad",
+                &["may-lapse memo"],
             ),
-            ("low if input.facts.risk <= 5\ndeny contains \"no\" if { input.args.amount > 1; not low }", &[]),
             (
-                "deny contains \"a\" if { input.args.amount > 1; input.facts.risk > 5 }\ndeny contains \"b\" if { \"billing\" in input.action.tags; not input.facts.risk }",
+                "deny contains \"a\" if input.args.memo == \"x\"\ndeny contains \"b\" if { \"billing\" in input.action.tags; not input.args.memo }",
                 &[],
             ),
-            ("warn contains \"no\" if input.facts.risk > 5", &[]),
-            ("deny contains \"no\" if input.facts.risk > 5 # belay: allow(policy-may-lapse)", &[]),
+            ("warn contains \"no\" if input.args.memo == \"x\"", &[]),
+            ("deny contains \"no\" if input.args.memo == \"x\" # belay: allow(policy-may-lapse)", &[]),
         ],
+    );
+    module(
+        "model",
+        &[
+            ("deny contains \"no\" if input.facts.risk > 5", &["may-lapse risk"]),
+            ("deny contains \"no\" if { input.facts.risk != null; input.facts.risk > 5 }", &[]),
+        ],
+    );
+}
+
+#[test]
+fn a_pattern_that_cannot_compile_is_an_error_wherever_it_is_written() {
+    on_refund(&[
+        ("regex.match(`a(?!b)`, input.args.how)", &["syntax a(?!b)"]),
+        ("glob.match(\"[a-z0-9]\", [], input.args.how)", &["syntax [a-z0-9]"]),
+        ("pattern := `(a`; regex.match(pattern, input.args.how)", &["syntax (a"]),
+        ("some pattern in [`a`, `b**`]; regex.match(pattern, input.args.how)", &["syntax b**"]),
+        ("regex.match(`^[\\w-.]{0,100}$`, input.args.how)", &[]),
+    ]);
+}
+
+#[test]
+fn the_expressions_of_a_template_string_are_typed() {
+    module(
+        "call",
+        &[("deny contains $\"退款 {input.args.amont}\" if input.args.amount > 1", &["unknown-field amont"])],
     );
 }
 

@@ -29,13 +29,13 @@ partly_flown if {
 
 # A reservation may be changed without reading its owner's profile, and these two then say nothing.
 foreign_payment(user_id, payment_id) if {
-	input.facts.payment_ids[user_id]
 	own := input.facts.payment_ids[user_id]
+	own != null
 	not payment_id in own
 }
 
 undercharged(user_id, cabin, passengers) if {
-	input.facts.membership[user_id]
+	input.facts.membership[user_id] != null
 	free := data.free_bags[input.facts.membership[user_id]][cabin]
 	input.args.nonfree_baggages < input.args.total_baggages - (free * count(passengers))
 }

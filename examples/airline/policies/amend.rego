@@ -15,7 +15,7 @@ deny contains {"rule": "cancel_flown", "message": "A trip that has begun cannot 
 
 deny contains {"rule": "cancel_ineligible", "message": message} if {
 	input.action.name == "cancel_reservation"
-	airline.reservation
+	airline.reservation != null
 	not may_cancel
 	message := "Only a trip that is new, insured, in business or cancelled by the airline can be cancelled"
 }

@@ -3,7 +3,7 @@ package belay.call.booking
 
 import data.airline
 
-has_profile if input.facts.membership[input.args.user_id]
+has_profile if input.facts.membership[input.args.user_id] != null
 
 deny contains {"rule": "not_looked_up", "message": "Read the customer's profile before booking"} if {
 	input.action.name == "book_reservation"

@@ -9,7 +9,7 @@ records contains record if {
 }
 
 looked_up if {
-	input.facts.membership[input.args.user_id]
+	input.facts.membership[input.args.user_id] != null
 	count(records) > 0
 }
 

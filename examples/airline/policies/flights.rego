@@ -51,6 +51,6 @@ deny contains {"rule": "cabin_change_flown", "message": "The cabin cannot change
 
 deny contains {"rule": "certificate_for_change", "message": "A certificate cannot pay for a change"} if {
 	input.action.name == "update_reservation_flights"
-	airline.reservation
+	airline.reservation != null
 	startswith(input.args.payment_id, "certificate_")
 }

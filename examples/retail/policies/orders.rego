@@ -4,13 +4,13 @@ import data.retail
 
 deny contains {"rule": "other_user", "message": "Serve only the customer who was identified"} if {
 	input.action.name in {"get_user_details", "modify_user_address"}
-	input.facts.customer
+	input.facts.customer != null
 	object.get(input.args, "user_id", null) != input.facts.customer
 }
 
 deny contains {"rule": "not_looked_up", "message": "Read the order before changing it"} if {
 	"order" in input.action.tags
-	input.facts.customer
+	input.facts.customer != null
 	not retail.order
 }
 
@@ -37,12 +37,12 @@ deny contains {"rule": "order_not_pending", "message": "Only a pending order can
 
 deny contains {"rule": "cancel_reason", "message": "The reason is `no longer needed` or `ordered by mistake`"} if {
 	input.action.name == "cancel_pending_order"
-	retail.order
+	retail.order != null
 	not input.args.reason in {"no longer needed", "ordered by mistake"}
 }
 
 deny contains {"rule": "item_not_in_order", "message": "Name only items of this order, each at most as often as it is there"} if {
 	input.action.name in {"exchange_delivered_order_items", "modify_pending_order_items", "return_delivered_order_items"}
-	retail.order
+	retail.order != null
 	retail.lacks_an_item
 }

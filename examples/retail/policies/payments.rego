@@ -12,8 +12,8 @@ deny contains {"rule": "payment_not_in_profile", "message": "Use a way of paying
 	}
 
 	# An order may be changed without reading the profile, and this rule then says nothing.
-	input.facts.payment_ids[retail.order.user_id]
 	own := input.facts.payment_ids[retail.order.user_id]
+	own != null
 	not input.args.payment_method_id in own
 }
 
@@ -40,8 +40,9 @@ deny contains {"rule": "gift_card_balance", "message": "The gift card does not c
 
 # A balance that may have moved since it was read is not a fact, and this then says nothing.
 falls_short(cents_due) if {
-	input.facts.methods[retail.order.user_id][input.args.payment_method_id]
-	method := input.facts.methods[retail.order.user_id][input.args.payment_method_id]
+	methods := input.facts.methods[retail.order.user_id]
+	methods != null
+	method := methods[input.args.payment_method_id]
 	method.source == "gift_card"
 	retail.cents(object.get(method, "balance", 0)) < cents_due
 }

@@ -2,7 +2,7 @@
 package retail
 
 order := input.facts.order[input.args.order_id] if {
-	input.facts.customer
+	input.facts.customer != null
 	"order" in input.action.tags
 }
 

@@ -18,7 +18,7 @@ deny contains {"rule": "item_unavailable", "message": "That variant is out of st
 
 names_held_items if {
 	"swap" in input.action.tags
-	retail.order
+	retail.order != null
 	not retail.lacks_an_item
 }
 

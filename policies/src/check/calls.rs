@@ -1,12 +1,12 @@
 //! Calls to the policy's own functions and to built-in ones.
 
-use regorus::unstable::{BUILTINS, Expr, Ref, Rule, RuleHead};
+use regorus::unstable::{Expr, Ref, Rule, RuleHead};
 
 use super::flow::{Flow, Scope};
 use super::shape::{Kind, Shape};
 use super::{Checker, Place};
-use crate::Fault;
 use crate::tree::fixed_path;
+use crate::{Fault, builtins};
 
 const TEXT: &[Kind] = &[Kind::String];
 const NUMBER: &[Kind] = &[Kind::Number];
@@ -83,9 +83,7 @@ impl Checker<'_> {
             _ => None,
         };
         let own = own.and_then(|definitions| Some((definitions, definitions.iter().find_map(arity)?)));
-        let takes = own
-            .map(|(_, takes)| takes)
-            .or_else(|| BUILTINS.get(name.as_str()).filter(|_| name != "print").map(|(_, takes)| usize::from(*takes)));
+        let takes = own.map(|(_, takes)| takes).or_else(|| builtins::find(&name).map(|builtin| builtin.arity));
         // One more is the old way to name the result.
         let names_result = params.len() == takes.unwrap_or(usize::MAX).saturating_add(1)
             && truthy
@@ -94,19 +92,8 @@ impl Checker<'_> {
         let before = flow.needs.len();
         let args: Vec<Shape> = params.iter().map(|param| self.value(param, scope, flow)).collect();
         let shape = match (own, takes) {
+            // Loading has refused it.
             (_, Some(takes)) if takes != args.len() => {
-                let message =
-                    format!("`{name}` takes {takes} argument{}, not {}", if takes == 1 { "" } else { "s" }, args.len());
-                self.doubt(
-                    place,
-                    "arity",
-                    self.remark(
-                        Fault::UnknownFunction,
-                        place,
-                        message,
-                        "give it the arguments that it is defined with",
-                    ),
-                );
                 flow.conditional = true;
                 Shape::Unknown
             }
@@ -120,6 +107,10 @@ impl Checker<'_> {
                     if let (Expr::Var { span, .. }, false) = (&*params[0], only.kind() == Some(kind)) {
                         scope.bind(span.text(), Shape::Computed(kind));
                     }
+                }
+                // A message that lacks a value has a blank.
+                if matches!(name.as_str(), "sprintf" | "concat") {
+                    flow.needs.truncate(before);
                 }
                 let places: Vec<Place> = params.iter().map(|param| self.extent(param, scope)).collect();
                 self.built_in(&name, &args, &places, flow)
@@ -138,6 +129,7 @@ impl Checker<'_> {
                 self.expect(arg, kinds, *place, &format!("cannot be given to `{name}`"), flow);
             }
         }
+        self.check_patterns(name, args, places);
         flow.conditional |= gives.is_none();
         match (name, args) {
             ("object.get", [of, key, default]) => self.get_or(of, key, default, flow),
@@ -146,6 +138,21 @@ impl Checker<'_> {
                 Shape::collection(Kind::Set, keys)
             }
             _ => gives.map_or(Shape::Unknown, Shape::Computed),
+        }
+    }
+
+    /// A pattern may be written in the call, or come from a variable, a rule or the data.
+    fn check_patterns(&mut self, name: &str, args: &[Shape], places: &[Place]) {
+        for (position, (arg, place)) in args.iter().zip(places).enumerate() {
+            for each in arg.alternatives() {
+                let Shape::Const(pattern, written) = each else { continue };
+                if let Err(error) = builtins::check_pattern(name, position, pattern) {
+                    let text = crate::value::text(pattern).unwrap_or_default();
+                    let message = format!("the pattern `{}` does not compile", belay_ir::text::clip(text, 60));
+                    let at = written.unwrap_or(*place);
+                    self.doubt(at, text, self.remark(Fault::Syntax, at, message, error.to_string()));
+                }
+            }
         }
     }
 

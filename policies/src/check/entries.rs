@@ -11,7 +11,7 @@ use super::flow::{Flow, Scope};
 use super::rules::Way;
 use super::shape::{Kind as Of, Shape};
 use super::{Checker, Place};
-use crate::slice::{Entry, Kind};
+use crate::entry::{Entry, Kind};
 use crate::tree::head;
 use crate::{Fault, Stage};
 

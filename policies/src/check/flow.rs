@@ -34,8 +34,8 @@ pub(super) struct Need {
     pub(super) place: Place,
     /// The actions for which the read is made, once its own rule is through.
     pub(super) actions: Option<Actions>,
-    /// It is negated in a way that only OPA lets lapse.
-    pub(super) only_in_opa: bool,
+    /// It is an operand under `not`, which fails the rule if it is absent and does not make it hold.
+    pub(super) is_negated: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,7 +70,7 @@ impl Flow {
     pub(super) fn need(&mut self, what: Absent, place: Place) {
         self.conditional = true;
         if !self.needs.iter().any(|need| need.what == what) {
-            self.needs.push(Need { what, place, actions: None, only_in_opa: false });
+            self.needs.push(Need { what, place, actions: None, is_negated: false });
         }
     }
 

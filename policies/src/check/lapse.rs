@@ -1,102 +1,79 @@
-//! A `deny` or an `ask` that does not fire when something that it reads is absent.
+//! A `deny` or an `ask` that the gate lets fall silent: for an optional value that is left out, or for a fact at a stage
+//! that waits for none.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use belay_ir::Name;
 
-use super::actions::Actions;
 use super::entries::Stop;
 use super::flow::{Absent, Need};
-use super::guarantees::Guarantees;
 use super::{Checker, Declared, Remark};
-use crate::slice::Kind;
+use crate::entry::Kind;
 use crate::{Fault, Stage};
+
+fn is_about_an_action(stage: Stage) -> bool {
+    stage.adds().contains(&"action")
+}
 
 impl Checker<'_> {
     pub(super) fn check_lapses(&mut self, stops: &[Stop]) {
         // Another rule may fire in just that case.
         let mut handlers: BTreeMap<&Absent, Vec<&Stop>> = BTreeMap::new();
         for stop in stops {
-            stop.flow.handled.iter().for_each(|what| handlers.entry(what).or_default().push(stop));
+            for what in &stop.flow.handled {
+                handlers.entry(what).or_default().push(stop);
+            }
         }
-        let mut guarantees = std::cell::LazyCell::new(|| Guarantees::of(self.agent));
         let (mut remarks, mut reported) = (Vec::new(), BTreeSet::new());
         for stop in stops {
             remarks.extend(self.comes_too_late(stop));
-            for need in stop.flow.lapses().filter(|need| !need.only_in_opa || !stop.flow.tested.contains(&need.what)) {
-                let is_asked = |other: &&&Stop| {
-                    other.stage == stop.stage
-                        || (other.stage < stop.stage
-                            && [other, &&stop].iter().all(|each| each.stage.adds().contains(&"action")))
-                };
-                let others: Vec<&&Stop> = handlers
-                    .get(&need.what)
-                    .into_iter()
-                    .flatten()
-                    .filter(is_asked)
-                    .filter(|other| !need.only_in_opa || other.place != stop.place)
-                    .collect();
-                let actions = need
-                    .actions
-                    .as_ref()
-                    .map_or(stop.flow.actions.clone(), |own| self.actions.common(own, &stop.flow.actions));
-                let exposed = match stop.stage.adds().contains(&"action") {
-                    true => self
-                        .exposed(
-                            &need,
-                            &actions,
-                            &|action| others.iter().any(|other| other.flow.actions.has(action)),
-                            &mut guarantees,
-                        )
-                        .map(Some),
-                    false => {
-                        let is_certain = matches!(&need.what, Absent::Fact(fact) if stop.stage == Stage::Finish && guarantees.at_finish(fact));
-                        (others.is_empty() && !is_certain).then_some(None)
-                    }
-                };
-                if let Some(action) = exposed.filter(|_| reported.insert((need.place.module, need.place.start))) {
-                    remarks.push(self.lapse(stop, &need, action.map(|action| &self.actions.list[action].name)));
+            for need in stop.flow.lapses() {
+                let mut others = handlers.get(&need.what).cloned().unwrap_or_default();
+                others.retain(|other| {
+                    let comes_first = other.stage < stop.stage && is_about_an_action(other.stage);
+                    let is_asked = other.stage == stop.stage || (comes_first && is_about_an_action(stop.stage));
+                    is_asked && !(need.is_negated && other.place == stop.place)
+                });
+                if let Some(remark) = self.unhandled(stop, &need, &others)
+                    && reported.insert((need.place.module, need.place.start))
+                {
+                    remarks.push(remark);
                 }
             }
         }
         self.found.remarks.extend(remarks);
     }
 
-    /// An action for which the read may find nothing, and no other rule steps in.
-    fn exposed(
-        &self,
-        need: &Need,
-        actions: &Actions,
-        is_handled: &dyn Fn(usize) -> bool,
-        guarantees: &mut Guarantees,
-    ) -> Option<usize> {
-        let mut unhandled = actions.iter().filter(|action| !is_handled(*action));
-        match &need.what {
-            Absent::Lacking(_, action) => Some(*action).filter(|action| !is_handled(*action)),
-            Absent::Fact(fact) => unhandled.find(|action| !guarantees.at_call(*action, fact)),
-            Absent::Argument(name) => {
-                unhandled.find(|action| self.actions.with_optional.get(&**name).is_some_and(|all| all.has(*action)))
-            }
-            Absent::Input(_) | Absent::Field(_) => unhandled.next(),
+    /// A remark, if the read may find nothing and none of the other rules then steps in.
+    fn unhandled(&self, stop: &Stop, need: &Need, others: &[&Stop]) -> Option<Remark> {
+        if matches!(need.what, Absent::Fact(_)) && stop.stage.waits_for_facts() {
+            return None;
         }
+        if !is_about_an_action(stop.stage) {
+            return others.is_empty().then(|| self.lapse(stop, need, None));
+        }
+        let actions = match &need.actions {
+            Some(own) => self.actions.common(own, &stop.flow.actions),
+            None => stop.flow.actions.clone(),
+        };
+        let is_unhandled = |action: &usize| !others.iter().any(|other| other.flow.actions.has(*action));
+        let action = match &need.what {
+            Absent::Lacking(_, action) => Some(*action).filter(is_unhandled),
+            Absent::Argument(name) => {
+                let optional = self.actions.with_optional.get(&**name)?;
+                actions.iter().filter(is_unhandled).find(|action| optional.has(*action))
+            }
+            Absent::Fact(_) | Absent::Input(_) | Absent::Field(_) => actions.iter().find(is_unhandled),
+        };
+        Some(self.lapse(stop, need, Some(&self.actions.list[action?].name)))
     }
 
     fn lapse(&self, stop: &Stop, need: &Need, action: Option<&Name>) -> Remark {
         let rule = if stop.kind == Kind::Ask { "`ask`" } else { "`deny`" };
-        let (name, on_purpose) =
-            (action.cloned().unwrap_or_default(), "if that is meant, test for it first, on a line of its own");
+        let name = action.cloned().unwrap_or_default();
         let (absent, fix, declared) = match &need.what {
-            Absent::Fact(fact) if action.is_some() => {
-                let known = if self.agent.is_keyed(fact) { format!("{fact}[…]") } else { fact.to_string() };
-                let absent = format!("`{name}` is called before the fact `{fact}` is known");
-                (
-                    absent,
-                    format!("add `requires known({known})` to the action, or a rule that fires without the fact"),
-                    Some(Declared::Action(name)),
-                )
-            }
             Absent::Fact(fact) => (
-                format!("the fact `{fact}` is not known"),
+                format!("the fact `{fact}` is not known, since `belay.{}` waits for no fact", stop.stage.name()),
                 "add a rule that fires without the fact".into(),
                 Some(Declared::Value(fact.clone())),
             ),
@@ -105,14 +82,11 @@ impl Checker<'_> {
                 "give the input a default, or use `object.get`".into(),
                 Some(Declared::Value(input.clone())),
             ),
-            Absent::Argument(param) => {
-                let absent = format!("`{name}` is called without its optional argument `{param}`");
-                (
-                    absent,
-                    format!("make it required, or use `object.get(input.args, \"{param}\", DEFAULT)`"),
-                    Some(Declared::Param(name, param.clone())),
-                )
-            }
+            Absent::Argument(param) => (
+                format!("`{name}` is called without its optional argument `{param}`"),
+                format!("make it required, or use `object.get(input.args, \"{param}\", DEFAULT)`"),
+                Some(Declared::Param(name, param.clone())),
+            ),
             Absent::Field(path) => (
                 format!("the optional field `{path}` is left out"),
                 "make it required, or use `object.get`".into(),
@@ -120,22 +94,13 @@ impl Checker<'_> {
             ),
             Absent::Lacking(param, _) => {
                 let message = format!("the {rule} never fires for `{name}`, which has no argument `{param}`");
-                let remark = self.remark(
-                    Fault::MayLapse,
-                    need.place,
-                    message,
-                    "take the action off the list, or give it a rule of its own",
-                );
+                let help = "take the action off the list, or give it a rule of its own";
+                let remark = self.remark(Fault::MayLapse, need.place, message, help);
                 return Remark { declared: Some(Declared::Action(name)), ..remark };
             }
         };
-        let (message, help) = match need.only_in_opa {
-            true => (
-                format!("if {absent}, this {rule} fires in Belay but not in OPA"),
-                "put the test in a rule of its own and negate that rule, which means the same in both".into(),
-            ),
-            false => (format!("the {rule} does not fire if {absent}"), format!("{fix}; {on_purpose}")),
-        };
+        let message = format!("the {rule} does not fire if {absent}");
+        let help = format!("{fix}; if that is meant, say so first with `!= null`");
         Remark { declared, ..self.remark(Fault::MayLapse, need.place, message, help) }
     }
 

@@ -10,7 +10,6 @@ mod calls;
 mod compare;
 mod entries;
 mod flow;
-mod guarantees;
 mod lapse;
 mod members;
 mod rules;

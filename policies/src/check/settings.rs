@@ -1,23 +1,34 @@
 //! The settings of the ready-made policies, which are data. Each policy says itself what is wrong with
 //! its own, and which actions and arguments they name.
 
+use std::sync::Arc;
+
+use regorus::Value;
+
 use super::actions::Actions;
 use super::{Checker, Declared, Remark, Spot};
-use crate::{Fault, PolicyError};
+use crate::eval::Session;
+use crate::load::RuleSet;
+use crate::value::{members, text};
+use crate::{Doc, EvalError, Fault, PolicyError};
+
+/// The strings in a set that needs no input. There are none if the package has no such rule.
+fn strings(rules: &Arc<RuleSet>, package: &[String], name: &str) -> Result<Vec<String>, EvalError> {
+    let path: Vec<Value> = package.iter().map(String::as_str).chain([name]).map(Value::from).collect();
+    let Some(node) = rules.documents.find(&path) else { return Ok(Vec::new()) };
+    let set = Session::enter(rules, &Doc::nothing(), |session| session.document(node))?;
+    Ok(members(&set).unwrap_or_default().into_iter().filter_map(|(_, item)| Some(text(item)?.to_owned())).collect())
+}
 
 impl Checker<'_> {
     pub(super) fn check_settings(&mut self) {
         let rules = self.rules;
-        let Some(whole) = &rules.loaded.whole else { return };
+        let Some(loaded) = &rules.loaded.rules else { return };
         self.check_sections();
         for (index, module) in
             rules.loaded.modules.iter().enumerate().filter(|(_, module)| crate::is_ready_made(&module.path))
         {
-            let has = |name: &str| module.rules.iter().any(|rule| rule.head == [name]);
-            let read = |name: &str| match has(name) {
-                true => whole.strings(&format!("data.{}.{name}", module.package.join("."))),
-                false => Ok(Vec::new()),
-            };
+            let read = |name: &str| strings(loaded, &module.package, name);
             // The compiler shows a remark on a root at the `policy` line that names it.
             let root = module.path.split('/').next().unwrap_or_default();
             let problems =
@@ -55,7 +66,7 @@ impl Checker<'_> {
         let (rules, all) = (self.rules, crate::ready_made());
         let names = || all.iter().map(|(root, _)| root.trim_start_matches("std:"));
         let is_taken = |name: &str| rules.set.roots.iter().any(|root| root.strip_prefix("std:") == Some(name));
-        let keys = |data: &regorus::Value| {
+        let keys = |data: &Value| {
             data.as_object()
                 .into_iter()
                 .flat_map(|fields| fields.keys())
@@ -77,7 +88,7 @@ impl Checker<'_> {
         }
         let is_stray = |name: &String| {
             is_taken(name)
-                && data["std"][name.as_str()] == regorus::Value::Undefined
+                && data["std"][name.as_str()] == Value::Undefined
                 && rules.loaded.modules.iter().all(|module| !module.text.contains(&format!("data.{name}")))
         };
         let stray = keys(data).into_iter().filter(is_stray);

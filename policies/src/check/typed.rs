@@ -28,9 +28,9 @@ impl Checker<'_> {
             (Part::Action, _) => lacks("`input.action`", &["name", "effect", "tags"]),
             (Part::PastCall, "action") => typed(self.actions.names.clone(), "input.history[_]", Role::PastAction),
             (Part::PastCall, "args") => Ok(Shape::Part(Part::PastArgs)),
-            (Part::PastCall, "ok") => typed(Type::Bool, "input.history[_]", Role::Plain),
+            (Part::PastCall, "ok" | "unknown") => typed(Type::Bool, "input.history[_]", Role::Plain),
             (Part::PastCall, "at_ns") => typed(Type::INT, "input.history[_]", Role::Plain),
-            (Part::PastCall, _) => lacks("a call in `input.history`", &["action", "args", "ok", "at_ns"]),
+            (Part::PastCall, _) => lacks("a call in `input.history`", &["action", "args", "ok", "unknown", "at_ns"]),
             (Part::History, _) => Err(self.not_an_object(place, name, &Shape::Part(part))),
             (Part::Args, _) => self.argument(name, place, flow),
             (Part::PastArgs, _) => {

@@ -103,7 +103,7 @@ impl Checker<'_> {
                         what: kind(name.into()),
                         place,
                         actions: None,
-                        only_in_opa: false,
+                        is_negated: false,
                     }));
                 }
                 match self.items(&shape, self.extent(collection, scope), flow) {
@@ -175,7 +175,7 @@ impl Checker<'_> {
                 .needs
                 .iter()
                 .filter(|need| is_hoisted && is_operand(need))
-                .map(|need| Need { only_in_opa: true, ..need.clone() }),
+                .map(|need| Need { is_negated: true, ..need.clone() }),
         );
         negate(&inner, flow);
     }
@@ -222,6 +222,16 @@ impl Checker<'_> {
     /// `truthy`: the value is used as a condition, so that a rule's `false` is as good as none.
     fn evaluate(&mut self, expr: &Expr, scope: &mut Scope, flow: &mut Flow, truthy: bool) -> Shape {
         self.fuel = self.fuel.saturating_sub(1);
+        if self.rules.loaded.modules[scope.module].template(expr).is_some() {
+            for hole in crate::source::holes(expr).iter().filter(|hole| hole.with_mods.is_empty()) {
+                if let Literal::Expr { expr, .. } = &hole.literal {
+                    let mut own = flow.aside();
+                    self.value(expr, scope, &mut own);
+                    flow.take_notes(&own);
+                }
+            }
+            return Shape::Computed(Kind::String);
+        }
         match expr {
             Expr::String { span, value, .. }
             | Expr::RawString { span, value, .. }
@@ -268,9 +278,18 @@ impl Checker<'_> {
             Expr::BoolExpr { op, lhs, rhs, .. } => {
                 let (left, right, place) =
                     (self.value(lhs, scope, flow), self.value(rhs, scope, flow), self.extent(expr, scope));
-                match op {
-                    BoolOp::Eq | BoolOp::Ne => self.compare(&left, &right, Strictness::Strict, place),
-                    _ => self.compare_order(&left, &right, place),
+                if matches!(op, BoolOp::Eq | BoolOp::Ne) {
+                    self.compare(&left, &right, Strictness::Strict, place);
+                    return Shape::Computed(Kind::Bool);
+                }
+                self.compare_order(&left, &right, place);
+                // An input that an argument is held against is a limit, without which the call is denied.
+                let is_argument =
+                    |side: &Shape| side.as_typed().is_some_and(|typed| typed.path.starts_with("input.args"));
+                if is_argument(&left) || is_argument(&right) {
+                    let here = place.start..place.end;
+                    flow.needs
+                        .retain(|need| !matches!(need.what, Absent::Input(_)) || !here.contains(&need.place.start));
                 }
                 Shape::Computed(Kind::Bool)
             }

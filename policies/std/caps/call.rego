@@ -1,7 +1,7 @@
 # A run may call an action only so often, and spend only so much through it.
 #
 # `calls` counts every call that was made, by the action's name or with `*` for all. `spend` adds up one
-# argument of the calls that succeeded, and refuses an amount that is missing or negative. A sub-agent is
+# argument of the calls that succeeded or may have, and refuses an amount that is missing or negative. A sub-agent is
 # counted apart from its caller.
 #
 #     {"std": {"caps": {"calls": {"refund": 3, "*": 100}, "spend": {"refund": {"argument": "amount", "most": 500}}}}}
@@ -62,9 +62,10 @@ amount_of(args, cap) := args[cap.argument] if {
 	args[cap.argument] >= 0
 }
 
-# Fractions are binary here, so amounts are compared in whole millionths.
 within(name, cap) if {
 	spent := sum([amount_of(call.args, cap) | some call in earlier(name); call.ok])
+
+	# OPA's fractions are binary. Whole millionths make it agree with the gate, whose own are exact.
 	round((spent + amount_of(input.args, cap)) * 1000000) <= round(cap.most * 1000000)
 }
 
@@ -73,6 +74,7 @@ deny contains finding if some finding in std.misconfigured("caps", problems)
 deny contains {"rule": "call_cap", "message": message} if {
 	count(problems) == 0
 	some name in {"*", input.action.name}
+	calls[name] != null
 	count(earlier(name)) >= calls[name]
 	message := sprintf("A run may make at most %v calls to %s", [calls[name], name])
 }

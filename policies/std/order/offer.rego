@@ -39,6 +39,7 @@ mentions contains name if {
 succeeded contains call.action if {
 	some call in input.history
 	call.ok
+	not call.unknown
 }
 
 deny contains finding if some finding in std.misconfigured("order", problems)

@@ -14,6 +14,10 @@ test_every_earlier_action_must_have_succeeded if {
 	rules(both, [{"action": "read", "ok": true}, {"action": "find", "ok": false}]) == {"out_of_order"}
 }
 
+test_a_call_whose_outcome_is_not_known_has_not_succeeded if {
+	rules(both, [{"action": "read", "ok": true}, {"action": "find", "ok": true, "unknown": true}]) == {"out_of_order"}
+}
+
 test_an_action_does_not_wait_for_itself if {
 	rules({"*": ["refund"]}, []) == set()
 }

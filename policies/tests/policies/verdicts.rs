@@ -1,29 +1,10 @@
 //! The gate fails closed, and its shortcuts change no verdict.
 
-#![cfg(test)]
-
-use belay_ir::{PolicyFile, PolicySet, Value};
-use belay_policy::{Doc, Policies, Ruling, Stage, Verdict};
+use belay_policy::{Ruling, Stage};
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
-fn load(modules: &[String]) -> Result<Policies, String> {
-    let file = |(index, text): (usize, &String)| PolicyFile {
-        path: format!("{index}.rego"),
-        mount: Vec::new(),
-        text: text.clone(),
-    };
-    let set = PolicySet { roots: Vec::new(), files: modules.iter().enumerate().map(file).collect() };
-    Policies::load(&set).map_err(|errors| errors[0].message.clone())
-}
-
-fn doc(input: &Json) -> Doc {
-    (&Value::from_json(input)).into()
-}
-
-fn rules(verdict: &Verdict) -> Vec<&str> {
-    verdict.grounds().iter().map(|finding| finding.rule.as_str()).collect()
-}
+use crate::{doc, load, load_files, opa_eval, rules};
 
 #[test]
 fn each_kind_of_rule_gives_its_verdict() {
@@ -67,7 +48,7 @@ fn what_could_not_be_pure_or_would_never_be_asked_does_not_load() {
         ("package belay.call\ndeny contains \"d\" if no.such(1)", "no.such"),
         ("package belay.cal\ndeny contains \"d\" if true", "cal"),
     ] {
-        let error = load(&[module.into()]).err().unwrap();
+        let error = load(&[module.into()]).err().unwrap().message;
         assert!(error.contains(words), "{error}");
     }
 }
@@ -77,7 +58,7 @@ const GAPPY_HEADS: [&str; 12] = [
     "deny contains item.name if { some item in input.args.items }",
     "deny contains item.name if some item in input.args.items",
     "deny contains input.args.items[_].name",
-    "deny contains input.args.items[i].name if { input.args.items[i].n > 0 }",
+    "deny contains input.args.items[i].name if { some i; input.args.items[i].name }",
     "deny contains {\n\t\"rule\": item.name, # why\n\t\"message\": `if\nelse`,\n} if {\n\tsome item in input.args.items # each\n} # done",
     "deny contains name(item) if { some item in input.args.items }\nname(item) := lower(item.name)",
     "by[item.name] := item.n if { some item in input.args.items }\ndeny contains key if { some key, _ in by }",
@@ -96,7 +77,8 @@ fn gappy_inputs() -> [Json; 3] {
 #[test]
 fn a_head_that_is_undefined_for_one_item_keeps_what_the_others_gave() {
     for rule in GAPPY_HEADS {
-        let policies = load(&[format!("package belay.call\n{rule}")]).unwrap_or_else(|error| panic!("{rule}: {error}"));
+        let policies =
+            load(&[format!("package belay.call\n{rule}")]).unwrap_or_else(|error| panic!("{rule}: {error:?}"));
         for input in gappy_inputs() {
             assert_eq!(rules(&policies.decide(Stage::Call, &doc(&input))), ["a", "c"], "{rule} on {input}");
         }
@@ -132,12 +114,6 @@ fn opa_keeps_them_too() {
         json!(gappy_inputs())
     );
     assert_eq!(opa_eval(folder.path(), &query), json!(vec![["a", "c"]; 3 * GAPPY_HEADS.len()]));
-}
-
-fn opa_eval(folder: &std::path::Path, query: &str) -> Json {
-    let mut opa = std::process::Command::new("opa");
-    let said = opa.args(["eval", "--format", "raw", "--data"]).arg(folder).arg(query).output().unwrap();
-    serde_json::from_slice(&said.stdout).unwrap_or_else(|_| panic!("{said:?}"))
 }
 
 const ACTIONS: [&str; 4] = ["a", "b", "c", "d"];
@@ -236,26 +212,21 @@ fn opa_gives_the_same_verdicts() {
 /// `.ci/run` has OPA run the same tests.
 #[test]
 fn the_ready_made_policies_pass_their_tests_in_this_evaluator() {
-    let mut engine = regorus::Engine::new();
-    engine.set_strict_builtin_errors(true);
-    let (mut pending, mut tests) = (vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("std")], Vec::new());
+    let mut pending = vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("std")];
+    let mut files = Vec::new();
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
-            continue;
+        } else {
+            files.push((path.display().to_string(), std::fs::read_to_string(&path).unwrap()));
         }
-        let text = std::fs::read_to_string(&path).unwrap();
-        let package = engine.add_policy(path.display().to_string(), text.clone()).unwrap();
-        tests.extend(
-            text.lines()
-                .filter(|line| line.starts_with("test_"))
-                .map(|line| format!("{package}.{}", line.split(' ').next().unwrap())),
-        );
     }
-    let outcome =
-        |test: &String| (test.clone(), engine.clone().eval_rule(test.clone()).map_err(|error| error.to_string()));
-    let failed: Vec<_> = tests.iter().map(outcome).filter(|(_, value)| *value != Ok(true.into())).collect();
-    assert!(tests.len() >= 3 * belay_policy::ready_made().len() && failed.is_empty(), "{failed:#?}");
+    let policies = load_files(files.iter().map(|(path, text)| (path.clone(), text.as_str()))).unwrap();
+    let tests = policies.tests();
+    assert!(tests.len() >= 3 * belay_policy::ready_made().len());
+    for test in tests {
+        policies.run_test(&test).unwrap_or_else(|failure| panic!("{}: {failure}", test.name));
+    }
 }
 
 #[test]
