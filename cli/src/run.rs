@@ -27,6 +27,9 @@ pub(crate) fn start(flags: &Start, shared: &Shared) -> Outcome {
     if let Some(message) = &flags.message {
         request = request.message(message);
     }
+    for file in &flags.attach {
+        request = request.attach(belay::read_attachment(file)?);
+    }
     let session = Session::new(runtime, Story::new(Detail::Live), shared);
     session.attend(session.runtime.run(&agent, request))
 }

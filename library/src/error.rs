@@ -27,6 +27,9 @@ pub enum Error {
     #[error("{} changed while it was being checked; run the command again", path.display())]
     ChangedMeanwhile { path: PathBuf },
 
+    #[error(transparent)]
+    Attachment(#[from] belay_engine::model::BadAttachment),
+
     #[error("there is no .agent file in {}; check the path", path.display())]
     NoAgentFile { path: PathBuf },
     #[error("there are several .agent files; name one of {}", text::list(files.iter().map(|file| file.display()), 6))]

@@ -1,12 +1,13 @@
-//! Finding `.agent` files, and writing a file so that a reader or a crash never finds half of it.
+//! Finding `.agent` files, reading attachments, and writing a file so that a reader or a crash never finds half of it.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use belay_ir::sources::{Sources, Unreadable, is_agent_file, is_searched};
 
-use crate::Error;
+use crate::{Attachment, Error};
 
 /// A path that is a file is taken whatever its name, and a folder is searched.
 pub fn agent_files(sources: &dyn Sources, paths: &[PathBuf]) -> Result<BTreeSet<PathBuf>, Error> {
@@ -59,6 +60,16 @@ pub fn folder_of(file: &Path) -> Result<PathBuf, Error> {
     let mut folder = absolute(file)?;
     folder.pop();
     Ok(folder)
+}
+
+/// Reads an image or a PDF, for [`Request::attach`](crate::Request::attach). A model is told its name, not its folder.
+pub fn read_attachment(path: impl AsRef<Path>) -> Result<Attachment, Error> {
+    let path = path.as_ref();
+    let unreadable = |error| Unreadable::io(path, &error);
+    let mut content = Vec::new();
+    let file = fs::File::open(path).map_err(unreadable)?;
+    file.take(Attachment::MAX_BYTES as u64 + 1).read_to_end(&mut content).map_err(unreadable)?;
+    Ok(Attachment::read(path.file_name().unwrap_or_default().to_string_lossy(), content)?)
 }
 
 /// Keeps the file's permissions, and writes through a symbolic link.

@@ -56,12 +56,11 @@ pub fn runtime_for(store: Store, run: &str, config_file: Option<&Path>) -> Resul
 }
 
 pub(crate) fn runtime(config: Config, store: Store) -> Runtime {
-    Runtime::new(config, store)
+    Runtime::new(config, store).with_resume_check(check_policies)
 }
 
 /// Policies are read again when a run resumes, so they must pass `check` again.
-#[doc(hidden)]
-pub fn check_policies(stored: &Stored) -> Result<(), RunError> {
+fn check_policies(stored: &Stored) -> Result<(), RunError> {
     if stored.origin.policies != PolicySource::Folder || !have_policies_changed(stored) {
         return Ok(());
     }

@@ -49,6 +49,9 @@ pub(crate) struct Start {
     /// The user's first message
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) message: Option<String>,
+    /// An image or a PDF for the model to see; may repeat
+    #[arg(long, value_name = "FILE")]
+    pub(crate) attach: Vec<PathBuf>,
     /// Let the built-in solver decide, whatever models are configured
     #[arg(long)]
     pub(crate) no_model: bool,
@@ -73,6 +76,9 @@ pub(crate) struct Resume {
     /// Say something: an answer, a constraint, a correction or a new task
     #[arg(long, value_name = "TEXT", group = "reply", allow_hyphen_values = true)]
     message: Option<String>,
+    /// An image or a PDF that goes with the message; may repeat
+    #[arg(long, value_name = "FILE", requires = "message")]
+    attach: Vec<PathBuf>,
     /// Say whether a write of unknown outcome happened
     #[arg(long, group = "reply")]
     outcome: Option<Happened>,
@@ -103,6 +109,9 @@ impl Resume {
     /// `run` is the whole id. The reply comes first, since a change withdraws the open question.
     pub(crate) fn answers(&self, run: &str) -> Outcome<Vec<Answer>> {
         let mut answers = Vec::new();
+        if !self.attach.is_empty() {
+            answers.push(Answer::Attach(self.attach.iter().map(belay::read_attachment).collect::<Result<_, _>>()?));
+        }
         match (self.reply()?, &self.wait) {
             (Some(reply), Some(name)) => answers.push(Answer::To(wait_id(run, name), Box::new(reply))),
             (None, Some(_)) => {

@@ -158,6 +158,8 @@ fn a_number_with_one_reading_is_read_with_either_decimal_mark() {
         "price;expect.output\n1.000,50;{\"price\": 1000.5}\n2,5;{\"price\": 2.5}\n0,125;{\"price\": 0.125}",
         "count;code;expect.output.count\n1.500.000;15.000;1500000",
         "price;expect.output.price\n1,2340;1,2340",
+        "Price;Count;expect.output\n1\u{a0}250,750;15 000;{\"price\": 1250.75, \"count\": 15000}",
+        "count,expect.output.count\n37500,\"37,500\"",
         "price;expect.output\n2.5;{\"price\": 2.5}\n1.125;{\"price\": 1.125}",
         "price,count,expect.output.count\n1.125,\"15,000\",15000",
     ] {

@@ -145,6 +145,8 @@ fn a_live_server_is_imported_and_a_declaration_that_drifts_is_refused() {
     let project = Project::new();
     project.write("belay.toml", "[servers.m]\ncommand = [\"mcp-server-everything\"]");
     assert_holds(&import(&project, &["m"]), &["action echo(", "message: string", "action `get-sum`("]);
+    let needs_key = ["import", "m", "--", "sh", "-c", "test -n \"$TEST_KEY\" && exec mcp-server-everything"];
+    assert_eq!(project.belay_with(&needs_key).exits(0).out, project.read("tools.agent"));
     project.write("a.agent", "belay 1\nimport \"tools.agent\"\nagent a { use #m; goal \"g\" { done: true } }");
     project.belay("run a.agent").exits(0);
     let drifted =

@@ -68,3 +68,41 @@ fn a_wait_is_named_by_its_whole_id_too_and_needs_a_reply() {
     project.belay(&format!("resume last --approve --for {wait}")).exits(3);
     assert_eq!(amounts_paid(&bank), [10]);
 }
+
+const LIMIT: &str = "package belay.call\n\ndeny contains \"too much\" if {\n\tinput.action.name == \"pay\"\n\tinput.args.amount > 100\n}\n";
+
+#[test]
+fn resume_refuses_a_policy_that_check_refuses_and_takes_it_once_it_is_mended() {
+    let model = Server::new([model_says("Hello."), pays(9000), model_says("Done.")]);
+    let bank = Server::new([sends(json!({}))]);
+    let project = payer("policies", &model, &bank);
+    project.write("policies/p.rego", LIMIT).belay("run a.agent --message hello").exits(3);
+
+    project.write("policies/p.rego", LIMIT.replace("amount", "amont"));
+    project.belay("resume last --message pay").exits(2).says("p.rego:5:").says("did you mean `amount`?");
+    assert!(amounts_paid(&bank).is_empty());
+
+    project.write("policies/p.rego", LIMIT.replace("100", "10000")).belay("resume last --message pay").exits(3);
+    assert_eq!(amounts_paid(&bank), [9000]);
+}
+
+#[test]
+fn a_run_keeps_its_earlier_rules_when_todays_are_for_another_definition() {
+    let model = Server::new([model_says("Hello."), pays(9000), model_says("Done.")]);
+    let bank = Server::new([sends(json!({}))]);
+    let project = payer("policies", &model, &bank);
+    project.write("policies/p.rego", LIMIT).belay("run a.agent --message hello").exits(3);
+
+    project.write("a.agent", project.read("a.agent").replace("amount", "sum"));
+    project.write("policies/p.rego", LIMIT.replace("amount", "sum")).belay("check").exits(0);
+    project.belay("resume last --message pay").exits(3).says("too much");
+    assert!(amounts_paid(&bank).is_empty());
+}
+
+#[test]
+fn a_file_that_is_no_image_or_pdf_is_not_attached_and_starts_no_run() {
+    let project = Project::with_action("", "effect read\nvia eval 1");
+    project.write("notes.txt", "Hello").belay("run a.agent --attach notes.txt").exits(2).says("is not a PNG");
+    project.belay("run a.agent --attach absent.png").exits(2).says("does not exist");
+    assert_eq!(project.json("runs", 0), json!({ "runs": [] }));
+}

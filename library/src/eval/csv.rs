@@ -107,7 +107,9 @@ fn record_length(bytes: &[u8], delimiter: u8) -> Option<usize> {
 fn columns(header: &StringRecord, agent: &Agent) -> Result<Vec<Column>, CasesError> {
     let mut columns: Vec<Column> = Vec::new();
     for name in header.iter().map(str::trim) {
-        let path = path_of(name, agent)?;
+        // A spreadsheet's headers are often capitalised.
+        let lower_case = name.to_lowercase();
+        let path = path_of(name, agent).or_else(|unknown| path_of(&lower_case, agent).map_err(|_| unknown))?;
         if !path.is_empty() && columns.iter().any(|earlier| earlier.path == path) {
             return Err(CasesError::RepeatedColumn { name: path.join(".") });
         }
@@ -201,7 +203,7 @@ impl Sheet {
 impl Column {
     fn value(&self, cell: &str) -> Result<Json, CaseError> {
         if matches!(self.holds, Holds::WholeNumbers | Holds::Numbers)
-            && let Some(number) = numbers::with_decimal_point(cell)
+            && let Some(number) = numbers::plain(cell)
         {
             return Ok(number.into());
         }

@@ -2,7 +2,7 @@
 
 use belay_engine::Tally;
 use belay_ir::time::{Duration, Time};
-use belay_ir::{Name, Value, text};
+use belay_ir::{Name, Type, Value, text};
 use serde_json::Value as Json;
 
 use super::cases::{Call, Case, Expect, without_key};
@@ -10,7 +10,7 @@ use super::metrics::{Metric, Sums, has_succeeded};
 use super::trial::Trial;
 use super::{CaseResult, FailedTrial, numbers};
 use crate::Report;
-use crate::json::{json_text, parse_json};
+use crate::json::json_text;
 
 pub(super) fn case(case: &Case, trials: &[Trial], are_kept: bool, sums: &mut Sums) -> CaseResult {
     let mut failures = Vec::new();
@@ -127,8 +127,10 @@ fn fits(wanted: &Json, found: &Json) -> bool {
             wanted.len() == found.len() && wanted.iter().zip(found).all(|(one, other)| fits(one, other))
         }
         (Json::String(cell), Json::Number(_) | Json::Bool(_) | Json::Null | Json::Object(_)) => {
-            let cell = numbers::with_decimal_point(cell).unwrap_or_else(|| cell.to_lowercase());
-            parse_json(&cell).is_ok_and(|spelt: Json| !spelt.is_string() && fits(&spelt, found))
+            let found = Value::from_tagged_json(found);
+            let ty = if matches!(found, Value::Bool(_)) { Type::Bool } else { Type::NUMBER.optional() };
+            let cell = numbers::plain(cell).unwrap_or_else(|| cell.to_lowercase());
+            ty.read(&cell).is_ok_and(|spelt| spelt == found)
         }
         (Json::String(one), Json::String(other)) => {
             one == other

@@ -1,10 +1,15 @@
 //! Numbers as spreadsheets write them. `15.000` is fifteen in London and fifteen thousand in Berlin.
 
+/// French and Nordic spreadsheets part thousands with one of these.
+const SPACES: [char; 3] = [' ', '\u{a0}', '\u{202f}'];
+
 /// What a cell shows of its file's decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Mark {
     Point,
     Comma,
+    /// It has only spaces between its thousands.
+    Spaces,
     /// This one mark stands before three digits, so it may part thousands or begin a fraction.
     Either(char),
 }
@@ -12,6 +17,15 @@ pub(super) enum Mark {
 /// `None` if the cell is no number, or has no mark.
 pub(super) fn mark_of(cell: &str) -> Option<Mark> {
     let digits = cell.trim_start_matches('-').trim_end_matches('%').trim_end();
+    // Where spaces part the thousands, any other mark begins the fraction.
+    if let Some(space) = digits.chars().find(|c| SPACES.contains(c)) {
+        return match (is_number(digits, '.', space), is_number(digits, ',', space)) {
+            (true, false) => Some(Mark::Point),
+            (false, true) => Some(Mark::Comma),
+            (true, true) => Some(Mark::Spaces),
+            (false, false) => None,
+        };
+    }
     match (is_number(digits, '.', ','), is_number(digits, ',', '.')) {
         (true, true) => digits.chars().find(|c| !c.is_ascii_digit()).map(Mark::Either),
         (true, false) => Some(Mark::Point),
@@ -30,9 +44,14 @@ fn is_number(digits: &str, decimal_mark: char, thousands_mark: char) -> bool {
     starts_well && are_digits(fraction) && rest.split(thousands_mark).all(|group| are_digits(group) && group.len() == 3)
 }
 
-/// `1000.5` for `1.000,5`. `None` unless the cell can only be read with a decimal comma.
-pub(super) fn with_decimal_point(cell: &str) -> Option<String> {
-    (mark_of(cell) == Some(Mark::Comma)).then(|| cell.replace('.', "").replace(',', "."))
+/// As it would be typed at a prompt: `1000.5` for `1.000,5` or `1 000,5`. `None` unless it is a number with one reading.
+pub(super) fn plain(cell: &str) -> Option<String> {
+    let unspaced = cell.replace(SPACES, "");
+    match mark_of(cell)? {
+        Mark::Comma => Some(unspaced.replace('.', "").replace(',', ".")),
+        Mark::Point | Mark::Spaces => Some(unspaced),
+        Mark::Either(_) => None,
+    }
 }
 
 /// For a cell with [either](Mark::Either) mark, a way to write each of its meanings that has no other.

@@ -122,10 +122,10 @@ impl Tools {
         Ok(Self { origin: url.into(), ..Self::of_server(config, "tools").await? })
     }
 
-    /// Starts an MCP server by its command, and asks it.
+    /// Starts an MCP server by its command, and asks it. It has this process's environment, as it would from a shell.
     pub async fn of_command(name: &str, command: &[String]) -> Result<Self, Error> {
-        let config = format!("[servers.{}]\ncommand = {}", Json::from(name), Json::from(command)).parse()?;
-        Self::of_server(config, name).await
+        let settings = format!("command = {}\nenv = {}", Json::from(command), Json::from(variables_that_are_set()));
+        Self::of_server(format!("[servers.{}]\n{settings}", Json::from(name)).parse()?, name).await
     }
 
     /// Writes a declaration for each tool.
@@ -158,6 +158,19 @@ impl Tools {
         let actions = tools.iter().filter(|tool| tool.declaration.is_ok()).count();
         Ok(Imported { source, actions, left_out: tools.len() - actions })
     }
+}
+
+/// Those that `env` in a configuration can name.
+fn variables_that_are_set() -> Vec<String> {
+    let mut names = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
+        let is_plain = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if is_plain && !value.trim().is_empty() {
+            names.push(name.into());
+        }
+    }
+    names
 }
 
 fn give_distinct_names(tools: &mut [Tool]) {
