@@ -33,6 +33,7 @@ mod init;
 mod json;
 mod project;
 pub mod runs;
+mod serving;
 pub mod story;
 #[doc(hidden)]
 pub mod style;
@@ -56,6 +57,7 @@ pub mod internal {
     pub use crate::check::sarif::uri;
     pub use crate::files::{absolute, agent_files, folder_of, replace};
     pub use crate::project::{config_for, lint_levels, read_built};
+    pub use crate::serving::{ServeError, Served};
 }
 
 /// The samples of the manual's page are compiled as tests.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use belay_compiler::internal::{Level, Levels, Workspace};
 use belay_compiler::{Compiled, Severity};
-use belay_ir::sources::{is_agent_file, read_text};
+use belay_ir::sources::{Sources, is_agent_file, read_text};
 use belay_runtime::Disk;
 use belay_runtime::internal::{LintLevel, Origin, PolicySource, config_path, lints};
 
@@ -70,7 +70,7 @@ impl Project {
                 Some(root) => absolute(root)?,
                 None => folder_of(file)?,
             },
-            policies: match built_text(file) {
+            policies: match built_text(&Disk, file) {
                 Some(_) => PolicySource::Built(absolute(file)?),
                 None => PolicySource::Folder,
             },
@@ -119,7 +119,7 @@ impl Project {
 
     /// Compiles a source file, or reads a built one.
     pub(crate) fn compile(&self, workspace: &mut Workspace, file: &Path) -> Result<Program, Error> {
-        if let Some(text) = built_text(file) {
+        if let Some(text) = built_text(&Disk, file) {
             return read_built(file, &text);
         }
         let levels = lint_levels(file, self.config_file.as_deref())?;
@@ -130,11 +130,11 @@ impl Project {
 }
 
 /// The text of a file that `belay build` may have written. No source starts with a brace.
-pub(crate) fn built_text(file: &Path) -> Option<String> {
+pub(crate) fn built_text(sources: &dyn Sources, file: &Path) -> Option<String> {
     if is_agent_file(file) {
         return None;
     }
-    read_text(&Disk, file).ok().filter(|text| text.trim_start().starts_with('{'))
+    read_text(sources, file).ok().filter(|text| text.trim_start().starts_with('{'))
 }
 
 pub fn read_built(file: &Path, text: &str) -> Result<Program, Error> {

@@ -46,7 +46,7 @@ impl Project {
     pub fn check(&self) -> Result<Checked, Error> {
         let mut sources = Vec::new();
         for file in &self.files {
-            match built_text(file) {
+            match built_text(&Disk, file) {
                 Some(text) => belay_runtime::internal::validate(&read_built(file, &text)?)?,
                 None => sources.push(file.clone()),
             }

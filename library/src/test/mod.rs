@@ -109,7 +109,7 @@ impl Runner<'_> {
             programs.push(project.compile(&mut workspace, file)?);
         }
         for (file, program) in project.files.iter().zip(&programs) {
-            let places = if built_text(file).is_some() { Vec::new() } else { workspace.places_of_tests(file) };
+            let places = if built_text(&Disk, file).is_some() { Vec::new() } else { workspace.places_of_tests(file) };
             self.run_file(file, program, &places)?;
         }
         if !self.results.is_empty() {

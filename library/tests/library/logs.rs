@@ -174,6 +174,7 @@ fn a_response_beside_its_request_is_read_too() {
         assert_eq!(calls(json!({ "messages": hello, "response": response })), ["pay({})"]);
         assert!(problem(json!({ "messages": hello, "reply": response })).contains("a field `reply` that may hold"));
     }
+    assert!(problem(json!({ "messages": hello, "completion": "<tool_call>{}" })).contains("a field `completion`"));
 }
 
 #[test]

@@ -159,6 +159,9 @@ pub(super) fn holds_call(key: &str, value: &Json) -> bool {
         matches!(word.trim_end_matches('s'), "toolcall" | "functioncall" | "tooluse" | "toolinvocation")
     };
     match value {
+        Json::String(text) if matches!(key, "response" | "completion" | "output" | "chosen" | "rejected") => {
+            belay_models::wire::find_call(text).is_some()
+        }
         Json::String(word) => matches!(key, "type" | "role" | "from" | "part_kind") && is_call_word(word),
         Json::Array(items) => items.iter().any(|item| holds_call(key, item)),
         Json::Object(_) => {

@@ -20,19 +20,21 @@ pub(super) struct Entry {
     /// The line that it starts on.
     pub(super) line: usize,
     pub(super) json: Json,
-    text: String,
+    /// Its text, if that takes more than one line.
+    lines: String,
 }
 
 impl Entry {
     fn parse(line: usize, bytes: &[u8]) -> Option<Self> {
         let text = std::str::from_utf8(bytes).ok()?;
-        Some(Self { line, json: parse_json(text).ok()?, text: text.into() })
+        let json = parse_json(text).ok()?;
+        Some(Self { line, json, lines: if text.contains('\n') { text.into() } else { String::new() } })
     }
 
     /// In an entry of many lines, the problem is placed where its word first stands.
     pub(super) fn unread(&self, problem: Problem) -> Unread {
-        let at = problem.word().and_then(|word| self.text.find(&Json::from(word).to_string()));
-        Unread { line: self.line + self.text[..at.unwrap_or(0)].matches('\n').count(), problem }
+        let at = problem.word().and_then(|word| self.lines.find(&Json::from(word).to_string()));
+        Unread { line: self.line + self.lines[..at.unwrap_or(0)].matches('\n').count(), problem }
     }
 }
 
