@@ -9,7 +9,7 @@ use belay_ir::text;
 use belay_ir::time::{Duration, Time};
 use belay_net::MAX_RESULT;
 use bytes::BytesMut;
-use reqwest::header::{CONTENT_TYPE, HeaderValue};
+use reqwest::header::{CONNECTION, CONTENT_TYPE, HeaderValue};
 use reqwest::{Method, Request, Response, Url};
 use serde_json::{Value as Json, json};
 
@@ -67,6 +67,11 @@ fn build(
     }
     protocol.add_headers(profile, request.headers_mut())?;
     profile.provider.authorize(profile, protocol, credentials, &mut request)?;
+    // llama.cpp closes a connection after a stream without saying so, and the next request on it would fail. Without
+    // TLS a new connection costs next to nothing.
+    if request.url().scheme() == "http" {
+        request.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
     Ok(request)
 }
 

@@ -6,6 +6,7 @@ mod adapting;
 mod attachments;
 mod doctor;
 mod failures;
+mod llama;
 mod markup;
 mod providers;
 mod reasoning;

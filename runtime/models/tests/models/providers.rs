@@ -45,6 +45,11 @@ fn a_profile_sends_its_own_headers() {
 }
 
 #[test]
+fn a_connection_without_tls_is_not_used_twice() {
+    assert!(head("", "chat").contains("connection: close"));
+}
+
+#[test]
 fn the_usual_key_is_only_for_the_providers_own_address() {
     let secrets = |more: &str| toml::from_str::<Profile>(&format!("name = \"m\"\n{more}")).unwrap().secret_names();
     assert_eq!(secrets(""), ["OPENAI_API_KEY"]);
