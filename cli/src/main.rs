@@ -4,6 +4,7 @@ mod args;
 mod audit;
 mod authoring;
 mod check;
+mod doctor;
 mod eval;
 mod explain;
 mod import;
@@ -91,6 +92,7 @@ fn dispatch(Cli { command, shared }: Cli) -> Outcome {
         Command::Lsp { .. } => lsp::serve(&shared),
         Command::Completions { shell } => authoring::completions(shell),
 
+        Command::Doctor(flags) => doctor::doctor(&flags, &shared),
         Command::Run(flags) => run::start(&flags, &shared),
         Command::Resume(flags) => run::resume(&flags, &shared),
         Command::Runs { limit, upkeep: None } => runs::list(limit, &shared),

@@ -22,6 +22,7 @@
 
 pub mod audit;
 pub mod check;
+pub mod doctor;
 mod error;
 pub mod eval;
 mod files;

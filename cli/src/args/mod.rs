@@ -115,6 +115,8 @@ pub(crate) enum Command {
     Schema(Schema),
     /// Write an agent's IR, with its policies, as one JSON file
     Build(Build),
+    /// Try each model and server of belay.toml, and say what to mend
+    Doctor(crate::doctor::Doctor),
     /// Run an agent to its goal
     Run(Start),
     /// Go on after a wait, a handoff or a crash, or correct a finished run

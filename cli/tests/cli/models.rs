@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::Project;
+use crate::project::{Project, repository};
 use crate::server::{Response, Server, model_picks, model_says, openai, sends};
 
 fn asking(server: &Server, provider: &str, more: &str) -> Project {
@@ -130,4 +130,40 @@ fn a_missing_key_is_reported_before_the_run_starts() {
     let project = asking(&model, "openai", "");
     project.write("belay.toml", project.read("belay.toml").replace("TEST_KEY", "BELAY_UNSET_KEY"));
     project.belay("run a.agent").exits(2).says("BELAY_UNSET_KEY is not set");
+}
+
+fn with_spare(usual: &Server, provider: &str, spare: &Server) -> String {
+    usual.as_model(provider) + "fallback = \"spare\"\n" + &spare.as_model("deepseek").replace("default", "spare")
+}
+
+#[test]
+fn doctor_tries_every_model_and_server_and_says_what_to_mend() {
+    let sound = Server::new([model_picks("get_weather", json!({ "city": "Paris" })), model_says("Sunny.")]);
+    let locked = Server::new([Response::Send(401, r#"{"error": {"message": "Not sk-very-secret"}}"#.into())]);
+    let shop = Server::new([Response::Send(404, String::new())]);
+    let project = Project::with_action("", "effect write; via http shop POST \"/pay\"");
+    project.write("belay.toml", with_spare(&sound, "openai", &locked) + &shop.as_server("shop"));
+    let report = project.json("doctor", 1);
+    let checkups = report["checkups"].as_array().unwrap();
+    let verdicts: Vec<_> = checkups.iter().map(|checkup| json!([checkup["name"], checkup["works"]])).collect();
+    assert_eq!(json!(verdicts), json!([["models.default", true], ["models.spare", false], ["servers.shop", true]]));
+    assert_eq!(checkups[1]["finding"], "HTTP 401: Not [secret]");
+    assert!(checkups[1]["advice"][0].as_str().unwrap().contains("TEST_KEY"));
+    let requests = shop.received();
+    assert!(requests.len() == 1 && requests[0].head.starts_with("HEAD / "));
+}
+
+#[test]
+fn doctor_says_when_there_is_nothing_to_try() {
+    let project = Project::new();
+    project.belay("doctor").exits(2).says("there is no belay.toml");
+    project.write("belay.toml", "").belay("doctor").exits(0).says("nothing to try");
+}
+
+#[test]
+#[ignore = "needs the Python libraries in runtime/models/tests/vendors/requirements.txt"]
+fn every_request_is_valid_by_its_vendors_definition_and_each_vendors_library_reads_our_replies() {
+    let script = repository().join("runtime/models/tests/vendors/check.py");
+    let status = std::process::Command::new("python3").arg("-B").arg(script).arg(env!("CARGO_BIN_EXE_belay")).status();
+    assert!(status.unwrap().success());
 }
