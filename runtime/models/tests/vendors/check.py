@@ -142,7 +142,16 @@ def run_agents(belay: str, model: Model, profile: str, folder: Path) -> None:
     choice = json.dumps({"choice": {"action": "look_up", "arguments": ARGUMENTS}})
     score = json.dumps({"reason": "Plain.", "score": 1})
     attached = [part for name in FILES for part in ("--attach", name)]
-    run("temperature = 0.5", [None, "A drink."], 3, "run", "talk.agent", "-m", "Tea?", *attached)
+    run(
+        "temperature = 0.5",
+        [None, "A drink."],
+        3,
+        "run",
+        "talk.agent",
+        "--message",
+        "Tea?",
+        *attached,
+    )
     run("", ["You are welcome."], 3, "resume", "last", "--message", "Thanks")
     run('choice = "schema"', [choice, score], 0, "run", "task.agent")
 
