@@ -32,17 +32,18 @@ PROFILES = [
     ("gemini", 'provider = "gemini"\nname = "gemini-3.6-flash"'),
     ("converse", 'provider = "bedrock"\nname = "us.anthropic.claude-haiku-4-5-20251001-v1:0"'),
 ]
+TYPES = 'type Size = "small" | "large"\n'
 ACTIONS = """
   action look_up(word: string, id: number) -> string {
     effect read; via eval args.word; provides meaning = result
   }
-  action 记录(备注: string?, size: ("small" | "large")?, count: int(1..9), tags: list<string>) {
+  action 记录(备注: string?, size: Size?, count: int(1..9), tags: [string]) {
     effect read; via model; provides meaning = "noted"
   }
 """
-CONVERSATION = f"belay 1\nagent a {{\n  fact meaning: string\n{ACTIONS}}}\n"
+CONVERSATION = f"belay 1\n{TYPES}agent a {{\n  fact meaning: string\n{ACTIONS}}}\n"
 TASK = f"""belay 1
-agent a {{
+{TYPES}agent a {{
   fact meaning: string
   goal "Explain tea" {{ clear: judge("Is it clear?", meaning) >= 0.5 }}
 {ACTIONS}}}
@@ -139,11 +140,13 @@ def run_agents(belay: str, model: Model, profile: str, folder: Path) -> None:
         )
         assert (done.returncode, model.script) == (code, []), (config, done.stdout, done.stderr)
 
-    choice = json.dumps({"choice": {"action": "look_up", "arguments": ARGUMENTS}})
+    choice = json.dumps({"choice": {"action": "look_up", "arguments": {"word": "茶", "id": 1}}})
     score = json.dumps({"reason": "Plain.", "score": 1})
+    # Anthropic has taken it out of its definition. Older models and other servers still take it.
+    temperature = "" if model.protocol == "anthropic" else "temperature = 0.5"
     attached = [part for name in FILES for part in ("--attach", name)]
     run(
-        "temperature = 0.5",
+        temperature,
         [None, "A drink."],
         3,
         "run",
