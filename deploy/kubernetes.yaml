@@ -44,8 +44,10 @@ spec:
             - containerPort: 8700
           readinessProbe:
             httpGet: { path: /readyz, port: 8700 }
+            timeoutSeconds: 3 # it gives the store 2 s to answer
           livenessProbe:
             httpGet: { path: /healthz, port: 8700 }
+            timeoutSeconds: 5
           lifecycle:
             preStop:
               sleep: { seconds: 5 } # until the Service has stopped sending requests

@@ -1,11 +1,8 @@
 //! `belay check`.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
 use belay::check::{Checked, Fixes};
-use belay_ir::sources::Sources;
-use belay_runtime::Disk;
 
 use crate::args::{Check, Format, Shared};
 use crate::terminal::{self, BAD, GOOD, WARY, count, paint};
@@ -55,12 +52,4 @@ fn fixes(checked: &Checked) -> String {
         }
     }
     said
-}
-
-pub(crate) fn agent_files(paths: &[PathBuf]) -> Outcome<BTreeSet<PathBuf>> {
-    agent_files_in(&Disk, paths)
-}
-
-pub(crate) fn agent_files_in(sources: &dyn Sources, paths: &[PathBuf]) -> Outcome<BTreeSet<PathBuf>> {
-    Ok(belay::internal::agent_files(sources, paths)?)
 }

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use belay::{Config, Error, Program, Project, Store};
-use belay_compiler::internal::Levels;
+use belay::{Config, Error, Project, Store};
 use belay_runtime::internal::Origin;
 
 use crate::Outcome;
@@ -24,23 +23,6 @@ pub(crate) fn project_at(path: &Path, shared: &Shared) -> Outcome<Project> {
 /// The flag, else what the run was started with, else the nearest file.
 pub(crate) fn config(shared: &Shared, origin: &Origin) -> Outcome<Config> {
     Ok(belay::internal::config_for(origin, shared.config.as_deref())?)
-}
-
-/// The `[lints]` that apply to an agent's file.
-pub(crate) fn levels(file: &Path, shared: &Shared) -> Outcome<Levels> {
-    Ok(belay::internal::lint_levels(file, shared.config.as_deref())?)
-}
-
-pub(crate) fn read_built(file: &Path, text: &str) -> Outcome<Program> {
-    Ok(belay::internal::read_built(file, text)?)
-}
-
-pub(crate) fn folder_of(file: &Path) -> Outcome<PathBuf> {
-    Ok(belay::internal::folder_of(file)?)
-}
-
-pub(crate) fn absolute(path: &Path) -> Outcome<PathBuf> {
-    Ok(belay::internal::absolute(path)?)
 }
 
 pub(crate) fn store(shared: &Shared) -> Outcome<Store> {

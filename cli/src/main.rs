@@ -76,6 +76,7 @@ fn dispatch(Cli { command, shared }: Cli) -> Outcome {
     if let Some(owner) = shared.format.owner().filter(|owner| Some(*owner) != command.with_own_formats()) {
         return Err(Failure(format!("only `belay {owner}` has that format; use --format human or --format json")));
     }
+    serve::log::to_stderr(&shared);
     if let Err(problem) = belay_runtime::internal::start_traces() {
         terminal::warn(&format!("no traces are sent: {problem}"));
     }

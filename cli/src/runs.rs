@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use belay::Report;
-use belay::runs::Difference;
+use belay::runs::{Difference, Listed};
 use belay::story::{self, Detail, Story};
 use belay_engine::log::Record;
 use belay_ir::{Value, text};
@@ -17,18 +17,18 @@ use crate::terminal::{self, BOLD, DIM, PLAIN, Table, count, paint};
 use crate::{Exit, Outcome, load};
 
 pub(crate) fn list(limit: usize, shared: &Shared) -> Outcome {
-    let (name, reports) = match load::store_if_any(shared)? {
-        Some(store) => (store.name().to_owned(), store.runs(limit)?),
+    let (name, runs) = match load::store_if_any(shared)? {
+        Some(store) => (store.name().to_owned(), belay::runs::list(&store, limit)?),
         None => (shared.store.display().to_string(), Vec::new()),
     };
     if shared.format == Format::Json {
-        terminal::out_json(&BTreeMap::from([("runs", &reports)]))?;
-    } else if reports.is_empty() {
+        terminal::out_json(&BTreeMap::from([("runs", &runs)]))?;
+    } else if runs.is_empty() {
         terminal::out(&paint(PLAIN, format!("No runs in {name}\n")))?;
     } else {
         let mut table = Table::with_header(BOLD, &["RUN", "AGENT", "STATUS", "ROUNDS", ""]);
-        for report in &reports {
-            let status = story::status_word(report.status).to_lowercase();
+        for Listed { report, stalled, .. } in &runs {
+            let status = if *stalled { "stalled".into() } else { story::status_word(report.status).to_lowercase() };
             let rounds = report.usage.rounds.to_string();
             table.push(PLAIN, &[&report.run, &report.agent, &status, &rounds, &text::clip(&note(report), 60)]);
         }

@@ -10,7 +10,7 @@ use belay_ir::sources::{Sources, Unreadable, is_agent_file, is_searched};
 use crate::{Attachment, Error};
 
 /// A path that is a file is taken whatever its name, and a folder is searched.
-pub fn agent_files(sources: &dyn Sources, paths: &[PathBuf]) -> Result<BTreeSet<PathBuf>, Error> {
+pub(crate) fn agent_files(sources: &dyn Sources, paths: &[PathBuf]) -> Result<BTreeSet<PathBuf>, Error> {
     let mut files = BTreeSet::new();
     for path in paths {
         let mut found = Vec::new();

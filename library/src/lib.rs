@@ -56,8 +56,8 @@ pub use project::Project;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::check::sarif::uri;
-    pub use crate::files::{absolute, agent_files, folder_of, replace};
-    pub use crate::project::{config_for, lint_levels, read_built};
+    pub use crate::files::{absolute, folder_of, replace};
+    pub use crate::project::{config_for, lint_levels};
     pub use crate::serving::{ServeError, Served};
 }
 

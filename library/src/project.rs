@@ -137,7 +137,7 @@ pub(crate) fn built_text(sources: &dyn Sources, file: &Path) -> Option<String> {
     read_text(sources, file).ok().filter(|text| text.trim_start().starts_with('{'))
 }
 
-pub fn read_built(file: &Path, text: &str) -> Result<Program, Error> {
+pub(crate) fn read_built(file: &Path, text: &str) -> Result<Program, Error> {
     Program::from_json(text).map_err(|source| Error::BadBuild { path: file.into(), source })
 }
 

@@ -1,7 +1,10 @@
 //! Stored runs: opening their store, going on with one, replaying, exporting and pruning them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use belay_compiler::internal::Workspace;
 use belay_compiler::{Diagnostic, Severity};
 use belay_engine::log::Record;
@@ -16,8 +19,6 @@ use crate::{Config, Duration, Error, Program, Report, RunError, Runtime, Status,
 
 /// The version of an exported run.
 const EXPORT_VERSION: u32 = 1;
-/// Each batch is a transaction of its own, so that a server on the same store is never held up for long.
-const REMOVED_AT_ONCE: usize = 100;
 
 /// Opens a SQLite file, which is made if need be, or connects to a `postgres://` URL.
 pub fn open_store(address: impl AsRef<Path>) -> Result<Store, Error> {
@@ -153,12 +154,32 @@ fn differences(reported: &Json, replayed: &Json) -> Vec<Difference> {
     differences
 }
 
+/// A run in a list.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Listed {
+    #[serde(flatten)]
+    pub report: Report,
+    /// It is running, and no process is driving it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stalled: bool,
+}
+
+/// The latest runs, the newest first.
+pub fn list(store: &Store, most: usize) -> Result<Vec<Listed>, Error> {
+    let mut runs = Vec::new();
+    for head in store.list(&Filter::default(), most)? {
+        runs.push(Listed { report: store.report_of(&head)?, stalled: store.is_stalled(&head)? });
+    }
+    Ok(runs)
+}
+
 /// The id of every run, the newest first.
 pub fn ids(store: &Store) -> impl Iterator<Item = Result<String, Error>> {
     store.each(Filter::default()).map(|head| Ok(head?.id))
 }
 
-/// A run whole, with its IR and its events, as one line of JSON.
+/// A run whole, with its IR, its events and its attachments, as one line of JSON.
 pub fn export(store: &Store, run: &str) -> Result<String, Error> {
     #[derive(Serialize)]
     struct Exported<'a> {
@@ -167,14 +188,24 @@ pub fn export(store: &Store, run: &str) -> Result<String, Error> {
         report: Report,
         program: &'a Program,
         events: &'a [Record],
+        /// The content of each in Base64, by the id that the events give it.
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        attachments: BTreeMap<String, String>,
     }
     let stored = store.load(run)?;
+    let mut attachments = BTreeMap::new();
+    for id in store.attachments_of(&stored.id)? {
+        if let Some(content) = store.attachment(&stored.id, &id)? {
+            attachments.insert(id, STANDARD.encode(content));
+        }
+    }
     let exported = Exported {
         belay_run: EXPORT_VERSION,
         run: &stored.id,
         report: stored.fold()?.report(),
         program: stored.catalog.program(),
         events: &stored.records,
+        attachments,
     };
     serde_json::to_string(&exported).map_err(|_| Error::Bug("a run cannot be written as JSON"))
 }
@@ -189,7 +220,7 @@ pub struct Prune {
     pub dry_run: bool,
 }
 
-/// Removes runs for good, and gives their ids.
+/// Removes runs for good, with whatever only they needed, and gives their ids.
 pub fn prune(store: &Store, prune: &Prune) -> Result<Vec<String>, Error> {
     let now = now();
     let mut statuses = vec![Status::Finished, Status::Failed];
@@ -206,9 +237,7 @@ pub fn prune(store: &Store, prune: &Prune) -> Result<Vec<String>, Error> {
         }
     }
     if !prune.dry_run {
-        for batch in old.chunks(REMOVED_AT_ONCE) {
-            store.remove(batch)?;
-        }
+        store.remove(&old)?;
     }
     Ok(old.into_iter().map(|head| head.id).collect())
 }

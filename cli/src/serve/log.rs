@@ -5,7 +5,6 @@ use belay_server::log::{self, Level, Line};
 use crate::args::{Format, Shared};
 use crate::terminal::{self, PLAIN, paint};
 
-/// Only the first call in a process has an effect.
 pub(crate) fn to_stderr(shared: &Shared) {
     let is_json = shared.format == Format::Json;
     let print = move |line: &Line| {

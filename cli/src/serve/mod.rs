@@ -9,6 +9,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use belay::internal::{absolute, folder_of};
 use belay_ir::sources::Sources;
 use belay_runtime::Store;
 use belay_server::{Compile, Options, Service};
@@ -97,7 +98,6 @@ pub(crate) fn worker(worker: &Worker, shared: &Shared) -> Outcome {
 }
 
 fn with_service(setup: Setup, shared: &Shared, front: impl AsyncFnOnce(Arc<Service>) -> Outcome<()>) -> Outcome {
-    log::to_stderr(shared);
     let workers = setup.workers;
     let (mut options, store) = prepare(setup, shared)?;
     signals::raise_file_limit();
@@ -123,12 +123,12 @@ fn prepare(setup: Setup, shared: &Shared) -> Outcome<(Options, Store)> {
     let Setup { path, serving, listens, principal, .. } = setup;
     let (compile, store) = match path {
         Some(path) => {
-            crate::check::agent_files(&[path.into()])?;
+            belay::Project::open(path)?;
             (compile::compiler(path, shared, serving.no_model)?, load::store(shared)?)
         }
         None => (Arc::new(|_: &dyn Sources| Ok(Vec::new())) as Compile, load::existing_store(shared)?),
     };
-    let place = load::absolute(path.unwrap_or(Path::new(".")))?;
+    let place = absolute(path.unwrap_or(Path::new(".")))?;
     let options = Options {
         compile,
         identity: format!(
@@ -136,8 +136,8 @@ fn prepare(setup: Setup, shared: &Shared) -> Outcome<(Options, Store)> {
             path.map_or(Path::new(""), |_| place.components().as_path()).display(),
             serving.no_model
         ),
-        folder: if place.is_dir() { place } else { load::folder_of(&place)? },
-        config: shared.config.as_deref().map(load::absolute).transpose()?,
+        folder: if place.is_dir() { place } else { folder_of(&place)? },
+        config: shared.config.as_deref().map(absolute).transpose()?,
         listens,
         principal,
         policy: serving.policy.clone(),

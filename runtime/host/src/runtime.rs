@@ -79,7 +79,7 @@ impl Request {
 
 impl Runtime {
     pub fn new(config: Config, store: Store) -> Self {
-        let models = Models::new(config.models.clone());
+        let models = Models::new(config.models.clone()).in_folder(config.resolve("."));
         Self {
             profiles: models.routes(),
             models,

@@ -54,6 +54,11 @@ impl Limits {
         self.max_body.map_or(1 << 20, NonZeroUsize::get)
     }
 
+    /// The same for a body with attachments, which by default may have 16 MiB of them besides.
+    pub fn max_body_with_attachments(&self) -> usize {
+        self.max_body.map_or(17 << 20, NonZeroUsize::get)
+    }
+
     pub fn max_connections(&self) -> u32 {
         self.max_connections.map_or(4096, NonZeroU32::get)
     }

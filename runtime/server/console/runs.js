@@ -53,12 +53,12 @@ const starter = (agents) => {
 };
 
 /** @param {RunPage["runs"][0]} run */
-const runRow = ({ run, agent, status, started, usage, waiting, reason, output, inputs }) => {
+const runRow = ({ run, agent, status, stalled, started, usage, waiting, reason, output, inputs }) => {
   const note = waiting?.prompt ?? reason ?? json(output ?? inputs);
   return tableRow([
     runLink(run),
     agent,
-    statusChip(status),
+    stalled ? chip("bad", "stalled") : statusChip(status),
     dim(when(started)),
     count(usage.rounds, "round"),
     dim(clip(note, 90)),
@@ -104,7 +104,7 @@ const runsView = async (signal) => {
     if (own !== asked) return;
     reconcile(
       list.children[1],
-      page.runs.map((run) => [run.run + run.updated + run.status, () => runRow(run)]),
+      page.runs.map((run) => [run.run + run.updated + run.status + run.stalled, () => runRow(run)]),
     );
     [next, newer.disabled, older.disabled, empty.hidden] = [
       page.next,

@@ -40,7 +40,7 @@ interface RunReport {
 }
 
 interface RunPage {
-  runs: (RunReport & { started: string; updated: string })[];
+  runs: (RunReport & { started: string; updated: string; stalled?: true })[];
   next: number | null;
 }
 

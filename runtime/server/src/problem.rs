@@ -17,6 +17,8 @@ use crate::api::Served;
 use crate::reload::NoSuchAgent;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(15);
+/// This much is read and dropped beyond a limit, or a client that is still sending would never see the answer.
+const DRAINED: usize = 64 << 20;
 
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Problem {
@@ -99,22 +101,49 @@ impl<T: DeserializeOwned> FromRequest<Served> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, service: &Served) -> Outcome<Self> {
-        let late = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
-        let read = read_body(request, service.limits().max_body());
-        let bytes = tokio::time::timeout(BODY_TIMEOUT, read).await.map_err(late)??;
-        let text = text::decode(&bytes).map_err(|error| malformed(format!("the body is not UTF-8: {error}")))?;
-        let json = match text.trim_start().chars().next() {
-            None => "{}",
-            // serde would take a list for the fields in order.
-            Some('[') => return Err(Problem::invalid("the body must be a JSON object")),
-            Some(_) => &text,
-        };
-        match serde_json::from_str(json) {
-            Ok(body) => Ok(Self(body)),
-            Err(error) if error.is_data() => Err(Problem::invalid(text::clip(&error.to_string(), 400))),
-            Err(error) => Err(malformed(format!("the body is not JSON: {error}"))),
-        }
+        parse_body(&read_body(request, service.limits().max_body()).await?).map(Self)
     }
+}
+
+/// A body that may carry attachments, which do not count towards the usual limit on its size.
+pub(crate) struct BodyWithUploads<T>(pub(crate) T);
+
+pub(crate) trait HasUploads {
+    /// How much of the body they take.
+    fn uploaded_bytes(&self) -> usize;
+}
+
+impl<T: DeserializeOwned + HasUploads> FromRequest<Served> for BodyWithUploads<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, service: &Served) -> Outcome<Self> {
+        let limits = service.limits();
+        let bytes = read_body(request, limits.max_body_with_attachments()).await?;
+        let body = parse_body::<T>(&bytes);
+        if bytes.len().saturating_sub(body.as_ref().map_or(0, T::uploaded_bytes)) > limits.max_body() {
+            return Err(too_large(limits.max_body()));
+        }
+        body.map(Self)
+    }
+}
+
+fn parse_body<T: DeserializeOwned>(bytes: &[u8]) -> Outcome<T> {
+    let text = text::decode(bytes).map_err(|error| malformed(format!("the body is not UTF-8: {error}")))?;
+    let json = match text.trim_start().chars().next() {
+        None => "{}",
+        // serde would take a list for the fields in order.
+        Some('[') => return Err(Problem::invalid("the body must be a JSON object")),
+        Some(_) => &text,
+    };
+    serde_json::from_str(json).map_err(|error| match error.is_data() {
+        true => Problem::invalid(text::clip(&error.to_string(), 400)),
+        false => malformed(format!("the body is not JSON: {error}")),
+    })
+}
+
+fn too_large(limit: usize) -> Problem {
+    let detail = format!("the body is over the limit of {limit} bytes, which `[serve] max_body` sets");
+    Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
 }
 
 fn malformed(detail: impl Into<String>) -> Problem {
@@ -122,12 +151,13 @@ fn malformed(detail: impl Into<String>) -> Problem {
 }
 
 async fn read_body(request: Request, limit: usize) -> Outcome<Vec<u8>> {
+    let deadline = tokio::time::Instant::now() + BODY_TIMEOUT;
+    let late = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
     let mut chunks = request.into_body().into_data_stream();
     let mut bytes = Vec::new();
     let mut size = 0;
-    // Some more is read and dropped, or a client that is still sending would never see the answer.
-    while size <= limit.saturating_mul(64)
-        && let Some(chunk) = chunks.next().await
+    while size <= limit.saturating_add(DRAINED)
+        && let Some(chunk) = tokio::time::timeout_at(deadline, chunks.next()).await.map_err(late)?
     {
         let chunk = chunk.map_err(|_| malformed("the body was cut off"))?;
         size += chunk.len();
@@ -135,11 +165,7 @@ async fn read_body(request: Request, limit: usize) -> Outcome<Vec<u8>> {
             bytes.extend_from_slice(&chunk);
         }
     }
-    if size > limit {
-        let detail = format!("the body is over the limit of {limit} bytes, which `[serve] max_body` sets");
-        return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
-    }
-    Ok(bytes)
+    if size > limit { Err(too_large(limit)) } else { Ok(bytes) }
 }
 
 pub(crate) struct Query<T>(pub(crate) T);

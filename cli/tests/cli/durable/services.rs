@@ -13,13 +13,13 @@ fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
-pub(super) struct Postgres {
+pub(crate) struct Postgres {
     pub(super) folder: Project,
     port: u16,
 }
 
 impl Postgres {
-    pub(super) fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let this = Self { folder: Project::new(), port: free_port() };
         this.folder.write("password", "hunter2");
         if rustix::process::geteuid().is_root() {
@@ -34,7 +34,7 @@ impl Postgres {
     }
 
     /// PostgreSQL will not run as root.
-    pub(super) fn shell(&self, script: &str) {
+    pub(super) fn shell(&self, script: &str) -> String {
         let mut command = Command::new("sh");
         if rustix::process::geteuid().is_root() {
             command.uid(NOBODY).gid(NOBODY);
@@ -46,6 +46,7 @@ impl Postgres {
             .output()
             .unwrap();
         assert!(ran.status.success() || std::thread::panicking(), "{ran:?}");
+        String::from_utf8_lossy(&ran.stdout).trim().into()
     }
 
     /// A stop is as abrupt as a crash.
@@ -53,11 +54,23 @@ impl Postgres {
         self.shell(&format!("pg_ctl -D data -l log -m immediate -w {verb}"));
     }
 
-    pub(super) fn sql(&self, statement: &str) {
-        self.shell(&format!("psql -v ON_ERROR_STOP=1 {} -c '{statement}'", self.url()));
+    /// The server's certificate is for 127.0.0.1. `own.pem` has signed it, and `other.pem` has not.
+    pub(super) fn make_certificates(&self) {
+        let request = "openssl req -x509 -newkey rsa:2048 -nodes";
+        for name in ["own", "other"] {
+            self.shell(&format!("{request} -subj /CN={name} -keyout {name}.key -out {name}.pem"));
+        }
+        self.shell(&format!(
+            "{request} -subj /CN=db -CA own.pem -CAkey own.key -keyout data/server.key -out data/server.crt \
+             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        ));
     }
 
-    pub(super) fn url(&self) -> String {
+    pub(crate) fn sql(&self, statement: &str) -> String {
+        self.shell(&format!("psql -At -v ON_ERROR_STOP=1 {} -c '{statement}'", self.url()))
+    }
+
+    pub(crate) fn url(&self) -> String {
         format!("postgres://belay:hunter2@127.0.0.1:{}/postgres", self.port)
     }
 }

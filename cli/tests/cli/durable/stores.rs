@@ -31,9 +31,11 @@ fn a_store_that_fills_up_stops_the_run_before_the_next_call() {
 
 #[test]
 fn a_newer_or_foreign_store_is_refused_and_left_as_it_is() {
-    for (change, words) in
-        [("PRAGMA user_version = 99", "version 99"), ("PRAGMA application_id = 7", "another program's")]
-    {
+    for (change, words) in [
+        ("PRAGMA user_version = 99", "version 99"),
+        ("PRAGMA user_version = 1", "no release wrote"),
+        ("PRAGMA application_id = 7", "another program's"),
+    ] {
         let project = Project::example("heats");
         project.json("run heats.agent", 3);
         rusqlite::Connection::open(project.path(".belay/runs.db")).unwrap().execute_batch(change).unwrap();
@@ -79,6 +81,23 @@ fn parallel_approvals_have_ids_of_their_own_and_outlive_the_agents_file() {
     assert_eq!(served.post(&approval_of(&second), json!({ "approve": true })).is(200)["status"], "finished");
 }
 
+#[test]
+fn the_store_and_its_side_files_are_their_owners_alone() {
+    use std::os::unix::fs::PermissionsExt;
+    let bank = super::bank::Bank::new();
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "umask 0; exec \"$0\" serve --listen 127.0.0.1:0", env!("CARGO_BIN_EXE_belay")]);
+    shell.current_dir(bank.project.path(""));
+    let served = Served::spawn(shell);
+    served.post("/v1/runs", json!({})).is(201);
+    let _payment = bank.next_payment();
+    let mode = |path: std::path::PathBuf| path.metadata().unwrap().permissions().mode() & 0o777;
+    let folder = bank.project.path(".belay");
+    // The store, its write-ahead log, that log's index, and the lock of the run.
+    let files = Vec::from_iter(folder.read_dir().unwrap().map(|entry| mode(entry.unwrap().path())));
+    assert_eq!((mode(folder), files), (0o700, vec![0o600; 4]));
+}
+
 fn export_and_prune(store: &str) {
     let project = Project::example("heats");
     let belay = |line: &str, code| project.belay(&format!("{line} --store {store} --format json")).exits(code);
@@ -101,6 +120,33 @@ fn runs_are_exported_whole_and_only_ended_ones_are_pruned() {
 }
 
 #[test]
+fn pruning_every_run_leaves_only_the_revisions() {
+    let project = Project::example("cache-advisor");
+    let served = Served::new(&project, &["--principal", r#"{"id":"ana"}"#]);
+    served.get("/v1/policy/revisions").is(200);
+    let start = json!({ "inputs": { "service": "orders", "budget": 900 }, "facts": { "sale_qps": 150_000 } });
+    assert_eq!(served.run(start)["status"], "finished");
+    drop(served);
+    let store = rusqlite::Connection::open(project.path(".belay/runs.db")).unwrap();
+    let expired = "INSERT INTO belay_cache VALUES ('read', 'k', '', 0, 1); \
+                   INSERT INTO belay_memories VALUES ('o', 'a', 'f', '', 0, 1); \
+                   INSERT INTO belay_outcomes VALUES (1, 'l', 'a', 1, 1)";
+    store.execute_batch(expired).unwrap();
+    let filled = || {
+        let mut names = store.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name").unwrap();
+        let names = names.query_map([], |row| row.get::<_, String>(0)).unwrap().map(Result::unwrap);
+        Vec::from_iter(
+            names.filter(|name| store.prepare(&format!("SELECT 1 FROM {name}")).unwrap().exists([]).unwrap()),
+        )
+    };
+
+    project.belay("runs prune --older-than 1h").exits(0);
+    assert_eq!(filled(), ["belay_events", "belay_experience", "belay_programs", "belay_revisions", "belay_runs"]);
+    project.belay("runs prune --older-than 0s").exits(0);
+    assert_eq!(filled(), ["belay_revisions"]);
+}
+
+#[test]
 #[ignore = "needs PostgreSQL and openssl"]
 fn postgresql_works_over_tls_and_its_errors_hold_no_password() {
     let (database, project) = (Postgres::start(), Project::example("heats"));
@@ -108,15 +154,10 @@ fn postgresql_works_over_tls_and_its_errors_hold_no_password() {
         assert!(!project.belay_with(&["runs", "--store", &url]).exits(code).says(words).err.contains("hunter"))
     };
     runs(database.url() + "?sslmode=require", 2, "TLS");
-    let authority =
-        |name| format!("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem");
-    database.shell(&format!(
-        "{}; {}; openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=db -CA own.pem -CAkey own.key -keyout data/server.key -out data/server.crt \
-         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE; \
-         echo 'ssl = on' >> data/postgresql.conf; echo 'hostssl all all 127.0.0.1/32 scram-sha-256' > data/pg_hba.conf",
-        authority("own"),
-        authority("other")
-    ));
+    database.make_certificates();
+    database.shell(
+        "echo 'ssl = on' >> data/postgresql.conf; echo 'hostssl all all 127.0.0.1/32 scram-sha-256' > data/pg_hba.conf",
+    );
     database.control("restart");
     let verified = |root: &str| {
         format!("{}?sslmode=verify-full&sslrootcert={}", database.url(), database.folder.path(root).display())
@@ -124,6 +165,9 @@ fn postgresql_works_over_tls_and_its_errors_hold_no_password() {
     runs(database.url(), 0, "No runs");
     runs(database.url() + "?sslmode=disable", 2, "no encryption");
     runs(verified("other.pem"), 2, "certificate");
+    runs(verified("other.pem").replace("sslmode=verify-full&", ""), 2, "certificate");
+    runs(database.url() + "?sslmode=require&sslrootcert=system", 2, "verify-full");
+    runs(database.url() + "?sslmode=verify", 2, "`verify`");
     runs(database.url().replace("hunter2", "hunter3"), 2, "password authentication failed");
     export_and_prune(&verified("own.pem"));
     database.sql("UPDATE belay_version SET version = 99");

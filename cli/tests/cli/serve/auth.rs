@@ -178,6 +178,54 @@ fn a_jwt_gives_the_principal_only_if_every_claim_and_its_key_fit() {
     changed.iter().chain(&forged).for_each(|token| drop(served.by(token).get("/v1/runs").is(401)));
 }
 
+fn with_key_set(project: &Project, key: Json, more: &str) -> Served {
+    project.write("keys.json", json!({ "keys": [key] }).to_string());
+    with_tokens(
+        project,
+        &["serve"],
+        &format!("[auth.jwt]\njwks = \"keys.json\"\nissuer = \"i\"\naudience = \"belay\"\n{more}"),
+    )
+}
+
+#[test]
+fn an_access_token_of_cognitos_is_taken_for_its_own_app_alone() {
+    let project = project();
+    let public = json!(Jwk::from_encoding_key(&key(1), Algorithm::EdDSA).unwrap());
+    let served = with_key_set(&project, public, "roles_claim = \"cognito:groups\"");
+    let caller = |claim: &str, value: Json| {
+        let mut claims = json!({ "sub": "eve", "iss": "i", "client_id": "belay", "token_use": "access" });
+        claims["exp"] = json!(jsonwebtoken::get_current_timestamp() + 600);
+        claims[claim] = value;
+        served.by(&jsonwebtoken::encode(&Header::new(Algorithm::EdDSA), &claims, &key(1)).unwrap()).get("/v1/caller")
+    };
+    assert_eq!(caller("cognito:groups", json!(["approver"])).is(200)["approver"], true);
+    caller("aud", json!(["other", "belay"])).is(200);
+    for (claim, value) in [("client_id", json!("other")), ("token_use", json!("id")), ("aud", json!("other"))] {
+        caller(claim, value).is(401);
+    }
+}
+
+/// PyJWT signed it, with a key that was then thrown away. It expires in 2100.
+const ES512_TOKEN: &str = "eyJhbGciOiJFUzUxMiIsInR5cCI6IkpXVCJ9.eyJzdWIiOiJldmUiLCJpc3MiOiJpIiwiYXVkIjoiYmVsYXkiLCJleHAiOjQxMDI0NDQ4MDB9.AAEM-KWNHxkBwsk--boL8iUKEHi5GlG-r5EYUNmLbJ4UrdpLd0RLW059NRyT_IaziHILQ66jgIKtE9EQynFpp4HgARV3iyvPDhRpRLoM1VZfR8FcYkvXdmTxx-WF9ctWNO7eKOsAKjmd6U5X9WcV-Zt6_Udd23CU2V2DjZnnb29wQ9sC";
+
+#[test]
+fn an_es512_token_is_verified() {
+    let project = project();
+    let public = json!({
+        "kty": "EC",
+        "crv": "P-521",
+        "x": "AbRm4L86EiuKBrLZN2Hd9WofGmNCjxpd7cI5L61d0HgvdcDOX7h03ATRdIxZYeHEhiXSpo0JQsoS8DqG8anxr_1k",
+        "y": "AUJeFmyBdA_NY9AdsxDkwL0CAERVBE6hk4aQq-ydsFuSUkWZQWEn69axeavieESiRWZrtO9B97sRXUHwY32rG5Ig",
+    });
+    let served = with_key_set(&project, public, "");
+    assert_eq!(served.by(ES512_TOKEN).get("/v1/caller").is(200)["principal"]["id"], "eve");
+    // The subject `ops` in place of `eve`, and then a signature that is cut short.
+    for altered in [&ES512_TOKEN.replace("eyJzdWIiOiJldmUi", "eyJzdWIiOiJvcHMi"), &ES512_TOKEN[..ES512_TOKEN.len() - 4]]
+    {
+        served.by(altered).get("/v1/caller").is(401);
+    }
+}
+
 #[test]
 fn only_an_admin_sees_denials_by_rule() {
     let project = project();

@@ -6,8 +6,10 @@ mod bundles;
 mod console;
 mod mcp;
 mod reload;
+mod revisions;
 mod rollout;
 pub(crate) mod served;
+mod settings;
 mod telemetry;
 
 use serde_json::{Value as Json, json};

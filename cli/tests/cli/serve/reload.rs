@@ -161,7 +161,7 @@ fn a_rule_that_shuts_an_action_off_loads() {
 #[test]
 fn a_policy_that_runs_away_denies() {
     let project = project();
-    project.write("policies/slow.rego", "package belay.call\nr := numbers.range(1, 90000)\ndeny contains \"d\" if { input.args.amount == 2; some a in r; some b in r; a + b < 0 }\n");
+    project.write("policies/slow.rego", "package belay.call\ndeny contains \"d\" if { input.args.amount == 2; count(numbers.range(1, 1000000000)) < 0 }\n");
     let served = Served::new(&project, &[]);
     assert_eq!(
         [served.decide(2)["rules"].take(), served.decide(1)["verdict"].take()],

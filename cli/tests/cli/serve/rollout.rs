@@ -45,6 +45,28 @@ fn the_decision_log_is_in_opas_format_and_hides_what_it_is_told_to() {
 }
 
 #[test]
+fn a_policys_own_mask_applies_to_each_entry_and_one_that_fails_keeps_the_entry_out() {
+    let project = project();
+    let mask = r#"package system.log
+mask contains "/input/inputs/amount"
+mask contains {"op": "upsert", "path": "/input/args/amount", "value": "large"} if input.input.args.amount > 1000
+mask contains 7 if input.input.args.amount == 13
+"#;
+    project.write("policies/mask.rego", mask).write("next/rules.rego", rules(20));
+    project.write("belay.toml", "[decision_log]\npath = \"log\"\nerase = [\"/input/inputs/pause\"]");
+    let served = Served::new(&project, &["--shadow", "next"]);
+    served.decide(13);
+    served.decide(4242);
+    let all = entries(&project, 2);
+    for entry in &all {
+        assert_eq!((&entry["input"]["args"], &entry["input"]["inputs"]), (&json!({ "amount": "large" }), &json!({})));
+        assert_eq!(entry["erased"], json!(["/input/inputs/amount", "/input/inputs/pause"]));
+    }
+    assert_eq!((all.len(), all[1]["shadow"].is_object()), (2, true));
+    eventually(|| served.log().contains("`system.log.mask` failed").then_some(()).ok_or(()));
+}
+
+#[test]
 fn a_shadow_is_asked_and_logged_and_binds_nothing() {
     let project = project();
     project

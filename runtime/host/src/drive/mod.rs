@@ -17,13 +17,14 @@ use commit::{Persistence, attachments_in};
 use futures_util::FutureExt;
 pub use supervisor::Supervisor;
 
-use crate::store::{Lease, StoreError, Stored};
+use crate::store::{Lease, StoreError, Stored, blocking};
 use crate::telemetry::Spans;
 use crate::{Agent, Answer, Error, Runtime, WaitKind};
 
 /// A step that has computed for this long is stored as far as it has come. The run then sees the time again, and the
 /// process its signals.
 const TIME_SLICE: Duration = Duration::from_millis(250);
+const RETRY_LEASE_EVERY: Duration = Duration::from_millis(200);
 /// A call that was admitted longer ago than this is not sent, since the policies may have changed.
 pub const ADMISSION_HOLDS_FOR: Duration = Duration::from_secs(60);
 
@@ -86,12 +87,13 @@ impl Runtime {
             Some(supervisor) if agent.origin.served => supervisor.policies_for(agent)?,
             _ => agent.policies.clone(),
         };
-        let observer = self.supervisor.as_ref().map(|supervisor| supervisor.observer());
-        Ok(work(Context {
-            observer,
-            secrets: &self.actions.secrets(),
-            ..Context::new(now(), &policies, &self.profiles)
-        }))
+        let secrets = self.actions.secrets();
+        let context = Context { secrets: &secrets, ..Context::new(now(), &policies, &self.profiles) };
+        Ok(match &self.supervisor {
+            // A rule may be slow, and a server has other requests to answer.
+            Some(supervisor) => blocking(|| work(Context { observer: Some(supervisor.observer()), ..context })),
+            None => work(context),
+        })
     }
 
     /// The same for one time slice, during which a server's other tasks go on.
@@ -222,9 +224,13 @@ impl Runtime {
         self.reload(driver).await
     }
 
+    async fn load_patiently(&self, id: &str) -> Result<Stored, Error> {
+        let stored = self.persist(|| self.store.read_run(id)).await?;
+        stored.ok_or_else(|| Error::Input(format!("{id} has been removed")))
+    }
+
     async fn reload(&self, driver: &mut Driver) -> Result<Standing, Error> {
-        let stored = self.persist(|| self.store.read_run(&driver.id)).await?;
-        let stored = stored.ok_or_else(|| Error::Input(format!("{} has been removed", driver.id)))?;
+        let stored = self.load_patiently(&driver.id).await?;
         let new = stored.records.get(driver.position..).unwrap_or_default();
         if new.iter().any(|record| matches!(record.event, Event::Resumed)) {
             return Ok(Standing::Fenced);
@@ -239,22 +245,21 @@ impl Runtime {
     /// Whoever took the run up will ask a person what became of a write. A reply in hand is proof, so it is given to
     /// the run in their place. Gives whether this process then has the run again.
     async fn hand_in(&self, driver: &mut Driver, mut replies: Vec<Input>) -> Result<bool, Error> {
-        const ATTEMPTS: usize = 50;
         driver.lease = None;
         replies.retain(|reply| matches!(reply, Input::Action(_, Ok(_))));
         if replies.is_empty() {
             return Ok(false);
         }
-        replies.insert(0, Input::Recover);
-        for _ in 0..ATTEMPTS {
-            if let Some(lease) = self.store.lease(&driver.id)? {
-                *driver = self.driver(&self.store.load(&driver.id)?, driver.agent.clone(), Some(lease))?;
-                let is_unknown = driver.run.report().waiting.is_some_and(|wait| wait.kind == WaitKind::Outcome);
-                return Ok(is_unknown && self.step_patiently(driver, replies).await?);
+        let lease = loop {
+            match self.store.lease(&driver.id) {
+                Ok(Some(lease)) => break lease,
+                _ => tokio::time::sleep(RETRY_LEASE_EVERY).await,
             }
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-        Ok(false)
+        };
+        *driver = self.driver(&self.load_patiently(&driver.id).await?, driver.agent.clone(), Some(lease))?;
+        let is_unknown = driver.run.report().waiting.is_some_and(|wait| wait.kind == WaitKind::Outcome);
+        replies.insert(0, Input::Recover);
+        Ok(is_unknown && self.step_patiently(driver, replies).await?)
     }
 
     fn is_stopping(&self) -> bool {

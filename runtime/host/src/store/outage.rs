@@ -3,7 +3,10 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use super::database::Statement;
 use super::{Store, StoreError};
+use crate::Error;
+use crate::drive::now;
 
 /// The waits between one run's attempts. The operator is told when the first run begins to wait, and the last ends.
 pub(crate) struct Outage<'a> {
@@ -41,6 +44,14 @@ impl Drop for Outage<'_> {
 }
 
 impl Store {
+    /// Shows that the store can be written to. It changes a row at most once a second, however often it is asked.
+    #[doc(hidden)]
+    pub fn probe(&self) -> Result<(), Error> {
+        let sql = "INSERT INTO belay_cache VALUES ('probe', '', '', $1, 0) \
+                   ON CONFLICT (kind, key) DO UPDATE SET at = excluded.at WHERE belay_cache.at + 1000 < excluded.at";
+        self.commit(vec![Statement(sql, vec![now().into()])])
+    }
+
     /// Whether any run of this process is waiting for the store to work again.
     #[doc(hidden)]
     pub fn is_awaited(&self) -> bool {

@@ -36,12 +36,6 @@ impl Store {
         for sql in UNUSED {
             self.commit(vec![Statement(sql, Vec::new())])?;
         }
-        self.remove_expired()
-    }
-
-    /// It takes the write lock even if nothing has expired, so it also shows whether the store can be written to.
-    #[doc(hidden)]
-    pub fn remove_expired(&self) -> Result<(), Error> {
         self.commit(EXPIRED.map(|sql| Statement(sql, vec![now().into()])).into())
     }
 }

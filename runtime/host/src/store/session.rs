@@ -29,7 +29,8 @@ pub(super) struct Session {
 #[derive(Default)]
 struct State {
     client: Option<Arc<Client>>,
-    reconnected: Option<Instant>,
+    /// When the database was last found to have been out of reach.
+    failed: Option<Instant>,
     /// Each lock, with the connection that has it.
     held: HashMap<i64, Arc<Client>>,
 }
@@ -64,17 +65,17 @@ impl Session {
 
     pub(super) fn is_recovering(&self) -> bool {
         let state = self.state();
-        let is_lost = state.client.as_ref().is_some_and(|client| client.is_closed());
-        is_lost || state.reconnected.is_some_and(|at| at.elapsed() < RECOVERY)
+        let is_lost = state.client.as_ref().map_or(state.failed.is_some(), |client| client.is_closed());
+        is_lost || state.failed.is_some_and(|at| at.elapsed() < RECOVERY)
     }
 
-    /// It never returns. A process that has only read the store has no session to keep.
+    /// It never returns.
     pub(super) async fn keep_alive(self: Arc<Self>) {
         loop {
             tokio::time::sleep(HEARTBEAT).await;
-            if self.state().client.is_some() {
-                let beat = async { Ok::<_, StoreError>(self.client().await?.batch_execute("SELECT 1").await?) };
-                tokio::time::timeout(LOCK_TIMEOUT, beat).await.ok();
+            let beat = async { Ok::<_, StoreError>(self.client().await?.batch_execute("SELECT 1").await?) };
+            if !matches!(tokio::time::timeout(LOCK_TIMEOUT, beat).await, Ok(Ok(()))) {
+                self.state().failed = Some(Instant::now());
             }
         }
     }
@@ -89,7 +90,9 @@ impl Session {
         self.take_locks_back(&client).await?;
         let mut state = self.state();
         state.client = Some(client.clone());
-        state.reconnected = earlier.map(|_| Instant::now());
+        if earlier.is_some() || state.failed.is_some() {
+            state.failed = Some(Instant::now());
+        }
         Ok(client)
     }
 

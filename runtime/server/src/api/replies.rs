@@ -8,9 +8,9 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::runs::WaitOption;
-use super::values::{Exact, Fields, Reading, Upload, even_null, read_uploads};
+use super::values::{Exact, Fields, Reading, Upload, even_null, read_uploads, size_of_uploads};
 use super::{Called, Served};
-use crate::problem::{Body, Id, Outcome, Problem, Query};
+use crate::problem::{Body, BodyWithUploads, HasUploads, Id, Outcome, Problem, Query};
 use crate::service::Told;
 
 #[derive(Deserialize, ToSchema)]
@@ -20,6 +20,12 @@ pub(super) struct Message {
     message: String,
     #[serde(default)]
     attachments: Vec<Upload>,
+}
+
+impl HasUploads for Message {
+    fn uploaded_bytes(&self) -> usize {
+        size_of_uploads(&self.attachments)
+    }
 }
 
 /// With nothing in it, an interrupted run goes on.
@@ -103,7 +109,7 @@ pub(super) async fn message(
     Extension(caller): Called,
     Id(id): Id,
     Query(wait): Query<WaitOption>,
-    Body(Message { message, attachments }): Body<Message>,
+    BodyWithUploads(Message { message, attachments }): BodyWithUploads<Message>,
 ) -> Outcome<Json<Report>> {
     let run = caller.run(service.store(), &id)?;
     let sender = caller.as_author(service.store(), &run)?;

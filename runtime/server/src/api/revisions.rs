@@ -47,7 +47,7 @@ fn require_admin(caller: &Caller) -> Outcome<()> {
 }
 
 fn revisions(service: &Served) -> Outcome<Vec<Listed>> {
-    service.live().keep_revision()?;
+    tokio::task::block_in_place(|| service.live().keep_revision())?;
     let active = service.live().revision().ok();
     let mut revisions = Vec::new();
     for kept in service.live().revisions.list()? {

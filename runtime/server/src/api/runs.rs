@@ -12,9 +12,9 @@ use belay_runtime::{Report, Status};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::values::{Fields, Reading, Upload, read_uploads};
+use super::values::{Fields, Reading, Upload, read_uploads, size_of_uploads};
 use super::{Called, Served};
-use crate::problem::{Body, Id, Outcome, Problem, Query};
+use crate::problem::{BodyWithUploads, HasUploads, Id, Outcome, Problem, Query};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
@@ -31,6 +31,12 @@ pub(super) struct NewRun {
     message: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     attachments: Vec<Upload>,
+}
+
+impl HasUploads for NewRun {
+    fn uploaded_bytes(&self) -> usize {
+        size_of_uploads(&self.attachments)
+    }
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -68,7 +74,7 @@ pub(super) async fn start(
     Query(wait): Query<WaitOption>,
     Query(reading): Query<Reading>,
     headers: HeaderMap,
-    Body(new): Body<NewRun>,
+    BodyWithUploads(new): BodyWithUploads<NewRun>,
 ) -> Outcome {
     let key = idempotency_key(&headers)?;
     let request = key.map(|_| serde_json::json!(new).to_string()).unwrap_or_default();

@@ -54,6 +54,10 @@ pub(super) struct Upload {
     data: String,
 }
 
+pub(super) fn size_of_uploads(uploads: &[Upload]) -> usize {
+    uploads.iter().map(|upload| upload.data.len()).sum()
+}
+
 pub(super) fn read_uploads(uploads: Vec<Upload>) -> Outcome<Vec<Attachment>> {
     let mut attachments = Vec::new();
     for Upload { name, mut data } in uploads {

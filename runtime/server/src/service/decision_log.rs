@@ -159,6 +159,13 @@ impl Writer {
 
     fn write(&mut self, decision: &Decision) -> io::Result<()> {
         let mut entry = self.entry(decision);
+        for policies in &decision.policies {
+            // As in OPA, an entry that cannot be masked is not written.
+            if let Err(error) = policies.mask(&mut entry) {
+                tracing::warn!("a decision goes unlogged, since `system.log.mask` failed: {error}");
+                return Ok(());
+            }
+        }
         let settings = &decision.settings;
         hide(&mut entry, "erased", &settings.config.decision_log.erase, None);
         hide(&mut entry, "masked", &settings.config.decision_log.mask, Some(&json!("***")));

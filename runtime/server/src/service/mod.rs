@@ -145,7 +145,7 @@ impl Service {
             let store = self.store.clone();
             let work = move || {
                 let _turn = turn;
-                store.remove_expired().is_ok()
+                store.probe().is_ok()
             };
             tokio::task::spawn_blocking(work).await.unwrap_or(false)
         };

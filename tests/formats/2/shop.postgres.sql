@@ -1,0 +1,260 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET transaction_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE public.belay_cache (
+    kind text NOT NULL,
+    key text NOT NULL,
+    value text NOT NULL,
+    at bigint NOT NULL,
+    expires bigint NOT NULL
+);
+CREATE TABLE public.belay_events (
+    run text NOT NULL,
+    seq bigint NOT NULL,
+    record text NOT NULL
+);
+CREATE TABLE public.belay_experience (
+    lineage text NOT NULL,
+    subject text NOT NULL,
+    learnt text NOT NULL
+);
+CREATE TABLE public.belay_memories (
+    owner text NOT NULL,
+    agent text NOT NULL,
+    fact text NOT NULL,
+    memory text NOT NULL,
+    at bigint NOT NULL,
+    expires bigint NOT NULL
+);
+CREATE TABLE public.belay_outcomes (
+    number bigint NOT NULL,
+    lineage text NOT NULL,
+    action text NOT NULL,
+    worked bigint NOT NULL,
+    expires bigint NOT NULL
+);
+CREATE SEQUENCE public.belay_outcomes_number_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.belay_outcomes_number_seq OWNED BY public.belay_outcomes.number;
+CREATE TABLE public.belay_programs (
+    hash text NOT NULL,
+    ir text NOT NULL
+);
+CREATE TABLE public.belay_runs (
+    number bigint NOT NULL,
+    id text NOT NULL,
+    agent text NOT NULL,
+    program text NOT NULL,
+    origin text NOT NULL,
+    owner text NOT NULL,
+    key text,
+    request text,
+    lineage text NOT NULL,
+    served bigint NOT NULL,
+    started bigint NOT NULL,
+    updated bigint NOT NULL,
+    events bigint NOT NULL,
+    status text NOT NULL,
+    party text,
+    report text
+);
+CREATE SEQUENCE public.belay_runs_number_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.belay_runs_number_seq OWNED BY public.belay_runs.number;
+CREATE TABLE public.belay_version (
+    version bigint
+);
+ALTER TABLE ONLY public.belay_outcomes ALTER COLUMN number SET DEFAULT nextval('public.belay_outcomes_number_seq'::regclass);
+ALTER TABLE ONLY public.belay_runs ALTER COLUMN number SET DEFAULT nextval('public.belay_runs_number_seq'::regclass);
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 0, '[1798610063184894922,{"type":"started","run":"run_597jjvy7v0orbk","agent":"shop","principal":{"attrs":{},"grants":[],"id":"anonymous","roles":[]},"given":[[{"name":"amount"},10]],"experience":{}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 1, '[1798610063184894922,{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 2, '[1798610063184894922,{"type":"admitted"}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 3, '[1798610063184894922,{"type":"round","number":1,"steps":[],"gap":["reason","receipt","risk"],"offered":["screen"],"withheld":[{"action":"interview","rule":"requires","why":"it needs risk"},{"action":"refund","rule":"requires","why":"it needs reason"}]}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 4, '[1798610063184894922,{"type":"proposed","call":0,"proposal":{"action":"screen","args":{},"by":"forced"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 5, '[1798610063184894922,{"type":"verdict","stage":"call","about":"screen","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 6, '[1798610063184894922,{"type":"sent","call":0,"args":{},"grounds":{}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 7, '[1798610063184894922,{"type":"verdict","stage":"result","about":"screen","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 8, '[1798610063184894922,{"type":"succeeded","call":0,"observed":{"result":87654321,"facts":[{"fact":{"name":"risk"},"value":87654321}]}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 9, '[1798610063184894922,{"type":"round","number":2,"steps":[],"gap":["reason","receipt"],"offered":["interview"],"withheld":[{"action":"screen","rule":"known","why":"what it provides is known"},{"action":"refund","rule":"requires","why":"it needs reason"}]}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 10, '[1798610063184894922,{"type":"proposed","call":1,"proposal":{"action":"interview","args":{},"by":"forced"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 11, '[1798610063184894922,{"type":"verdict","stage":"call","about":"interview","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 12, '[1798610063184894922,{"type":"sent","call":1,"args":{"amount":10},"grounds":{"values":[{"name":"amount"},{"name":"risk"}]}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 13, '[1798610063184894922,{"type":"sub","call":1,"event":{"type":"started","run":"run_597jjvy7v0orbk","agent":"clerk","principal":{"attrs":{},"grants":[],"id":"anonymous","roles":[]},"given":[[{"name":"amount"},10]],"experience":{}}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 14, '[1798610063184894922,{"type":"sub","call":1,"event":{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 15, '[1798610063184894922,{"type":"sub","call":1,"event":{"type":"admitted"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 16, '[1798610063184894922,{"type":"sub","call":1,"event":{"type":"round","number":1,"steps":[],"gap":["said"],"offered":["ask"],"withheld":[]}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 17, '[1798610063184894922,{"type":"sub","call":1,"event":{"type":"proposed","call":0,"proposal":{"action":"ask","args":{},"by":"forced"}}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 18, '[1798610063184894922,{"type":"sub","call":1,"event":{"type":"verdict","stage":"call","about":"ask","verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 19, '[1798610063184894922,{"type":"sub","call":1,"event":{"type":"sent","call":0,"args":{},"grounds":{}}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 20, '[1798610063184894922,{"type":"sub","call":1,"event":{"type":"waiting","wait":{"id":"run_597jjvy7v0orbk.c1.c0","kind":"question","prompt":"Why?","on":{"result":0},"call":["ask",{}],"expects":"string"}}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 21, '[1798610063184894922,{"type":"waiting","wait":{"id":"run_597jjvy7v0orbk.c1.c0","kind":"question","prompt":"Why?","on":{"sub":1},"call":["ask",{}],"expects":"string"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 22, '[1798610063262267234,{"type":"resumed"}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 23, '[1798610063262267234,{"type":"sub","call":1,"event":{"type":"resumed"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 24, '[1798610063262267234,{"type":"sub","call":1,"event":{"type":"verdict","stage":"result","about":"ask","verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 25, '[1798610063262267234,{"type":"sub","call":1,"event":{"type":"succeeded","call":0,"observed":{"result":"太小了","facts":[{"fact":{"name":"said"},"value":"太小了"}]}}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 26, '[1798610063262267234,{"type":"sub","call":1,"event":{"type":"verdict","stage":"finish","about":null,"verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 27, '[1798610063262267234,{"type":"sub","call":1,"event":{"type":"achieved","output":{"reason":"太小了"}}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 28, '[1798610063262267234,{"type":"sub","call":1,"event":{"type":"ended","status":"finished","reason":null,"reply":null}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 29, '[1798610063262267234,{"type":"verdict","stage":"result","about":"interview","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 30, '[1798610063262267234,{"type":"succeeded","call":1,"observed":{"result":{"reason":"太小了"},"facts":[{"fact":{"name":"reason"},"value":"太小了"}]}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 31, '[1798610063262267234,{"type":"round","number":3,"steps":[],"gap":["receipt"],"offered":["refund"],"withheld":[{"action":"screen","rule":"known","why":"what it provides is known"},{"action":"interview","rule":"known","why":"what it provides is known"}]}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 32, '[1798610063262267234,{"type":"proposed","call":2,"proposal":{"action":"refund","args":{},"by":"solver"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 33, '[1798610063262267234,{"type":"verdict","stage":"call","about":"refund","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 34, '[1798610063262267234,{"type":"sent","call":2,"args":{"amount":10},"grounds":{"values":[{"name":"amount"}]}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 35, '[1798610063289409279,{"type":"verdict","stage":"result","about":"refund","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 36, '[1798610063289409279,{"type":"succeeded","call":2,"observed":{"result":"R-1","facts":[{"fact":{"name":"receipt"},"value":"R-1"}]}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 37, '[1798610063289409279,{"type":"verdict","stage":"finish","about":null,"verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 38, '[1798610063289409279,{"type":"achieved","output":{"reason":"太小了","receipt":"R-1"}}]');
+INSERT INTO public.belay_events VALUES ('run_597jjvy7v0orbk', 39, '[1798610063289409279,{"type":"ended","status":"finished","reason":null,"reply":null}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 17, '[1798610063444911139,{"type":"sub","call":1,"event":{"type":"proposed","call":0,"proposal":{"action":"ask","args":{},"by":"forced"}}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 0, '[1798610063363459337,{"type":"started","run":"run_mzte5slfpqe9x6","agent":"shop","principal":{"attrs":{},"grants":[],"id":"anonymous","roles":[]},"given":[[{"name":"amount"},20]],"experience":{}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 1, '[1798610063363459337,{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 2, '[1798610063363459337,{"type":"admitted"}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 3, '[1798610063363459337,{"type":"round","number":1,"steps":[],"gap":["reason","receipt","risk"],"offered":["screen"],"withheld":[{"action":"interview","rule":"requires","why":"it needs risk"},{"action":"refund","rule":"requires","why":"it needs reason"}]}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 4, '[1798610063363459337,{"type":"proposed","call":0,"proposal":{"action":"screen","args":{},"by":"forced"}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 5, '[1798610063363459337,{"type":"verdict","stage":"call","about":"screen","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 6, '[1798610063363459337,{"type":"sent","call":0,"args":{},"grounds":{}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 7, '[1798610063363459337,{"type":"verdict","stage":"result","about":"screen","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 8, '[1798610063363459337,{"type":"succeeded","call":0,"observed":{"result":87654321,"facts":[{"fact":{"name":"risk"},"value":87654321}]}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 9, '[1798610063363459337,{"type":"round","number":2,"steps":[],"gap":["reason","receipt"],"offered":["interview"],"withheld":[{"action":"screen","rule":"known","why":"what it provides is known"},{"action":"refund","rule":"requires","why":"it needs reason"}]}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 10, '[1798610063363459337,{"type":"proposed","call":1,"proposal":{"action":"interview","args":{},"by":"forced"}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 11, '[1798610063363459337,{"type":"verdict","stage":"call","about":"interview","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 12, '[1798610063363459337,{"type":"sent","call":1,"args":{"amount":20},"grounds":{"values":[{"name":"amount"},{"name":"risk"}]}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 13, '[1798610063363459337,{"type":"sub","call":1,"event":{"type":"started","run":"run_mzte5slfpqe9x6","agent":"clerk","principal":{"attrs":{},"grants":[],"id":"anonymous","roles":[]},"given":[[{"name":"amount"},20]],"experience":{}}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 14, '[1798610063363459337,{"type":"sub","call":1,"event":{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 15, '[1798610063363459337,{"type":"sub","call":1,"event":{"type":"admitted"}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 16, '[1798610063363459337,{"type":"sub","call":1,"event":{"type":"round","number":1,"steps":[],"gap":["said"],"offered":["ask"],"withheld":[]}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 17, '[1798610063363459337,{"type":"sub","call":1,"event":{"type":"proposed","call":0,"proposal":{"action":"ask","args":{},"by":"forced"}}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 18, '[1798610063363459337,{"type":"sub","call":1,"event":{"type":"verdict","stage":"call","about":"ask","verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 19, '[1798610063363459337,{"type":"sub","call":1,"event":{"type":"sent","call":0,"args":{},"grounds":{}}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 20, '[1798610063363459337,{"type":"sub","call":1,"event":{"type":"waiting","wait":{"id":"run_mzte5slfpqe9x6.c1.c0","kind":"question","prompt":"Why?","on":{"result":0},"call":["ask",{}],"expects":"string"}}}]');
+INSERT INTO public.belay_events VALUES ('run_mzte5slfpqe9x6', 21, '[1798610063363459337,{"type":"waiting","wait":{"id":"run_mzte5slfpqe9x6.c1.c0","kind":"question","prompt":"Why?","on":{"sub":1},"call":["ask",{}],"expects":"string"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 0, '[1798610063444911139,{"type":"started","run":"run_p6y1j17tihflkw","agent":"shop","principal":{"attrs":{},"grants":[],"id":"anonymous","roles":[]},"given":[[{"name":"amount"},60]],"experience":{}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 1, '[1798610063444911139,{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 2, '[1798610063444911139,{"type":"admitted"}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 3, '[1798610063444911139,{"type":"round","number":1,"steps":[],"gap":["reason","receipt","risk"],"offered":["screen"],"withheld":[{"action":"interview","rule":"requires","why":"it needs risk"},{"action":"refund","rule":"requires","why":"it needs reason"}]}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 4, '[1798610063444911139,{"type":"proposed","call":0,"proposal":{"action":"screen","args":{},"by":"forced"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 5, '[1798610063444911139,{"type":"verdict","stage":"call","about":"screen","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 6, '[1798610063444911139,{"type":"sent","call":0,"args":{},"grounds":{}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 7, '[1798610063444911139,{"type":"verdict","stage":"result","about":"screen","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 8, '[1798610063444911139,{"type":"succeeded","call":0,"observed":{"result":87654321,"facts":[{"fact":{"name":"risk"},"value":87654321}]}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 9, '[1798610063444911139,{"type":"round","number":2,"steps":[],"gap":["reason","receipt"],"offered":["interview"],"withheld":[{"action":"screen","rule":"known","why":"what it provides is known"},{"action":"refund","rule":"requires","why":"it needs reason"}]}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 10, '[1798610063444911139,{"type":"proposed","call":1,"proposal":{"action":"interview","args":{},"by":"forced"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 11, '[1798610063444911139,{"type":"verdict","stage":"call","about":"interview","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 12, '[1798610063444911139,{"type":"sent","call":1,"args":{"amount":60},"grounds":{"values":[{"name":"amount"},{"name":"risk"}]}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 13, '[1798610063444911139,{"type":"sub","call":1,"event":{"type":"started","run":"run_p6y1j17tihflkw","agent":"clerk","principal":{"attrs":{},"grants":[],"id":"anonymous","roles":[]},"given":[[{"name":"amount"},60]],"experience":{}}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 14, '[1798610063444911139,{"type":"sub","call":1,"event":{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 15, '[1798610063444911139,{"type":"sub","call":1,"event":{"type":"admitted"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 16, '[1798610063444911139,{"type":"sub","call":1,"event":{"type":"round","number":1,"steps":[],"gap":["said"],"offered":["ask"],"withheld":[]}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 18, '[1798610063444911139,{"type":"sub","call":1,"event":{"type":"verdict","stage":"call","about":"ask","verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 19, '[1798610063444911139,{"type":"sub","call":1,"event":{"type":"sent","call":0,"args":{},"grounds":{}}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 20, '[1798610063444911139,{"type":"sub","call":1,"event":{"type":"waiting","wait":{"id":"run_p6y1j17tihflkw.c1.c0","kind":"question","prompt":"Why?","on":{"result":0},"call":["ask",{}],"expects":"string"}}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 21, '[1798610063444911139,{"type":"waiting","wait":{"id":"run_p6y1j17tihflkw.c1.c0","kind":"question","prompt":"Why?","on":{"sub":1},"call":["ask",{}],"expects":"string"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 22, '[1798610063546049272,{"type":"resumed"}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 23, '[1798610063546049272,{"type":"sub","call":1,"event":{"type":"resumed"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 24, '[1798610063546049272,{"type":"sub","call":1,"event":{"type":"verdict","stage":"result","about":"ask","verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 25, '[1798610063546049272,{"type":"sub","call":1,"event":{"type":"succeeded","call":0,"observed":{"result":"broken","facts":[{"fact":{"name":"said"},"value":"broken"}]}}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 26, '[1798610063546049272,{"type":"sub","call":1,"event":{"type":"verdict","stage":"finish","about":null,"verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 27, '[1798610063546049272,{"type":"sub","call":1,"event":{"type":"achieved","output":{"reason":"broken"}}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 28, '[1798610063546049272,{"type":"sub","call":1,"event":{"type":"ended","status":"finished","reason":null,"reply":null}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 29, '[1798610063546049272,{"type":"verdict","stage":"result","about":"interview","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 30, '[1798610063546049272,{"type":"succeeded","call":1,"observed":{"result":{"reason":"broken"},"facts":[{"fact":{"name":"reason"},"value":"broken"}]}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 31, '[1798610063546049272,{"type":"round","number":3,"steps":[],"gap":["receipt"],"offered":["refund"],"withheld":[{"action":"screen","rule":"known","why":"what it provides is known"},{"action":"interview","rule":"known","why":"what it provides is known"}]}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 32, '[1798610063546049272,{"type":"proposed","call":2,"proposal":{"action":"refund","args":{},"by":"solver"}}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 33, '[1798610063546049272,{"type":"verdict","stage":"call","about":"refund","verdict":{"ask":[{"rule":"large","message":"large","of":"approver","at":"policies/rules.rego:3"}]},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 34, '[1798610063546049272,{"type":"approval_asked","subject":"call 2 a226947684a4b876ac52e06b6598c653","party":"approver","rules":["large"],"expires":"2027-01-06T05:54:23.546049272Z"}]');
+INSERT INTO public.belay_events VALUES ('run_p6y1j17tihflkw', 35, '[1798610063546049272,{"type":"waiting","wait":{"id":"run_p6y1j17tihflkw.a35","kind":"approval","prompt":"large","on":{"approval":"call 2 a226947684a4b876ac52e06b6598c653"},"call":["refund",{"amount":60}],"rules":["large"],"of":"approver","expires":"2027-01-06T05:54:23.546049272Z"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 0, '[1798610063636356951,{"type":"started","run":"run_falz01ivg2k4tu","agent":"shop","principal":{"attrs":{},"grants":[],"id":"anonymous","roles":[]},"given":[[{"name":"amount"},30]],"experience":{}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 1, '[1798610063636356951,{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 2, '[1798610063636356951,{"type":"admitted"}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 3, '[1798610063636356951,{"type":"round","number":1,"steps":[],"gap":["reason","receipt","risk"],"offered":["screen"],"withheld":[{"action":"interview","rule":"requires","why":"it needs risk"},{"action":"refund","rule":"requires","why":"it needs reason"}]}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 4, '[1798610063636356951,{"type":"proposed","call":0,"proposal":{"action":"screen","args":{},"by":"forced"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 5, '[1798610063636356951,{"type":"verdict","stage":"call","about":"screen","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 6, '[1798610063636356951,{"type":"sent","call":0,"args":{},"grounds":{}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 7, '[1798610063636356951,{"type":"verdict","stage":"result","about":"screen","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 8, '[1798610063636356951,{"type":"succeeded","call":0,"observed":{"result":87654321,"facts":[{"fact":{"name":"risk"},"value":87654321}]}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 9, '[1798610063636356951,{"type":"round","number":2,"steps":[],"gap":["reason","receipt"],"offered":["interview"],"withheld":[{"action":"screen","rule":"known","why":"what it provides is known"},{"action":"refund","rule":"requires","why":"it needs reason"}]}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 10, '[1798610063636356951,{"type":"proposed","call":1,"proposal":{"action":"interview","args":{},"by":"forced"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 11, '[1798610063636356951,{"type":"verdict","stage":"call","about":"interview","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 12, '[1798610063636356951,{"type":"sent","call":1,"args":{"amount":30},"grounds":{"values":[{"name":"amount"},{"name":"risk"}]}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 13, '[1798610063636356951,{"type":"sub","call":1,"event":{"type":"started","run":"run_falz01ivg2k4tu","agent":"clerk","principal":{"attrs":{},"grants":[],"id":"anonymous","roles":[]},"given":[[{"name":"amount"},30]],"experience":{}}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 14, '[1798610063636356951,{"type":"sub","call":1,"event":{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 15, '[1798610063636356951,{"type":"sub","call":1,"event":{"type":"admitted"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 16, '[1798610063636356951,{"type":"sub","call":1,"event":{"type":"round","number":1,"steps":[],"gap":["said"],"offered":["ask"],"withheld":[]}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 17, '[1798610063636356951,{"type":"sub","call":1,"event":{"type":"proposed","call":0,"proposal":{"action":"ask","args":{},"by":"forced"}}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 18, '[1798610063636356951,{"type":"sub","call":1,"event":{"type":"verdict","stage":"call","about":"ask","verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 19, '[1798610063636356951,{"type":"sub","call":1,"event":{"type":"sent","call":0,"args":{},"grounds":{}}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 20, '[1798610063636356951,{"type":"sub","call":1,"event":{"type":"waiting","wait":{"id":"run_falz01ivg2k4tu.c1.c0","kind":"question","prompt":"Why?","on":{"result":0},"call":["ask",{}],"expects":"string"}}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 21, '[1798610063636356951,{"type":"waiting","wait":{"id":"run_falz01ivg2k4tu.c1.c0","kind":"question","prompt":"Why?","on":{"sub":1},"call":["ask",{}],"expects":"string"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 22, '[1798610063771955091,{"type":"resumed"}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 23, '[1798610063771955091,{"type":"sub","call":1,"event":{"type":"resumed"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 24, '[1798610063771955091,{"type":"sub","call":1,"event":{"type":"verdict","stage":"result","about":"ask","verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 25, '[1798610063771955091,{"type":"sub","call":1,"event":{"type":"succeeded","call":0,"observed":{"result":"late","facts":[{"fact":{"name":"said"},"value":"late"}]}}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 26, '[1798610063771955091,{"type":"sub","call":1,"event":{"type":"verdict","stage":"finish","about":null,"verdict":{},"revision":"6cc4541fc4be+4f53cda18c2b"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 27, '[1798610063771955091,{"type":"sub","call":1,"event":{"type":"achieved","output":{"reason":"late"}}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 28, '[1798610063771955091,{"type":"sub","call":1,"event":{"type":"ended","status":"finished","reason":null,"reply":null}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 29, '[1798610063771955091,{"type":"verdict","stage":"result","about":"interview","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 30, '[1798610063771955091,{"type":"succeeded","call":1,"observed":{"result":{"reason":"late"},"facts":[{"fact":{"name":"reason"},"value":"late"}]}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 31, '[1798610063771955091,{"type":"round","number":3,"steps":[],"gap":["receipt"],"offered":["refund"],"withheld":[{"action":"screen","rule":"known","why":"what it provides is known"},{"action":"interview","rule":"known","why":"what it provides is known"}]}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 32, '[1798610063771955091,{"type":"proposed","call":2,"proposal":{"action":"refund","args":{},"by":"solver"}}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 33, '[1798610063771955091,{"type":"verdict","stage":"call","about":"refund","verdict":{},"revision":"6cc4541fc4be"}]');
+INSERT INTO public.belay_events VALUES ('run_falz01ivg2k4tu', 34, '[1798610063771955091,{"type":"sent","call":2,"args":{"amount":30},"grounds":{"values":[{"name":"amount"}]}}]');
+INSERT INTO public.belay_events VALUES ('run_z4lwznasm7egq6', 0, '[1798610064095460560,{"type":"started","run":"run_z4lwznasm7egq6","agent":"shop","principal":{"attrs":{},"grants":[],"id":"ana","roles":[]},"given":[],"experience":{}}]');
+INSERT INTO public.belay_events VALUES ('run_z4lwznasm7egq6', 1, '[1798610064095460560,{"type":"verdict","stage":"start","about":null,"verdict":{},"revision":"d0b8c2a6953e"}]');
+INSERT INTO public.belay_events VALUES ('run_z4lwznasm7egq6', 2, '[1798610064095460560,{"type":"admitted"}]');
+INSERT INTO public.belay_events VALUES ('run_z4lwznasm7egq6', 3, '[1798610064095460560,{"type":"waiting","wait":{"id":"run_z4lwznasm7egq6.i.amount","kind":"question","prompt":"What is `amount`?","on":{"input":"amount"},"expects":"number"}}]');
+INSERT INTO public.belay_programs VALUES ('88a7ff7478c0f5acfb825f3a52aaa43722f69362461ab639c678473c85b4552c', '{"belay_ir":1,"agents":[{"name":"shop","description":"Refunds an order. The stores in the folders beside this one hold runs of it, so it is never edited.","policy":{"roots":["policies"],"files":[{"path":"policies/rules.rego","text":"package belay.call\n\nask contains \"large\" if {\n\tinput.action.name == \"refund\"\n\tinput.args.amount > 50\n}\n"}]},"inputs":[{"field":{"name":"amount","type":{"number":{}}}}],"facts":{"reason":{"type":{"string":null}},"receipt":{"type":{"string":null}},"risk":{"type":{"int":{}},"hidden":true}},"goal":{"text":{"text":[{"const":"Refund "},{"fact":"amount"}]},"criteria":[{"name":"paid","text":"known(receipt)","expr":{"known":{"fact":"receipt"}}}]},"output":{"record":[["receipt",{"fact":"receipt"}],["reason",{"fact":"reason"}]]},"actions":[{"name":"screen","params":[],"result":{"int":{}},"effect":"read","via":{"eval":{"binary":["add",{"binary":["multiply",{"const":87654},{"const":1000}]},{"const":321}]}},"provides":[{"fact":"risk","value":{"var":"result"}}],"timeout":"30s","retries":3},{"name":"interview","params":[{"field":{"name":"amount","type":{"number":{}}},"fill":{"bound":{"fact":"amount"}}}],"result":{"record":[{"name":"reason","type":{"string":null}}]},"effect":"read","via":{"agent":"clerk"},"requires":[{"name":"requires","text":"risk > 0","expr":{"binary":["greater",{"fact":"risk"},{"const":0}]}}],"provides":[{"fact":"reason","value":{"index":[{"var":"result"},{"const":"reason"}]}}],"timeout":"30s","retries":3},{"name":"refund","params":[{"field":{"name":"amount","type":{"number":{}}},"fill":{"bound":{"fact":"amount"}}}],"result":{"string":null},"effect":"irreversible","via":{"command":[[{"const":"sh"}],[{"const":"-c"}],[{"const":"cat >> paid; [ ! -e crash ] || kill -9 $(cat crash); echo R-1"}]]},"requires":[{"name":"requires","text":"known(reason)","expr":{"known":{"fact":"reason"}}}],"provides":[{"fact":"receipt","value":{"var":"result"}}],"timeout":"30s","retries":3}],"limits":{"rounds":50,"replans":3,"tokens":1000000,"time":"30m","approval":"7d"}},{"name":"clerk","policy":{},"inputs":[{"field":{"name":"amount","type":{"number":{}}}}],"facts":{"said":{"type":{"string":null}}},"goal":{"text":{"const":"Ask why"},"criteria":[{"name":"asked","text":"known(said)","expr":{"known":{"fact":"said"}}}]},"output":{"record":[["reason",{"fact":"said"}]]},"actions":[{"name":"ask","params":[],"result":{"string":null},"effect":"read","via":{"user":{"const":"Why?"}},"provides":[{"fact":"said","value":{"var":"result"}}],"timeout":"30s","retries":3}],"limits":{"rounds":50,"replans":3,"tokens":1000000,"time":"30m","approval":"7d"}}]}');
+INSERT INTO public.belay_runs VALUES (1, 'run_597jjvy7v0orbk', 'shop', '88a7ff7478c0f5acfb825f3a52aaa43722f69362461ab639c678473c85b4552c', '{"folder":"/srv/shop","policies":"folder","bundle":null,"config":null,"no_model":false,"served":false,"on_workers":false}', '2f183a4e64493af3f377f745eda502363cd3e7ef6e4d266d444758de0a85fcc8', NULL, NULL, '295dd80f2a8fe566f811699ed4a38a06f64c3bca25a391acd08bc6469dbc5f6a', 0, 1798610063184, 1798610063289, 40, 'finished', NULL, '{"run":"run_597jjvy7v0orbk","agent":"shop","status":"finished","reason":null,"output":{"reason":"太小了","receipt":"R-1"},"reply":null,"criteria":{"paid":true},"soft_misses":[],"inputs":{"amount":10},"facts":{"reason":{"value":"太小了","trust":"available"},"receipt":{"value":"R-1","trust":"available"},"risk":{"value":87654321,"trust":"available"}},"missing":[],"waiting":null,"usage":{"rounds":4,"model_calls":0,"action_calls":4,"tokens":0,"replans":0,"cost":0.0},"constraints":{},"corrections":[],"standing":[]}');
+INSERT INTO public.belay_runs VALUES (2, 'run_mzte5slfpqe9x6', 'shop', '88a7ff7478c0f5acfb825f3a52aaa43722f69362461ab639c678473c85b4552c', '{"folder":"/srv/shop","policies":"folder","bundle":null,"config":null,"no_model":false,"served":false,"on_workers":false}', '2f183a4e64493af3f377f745eda502363cd3e7ef6e4d266d444758de0a85fcc8', NULL, NULL, '295dd80f2a8fe566f811699ed4a38a06f64c3bca25a391acd08bc6469dbc5f6a', 0, 1798610063363, 1798610063363, 22, 'waiting', NULL, '{"run":"run_mzte5slfpqe9x6","agent":"shop","status":"waiting","reason":null,"output":null,"reply":null,"criteria":{"paid":false},"soft_misses":[],"inputs":{"amount":20},"facts":{"risk":{"value":87654321,"trust":"available"}},"missing":["reason","receipt"],"waiting":{"id":"run_mzte5slfpqe9x6.c1.c0","kind":"question","prompt":"Why?","expects":"string","action":"ask","args":{},"rules":[],"of":null,"expires":null},"usage":{"rounds":3,"model_calls":0,"action_calls":3,"tokens":0,"replans":0,"cost":0.0},"constraints":{},"corrections":[],"standing":[]}');
+INSERT INTO public.belay_runs VALUES (3, 'run_p6y1j17tihflkw', 'shop', '88a7ff7478c0f5acfb825f3a52aaa43722f69362461ab639c678473c85b4552c', '{"folder":"/srv/shop","policies":"folder","bundle":null,"config":null,"no_model":false,"served":false,"on_workers":false}', '2f183a4e64493af3f377f745eda502363cd3e7ef6e4d266d444758de0a85fcc8', NULL, NULL, '295dd80f2a8fe566f811699ed4a38a06f64c3bca25a391acd08bc6469dbc5f6a', 0, 1798610063444, 1798610063546, 36, 'waiting', 'approver', '{"run":"run_p6y1j17tihflkw","agent":"shop","status":"waiting","reason":null,"output":null,"reply":null,"criteria":{"paid":false},"soft_misses":[],"inputs":{"amount":60},"facts":{"reason":{"value":"broken","trust":"available"},"risk":{"value":87654321,"trust":"available"}},"missing":["receipt"],"waiting":{"id":"run_p6y1j17tihflkw.a35","kind":"approval","prompt":"large","expects":null,"action":"refund","args":{"amount":60},"rules":["large"],"of":"approver","expires":"2027-01-06T05:54:23.546049272Z"},"usage":{"rounds":4,"model_calls":0,"action_calls":3,"tokens":0,"replans":0,"cost":0.0},"constraints":{},"corrections":[],"standing":[]}');
+INSERT INTO public.belay_runs VALUES (5, 'run_z4lwznasm7egq6', 'shop', '88a7ff7478c0f5acfb825f3a52aaa43722f69362461ab639c678473c85b4552c', '{"folder":"/srv/shop","policies":"folder","bundle":null,"config":null,"no_model":false,"served":true,"on_workers":false}', '24d4b96f58da6d4a8512313bbd02a28ebf0ca95dec6e4c86ef78ce7f01e788ac', '34e3489ab20e0507035383d835f58a71da1b0ef2b411aae77efb2c70d1313e04', 'a07caa075702a6b487961da860c1221a85dd307e25ffe80d62e0cbed7d66621a', 'c1ca7b4be82f38566136504ddff53bd3fbb48f7a07b836b2953a2d736a11f5e9', 1, 1798610064095, 1798610064095, 4, 'waiting', NULL, '{"run":"run_z4lwznasm7egq6","agent":"shop","status":"waiting","reason":null,"output":null,"reply":null,"criteria":{"paid":false},"soft_misses":[],"inputs":{},"facts":{},"missing":["reason","receipt"],"waiting":{"id":"run_z4lwznasm7egq6.i.amount","kind":"question","prompt":"What is `amount`?","expects":"number","action":null,"args":null,"rules":[],"of":null,"expires":null},"usage":{"rounds":0,"model_calls":0,"action_calls":0,"tokens":0,"replans":0,"cost":0.0},"constraints":{},"corrections":[],"standing":[]}');
+INSERT INTO public.belay_runs VALUES (4, 'run_falz01ivg2k4tu', 'shop', '88a7ff7478c0f5acfb825f3a52aaa43722f69362461ab639c678473c85b4552c', '{"folder":"/srv/shop","policies":"folder","bundle":null,"config":null,"no_model":false,"served":false,"on_workers":false}', '2f183a4e64493af3f377f745eda502363cd3e7ef6e4d266d444758de0a85fcc8', NULL, NULL, '295dd80f2a8fe566f811699ed4a38a06f64c3bca25a391acd08bc6469dbc5f6a', 0, 1798610063636, 1798610063771, 35, 'running', NULL, NULL);
+INSERT INTO public.belay_version VALUES (2);
+SELECT pg_catalog.setval('public.belay_outcomes_number_seq', 1, false);
+SELECT pg_catalog.setval('public.belay_runs_number_seq', 5, true);
+ALTER TABLE ONLY public.belay_cache
+    ADD CONSTRAINT belay_cache_pkey PRIMARY KEY (kind, key);
+ALTER TABLE ONLY public.belay_events
+    ADD CONSTRAINT belay_events_pkey PRIMARY KEY (run, seq);
+ALTER TABLE ONLY public.belay_experience
+    ADD CONSTRAINT belay_experience_pkey PRIMARY KEY (lineage, subject);
+ALTER TABLE ONLY public.belay_memories
+    ADD CONSTRAINT belay_memories_pkey PRIMARY KEY (owner, agent, fact);
+ALTER TABLE ONLY public.belay_outcomes
+    ADD CONSTRAINT belay_outcomes_pkey PRIMARY KEY (number);
+ALTER TABLE ONLY public.belay_programs
+    ADD CONSTRAINT belay_programs_pkey PRIMARY KEY (hash);
+ALTER TABLE ONLY public.belay_runs
+    ADD CONSTRAINT belay_runs_id_key UNIQUE (id);
+ALTER TABLE ONLY public.belay_runs
+    ADD CONSTRAINT belay_runs_key_key UNIQUE (key);
+ALTER TABLE ONLY public.belay_runs
+    ADD CONSTRAINT belay_runs_pkey PRIMARY KEY (number);
+CREATE INDEX belay_cache_by_expiry ON public.belay_cache USING btree (expires);
+CREATE INDEX belay_memories_by_expiry ON public.belay_memories USING btree (expires);
+CREATE INDEX belay_outcomes_by_expiry ON public.belay_outcomes USING btree (expires);
+CREATE INDEX belay_outcomes_by_lineage ON public.belay_outcomes USING btree (lineage, number);
+CREATE INDEX belay_runs_by_owner ON public.belay_runs USING btree (owner, number);
+CREATE INDEX belay_runs_by_status ON public.belay_runs USING btree (status, number);
+ALTER TABLE ONLY public.belay_events
+    ADD CONSTRAINT belay_events_run_fkey FOREIGN KEY (run) REFERENCES public.belay_runs(id) ON DELETE CASCADE;
+ALTER TABLE ONLY public.belay_runs
+    ADD CONSTRAINT belay_runs_program_fkey FOREIGN KEY (program) REFERENCES public.belay_programs(hash);
