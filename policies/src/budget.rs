@@ -37,10 +37,15 @@ impl Budget {
 
     /// Asked before a value of this size is made.
     pub(crate) fn build(&self, bytes: usize) -> Result<(), Failure> {
-        if bytes > MAX_VALUE_BYTES {
+        self.grow(0, bytes)
+    }
+
+    /// Asked before more is added to a value that is being made.
+    pub(crate) fn grow(&self, so_far: usize, more: usize) -> Result<(), Failure> {
+        if so_far.saturating_add(more) > MAX_VALUE_BYTES {
             return Err(Failure::Memory);
         }
-        self.spend(bytes / BUILT_BYTES_IN_A_STEP)
+        self.spend((so_far % BUILT_BYTES_IN_A_STEP + more) / BUILT_BYTES_IN_A_STEP)
     }
 
     pub(crate) fn is_first_use(&self, pattern: &Arc<str>) -> bool {

@@ -287,6 +287,10 @@ fn syntax_error(file: &PolicyFile, error: &anyhow::Error) -> PolicyError {
     if message.contains("nesting too deep") {
         return too_deep(&file.path, at);
     }
+    if message.starts_with("invalid number") {
+        let help = "write a number as JSON does, and no larger than 1e308";
+        return PolicyError::new(Fault::Syntax, &file.path, at..at, "this number cannot be read".into(), help);
+    }
     let help = match file.text[at..].trim_start_matches('.').chars().next() {
         Some(c) if !c.is_ascii() && c.is_alphanumeric() => {
             "Rego's own names are ASCII; write a key like this as `input.args[\"金额\"]`"

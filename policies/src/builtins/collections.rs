@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use regorus::Value;
 
 use super::{Operands, Outcome};
-use crate::budget::{Budget, ITEM_BYTES};
+use crate::budget::ITEM_BYTES;
 use crate::error::Failure;
 use crate::value::{Kind, compare, is_undefined, length, member, members};
 
@@ -112,7 +112,27 @@ pub(super) fn subset(operands: &Operands) -> Outcome {
     let whole = operands.budget.measure(operands.get(0))?;
     let part = operands.budget.measure(operands.get(1))?;
     operands.budget.read(whole.saturating_mul(part / ITEM_BYTES) / 16)?;
-    operands.ask_regorus(0)
+    match (operands.get(0), operands.get(1)) {
+        (Value::Array(items), Value::Set(wanted)) => {
+            let found = items.iter().filter(|item| wanted.contains(item)).collect::<BTreeSet<_>>();
+            Ok((!items.is_empty() && found.len() == wanted.len()).into())
+        }
+        (whole, part) if Kind::of(whole) == Kind::of(part) && length(whole).is_some() => {
+            Ok(holds_all(whole, part).into())
+        }
+        _ => Err(operands.refuse("it takes two objects, two sets, two arrays, or an array and a set")),
+    }
+}
+
+fn holds_all(whole: &Value, part: &Value) -> bool {
+    match (whole, part) {
+        (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(key, value)| holds_all(&whole[key], value)),
+        (Value::Set(items), Value::Set(wanted)) => wanted.is_subset(items),
+        (Value::Array(items), Value::Array(run)) => {
+            run.is_empty() || items.as_slice().windows(run.len()).any(|window| window == run.as_slice())
+        }
+        _ => whole == part,
+    }
 }
 
 /// Each `copy` may double the document.
@@ -132,7 +152,7 @@ pub(super) fn reachable_paths(operands: &Operands) -> Outcome {
             paths.insert(Value::from(vec![start.clone()]));
         }
         for first in edges {
-            paths.extend(follow(graph, start, first, operands.budget)?);
+            paths.extend(follow(operands, start, first)?);
         }
     }
     let paths = paths.into();
@@ -140,27 +160,28 @@ pub(super) fn reachable_paths(operands: &Operands) -> Outcome {
     Ok(paths)
 }
 
-/// The paths that go from `start` through one of its edges. As in OPA, a path ends at a node with no edges, before one
-/// that the graph lacks, and before one that this search has already gone through, on whichever path.
-fn follow(graph: &Value, start: &Value, first: &Value, budget: &Budget) -> Result<Vec<Value>, Failure> {
+/// The paths that go from `start` through one of its edges. A path ends at a node with no edges, before one that the
+/// graph lacks, and before one that it has been through.
+fn follow(operands: &Operands, start: &Value, first: &Value) -> Result<Vec<Value>, Failure> {
+    let graph = operands.get(0);
     let mut paths = Vec::new();
-    let mut passed = BTreeSet::from([start]);
+    let mut passed = BTreeSet::new();
     let mut pending = vec![(vec![start], first)];
     while let Some((mut path, next)) = pending.pop() {
-        budget.build((path.len() + 2) * ITEM_BYTES)?;
-        let is_first = paths.is_empty() && path.len() == 1;
+        operands.budget.build((path.len() + 2) * ITEM_BYTES)?;
         let mut edges = Vec::new();
-        if is_first || !passed.contains(next) {
-            passed.extend(path.last());
-            if !is_undefined(&graph[next]) {
-                path.push(next);
-                edges = neighbours(graph, next);
-            }
+        if !is_undefined(&graph[next]) && (path.len() == 1 || !path.contains(&next)) {
+            path.push(next);
+            edges = neighbours(graph, next);
         }
         if edges.is_empty() {
             paths.push(path.iter().copied().cloned().collect::<Vec<_>>().into());
+        } else if !passed.insert(next) {
+            let cause =
+                "two paths meet and go on, for which versions of OPA give different answers; use `graph.reachable`";
+            return Err(operands.refuse(cause));
         }
-        budget.build(edges.len().saturating_mul(path.len() * 8))?;
+        operands.budget.build(edges.len().saturating_mul(path.len() * 8))?;
         pending.extend(edges.into_iter().rev().map(|neighbour| (path.clone(), neighbour)));
     }
     Ok(paths)

@@ -10,7 +10,7 @@ use sha2::Digest;
 use super::{Operands, Outcome};
 use crate::budget::ITEM_BYTES;
 use crate::error::Failure;
-use crate::value::{DataError, json, text, yaml};
+use crate::value::{DataError, json, mark, members, text, yaml};
 
 /// The outer error is the budget's, and the inner one the text's.
 fn parse(
@@ -75,7 +75,27 @@ pub(super) fn to_json_with_options(operands: &Operands) -> Outcome {
 }
 
 pub(super) fn to_yaml(operands: &Operands) -> Outcome {
+    operands.budget.measure(operands.get(0))?;
+    if !is_plain_in_yaml(operands.get(0)) {
+        return Err(operands.refuse("only whole numbers and single words are written as OPA does; use `json.marshal`"));
+    }
     write_indented(operands, 2)
+}
+
+/// Whether it needs no quotes, on which writers of YAML disagree.
+fn is_plain_in_yaml(value: &Value) -> bool {
+    match value {
+        Value::String(word) => {
+            let is_word = word.starts_with(char::is_alphabetic)
+                && word.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c));
+            is_word && yaml::parse(word).is_ok_and(|read| read == *value)
+        }
+        Value::Number(number) => number.as_i64().is_some(),
+        Value::Object(fields) => {
+            fields.iter().all(|(key, item)| text(key).is_some() && is_plain_in_yaml(key) && is_plain_in_yaml(item))
+        }
+        _ => mark(value).is_none() && members(value).unwrap_or_default().iter().all(|(_, item)| is_plain_in_yaml(item)),
+    }
 }
 
 /// The header, the claims and the signature. Nothing is verified.

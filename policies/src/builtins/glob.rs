@@ -40,7 +40,9 @@ pub(super) fn translate(glob: &str, separators: &[char]) -> Result<String, Patte
             _ => push_literal(character, &mut out),
         }
     }
-    Ok(out + &")".repeat(open_braces) + r")\z")
+    // In OPA a glob that is only `?` or `[!a]` also matches the empty text.
+    let may_be_empty = glob == "?" || (glob.starts_with("[!") && glob.find(']') == Some(glob.len() - 1));
+    Ok(out + &")".repeat(open_braces) + if may_be_empty { r")?\z" } else { r")\z" })
 }
 
 /// After a `[`. It holds one range, or else a list of characters.

@@ -5,18 +5,24 @@
 
 mod collections;
 mod encoding;
+mod escapes;
+mod format;
 mod glob;
+mod layout;
 mod net;
 mod numbers;
 mod operands;
 mod overlap;
+mod paths;
 mod patterns;
 mod re2;
 mod strings;
 mod time;
+mod versions;
 
 use std::sync::LazyLock;
 
+use data_encoding::{BASE64, BASE64URL, BASE64URL_NOPAD, HEXLOWER};
 use operands::Operands;
 pub(crate) use patterns::check_pattern;
 use regorus::Value;
@@ -112,8 +118,8 @@ static TABLE: &[Builtin] = &[
     kept("graph.reachable", 2),
     kept("intersection", 1),
     kept("union", 1),
-    kept("json.filter", 2),
-    kept("json.remove", 2),
+    own("json.filter", 2, paths::filter),
+    own("json.remove", 2, paths::remove),
     kept("object.filter", 2),
     kept("object.remove", 2),
     kept("object.union", 2),
@@ -129,7 +135,8 @@ static TABLE: &[Builtin] = &[
     own("upper", 1, strings::upper),
     own("replace", 3, strings::replace),
     own("split", 2, strings::split),
-    own("sprintf", 2, strings::sprintf),
+    own("sprintf", 2, format::sprintf),
+    own("strings.render_template", 2, strings::render_template),
     own("strings.replace_n", 2, strings::replace_n),
     own("strings.any_prefix_match", 2, |operands| strings::any_match(operands, |text, end| text.starts_with(end))),
     own("strings.any_suffix_match", 2, |operands| strings::any_match(operands, |text, end| text.ends_with(end))),
@@ -171,20 +178,20 @@ static TABLE: &[Builtin] = &[
     own("crypto.hmac.sha256", 2, encoding::hmac::<sha2::Sha256>),
     own("crypto.hmac.sha512", 2, encoding::hmac::<sha2::Sha512>),
     own("crypto.hmac.equal", 2, encoding::same_hmac),
-    kept("base64.decode", 1),
-    kept("base64.encode", 1),
-    kept("base64.is_valid", 1),
-    kept("base64url.decode", 1),
-    kept("base64url.encode", 1),
-    kept("base64url.encode_no_pad", 1),
-    kept("hex.decode", 1),
-    kept("hex.encode", 1),
-    kept("urlquery.decode", 1),
-    kept("urlquery.decode_object", 1),
-    kept("urlquery.encode", 1),
-    kept("urlquery.encode_object", 1),
-    kept("semver.compare", 2),
-    own("semver.is_valid", 1, |operands| operands.text(0).map_or(Ok(false.into()), |_| operands.ask_regorus(0))),
+    own("base64.decode", 1, escapes::from_base64),
+    own("base64.encode", 1, |operands| escapes::encode(operands, &BASE64)),
+    own("base64.is_valid", 1, escapes::is_base64),
+    own("base64url.decode", 1, escapes::from_base64url),
+    own("base64url.encode", 1, |operands| escapes::encode(operands, &BASE64URL)),
+    own("base64url.encode_no_pad", 1, |operands| escapes::encode(operands, &BASE64URL_NOPAD)),
+    own("hex.decode", 1, escapes::from_hex),
+    own("hex.encode", 1, |operands| escapes::encode(operands, &HEXLOWER)),
+    own("urlquery.decode", 1, escapes::from_query),
+    own("urlquery.decode_object", 1, escapes::object_from_query),
+    own("urlquery.encode", 1, escapes::to_query),
+    own("urlquery.encode_object", 1, escapes::object_to_query),
+    own("semver.compare", 2, versions::compare),
+    own("semver.is_valid", 1, versions::is_valid),
     // Networks.
     own("net.cidr_contains", 2, net::contains),
     own("net.cidr_contains_matches", 2, net::contains_matches),
@@ -195,14 +202,14 @@ static TABLE: &[Builtin] = &[
     // Time. The evaluator hands `time.now_ns` the time of the decision.
     own("time.now_ns", 0, |operands| Ok(operands.get(0).clone())),
     own("time.add_date", 4, time::add_date),
-    own("time.clock", 1, time::in_zone),
-    own("time.date", 1, time::in_zone),
-    own("time.diff", 2, time::in_zone),
-    own("time.format", 1, time::in_zone),
-    own("time.weekday", 1, time::in_zone),
-    kept("time.parse_duration_ns", 1),
-    kept("time.parse_ns", 2),
-    kept("time.parse_rfc3339_ns", 1),
+    own("time.clock", 1, time::clock),
+    own("time.date", 1, time::date),
+    own("time.diff", 2, time::diff),
+    own("time.format", 1, time::format),
+    own("time.weekday", 1, time::weekday),
+    own("time.parse_duration_ns", 1, time::parse_duration),
+    own("time.parse_ns", 2, time::parse),
+    own("time.parse_rfc3339_ns", 1, time::parse_rfc3339),
     own("trace", 1, |_| Ok(true.into())),
 ];
 
@@ -222,7 +229,6 @@ const ABSENT: &[(&str, &str, &str)] = &[
     ("json.match_schema", "the gate reads no schemas", IN_THE_AGENT),
     ("json.verify_schema", "the gate reads no schemas", IN_THE_AGENT),
     ("rego.", "a rule cannot read policies or their metadata", "put the values in the rule, or in `data.json`"),
-    ("strings.render_template", "the gate has no Go templates", "write a template string, such as `$\"Hello {name}\"`"),
     ("uri.", "the gate does not parse URIs", "use `std:hosts`, or `regex.find_all_string_submatch_n`"),
 ];
 const FROM_THE_INPUT: &str = "decide from `input` and `data` alone";

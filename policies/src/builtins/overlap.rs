@@ -94,6 +94,9 @@ fn overlap(operands: &Operands, one: &[Token], other: &[Token]) -> Result<bool, 
         if !repeated[0].meets(&rest[0]) {
             return Ok(false);
         }
+        if !rest[0].is_single() && overlap(operands, &repeated[1..], rest)? {
+            return Ok(true);
+        }
         rest = &rest[1..];
     }
     for (position, token) in rest.iter().enumerate() {

@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use regex_automata::meta::Regex;
 use regorus::Value;
 
-use super::{Operands, Outcome, glob, re2};
-use crate::budget::{ITEM_BYTES, MAX_VALUE_BYTES};
+use super::{Operands, Outcome, glob, re2, strings};
+use crate::budget::ITEM_BYTES;
 use crate::error::Failure;
 use crate::value::text;
 
@@ -34,6 +34,10 @@ pub(crate) enum PatternError {
     GlobClass,
     #[error("the braces of the template do not pair up")]
     Template,
+    #[error(
+        "a Go template may only name fields that hold no collection, as `{{{{.name}}}}`; write a template string, `$\"…\"`"
+    )]
+    GoTemplate,
     #[error("it is larger than the size limit of {} MiB once compiled; split it into several", MAX_PATTERN_BYTES >> 20)]
     TooLarge,
     #[error("{0}")]
@@ -105,6 +109,11 @@ pub(crate) fn check_pattern(function: &str, position: usize, operand: &Value) ->
         ("regex.match" | "regex.split" | "regex.find_n" | "regex.find_all_string_submatch_n", 0) => Syntax::Re2,
         ("regex.replace", 1) => Syntax::Re2,
         ("glob.match", 0) => Syntax::Glob { separators: vec!['/'] },
+        ("strings.render_template", 0)
+            if text(operand).is_some_and(|template| strings::go_template(template).is_none()) =>
+        {
+            return Err(PatternError::GoTemplate);
+        }
         _ => return Ok(()),
     };
     let Value::String(pattern) = operand else { return Ok(()) };
@@ -189,10 +198,9 @@ pub(super) fn replace(operands: &Operands) -> Outcome {
     let mut copied = 0;
     for captures in regex.captures_iter(text) {
         let Some(place) = captures.get_match() else { continue };
-        operands.budget.build(2 * ITEM_BYTES + template.len() + references.saturating_mul(place.len()))?;
-        if replaced.len() > MAX_VALUE_BYTES {
-            return Err(Failure::Memory);
-        }
+        operands
+            .budget
+            .grow(replaced.len(), 2 * ITEM_BYTES + template.len() + references.saturating_mul(place.len()))?;
         replaced.push_str(&text[copied..place.start()]);
         captures.interpolate_string_into(text, template, &mut replaced);
         copied = place.end();

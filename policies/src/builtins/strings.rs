@@ -2,10 +2,11 @@
 
 use regorus::Value;
 
+use super::patterns::PatternError;
 use super::{Operands, Outcome};
-use crate::budget::{ITEM_BYTES, MAX_VALUE_BYTES};
+use crate::budget::ITEM_BYTES;
 use crate::error::Failure;
-use crate::value::{Exact, json, mark, members, text};
+use crate::value::{json, length, member, members, text};
 
 pub(super) fn concat(operands: &Operands) -> Outcome {
     let separator = operands.text(0)?;
@@ -59,8 +60,17 @@ pub(super) fn upper(operands: &Operands) -> Outcome {
 
 pub(super) fn replace(operands: &Operands) -> Outcome {
     let (text, old, new) = (operands.text(0)?, operands.text(1)?, operands.text(2)?);
+    check_empty_pattern(operands, old, text)?;
     operands.budget.build(text.matches(old).count().saturating_mul(new.len()).saturating_add(text.len()))?;
     Ok(text.replace(old, new).into())
+}
+
+/// OPA finds the empty string between the bytes of a character, and garbles it.
+fn check_empty_pattern(operands: &Operands, pattern: &str, text: &str) -> Result<(), Failure> {
+    match pattern.is_empty() && !text.is_ascii() {
+        true => Err(operands.refuse("the text to look for is empty")),
+        false => Ok(()),
+    }
 }
 
 /// One pass from the left, in which the first key in sorted order wins. What was put in is not looked at again.
@@ -71,23 +81,24 @@ pub(super) fn replace_n(operands: &Operands) -> Outcome {
     }
     let mut rest = operands.text(1)?;
     operands.budget.read(rest.len().saturating_mul(pairs.iter().map(|(old, _)| 4 + old.len() / 8).sum()))?;
+    for (old, _) in &pairs {
+        check_empty_pattern(operands, old, rest)?;
+    }
+    operands.budget.build(rest.len())?;
     let mut replaced = String::new();
     let mut was_empty = false;
     loop {
         let found = pairs.iter().find(|(old, _)| rest.starts_with(old) && !(was_empty && old.is_empty()));
         was_empty = found.is_some_and(|(old, _)| old.is_empty());
         if let Some((old, new)) = found {
+            operands.budget.grow(replaced.len(), new.len())?;
             replaced.push_str(new);
             rest = &rest[old.len()..];
         } else if let Some(next) = rest.chars().next() {
             replaced.push(next);
             rest = &rest[next.len_utf8()..];
         } else {
-            operands.budget.build(replaced.len())?;
             return Ok(replaced.into());
-        }
-        if replaced.len() > MAX_VALUE_BYTES {
-            return Err(Failure::Memory);
         }
     }
 }
@@ -121,29 +132,6 @@ pub(super) fn any_match(operands: &Operands, matches: fn(&str, &str) -> bool) ->
     Ok(texts.iter().any(|text| ends.iter().any(|end| matches(text, end))).into())
 }
 
-/// regorus formats as Go does, given the values that OPA hands to Go.
-pub(super) fn sprintf(operands: &Operands) -> Outcome {
-    let format = operands.text(0)?;
-    let bytes = operands.budget.measure(operands.get(1))?;
-    let mut values = Vec::new();
-    for value in operands.array(1)? {
-        values.push(match Exact::of(value) {
-            Some(fraction) if mark(value).is_some() => fraction.approximate().into(),
-            None if !matches!(value, Value::String(_)) => json::as_rego(value).into(),
-            _ => value.clone(),
-        });
-    }
-    // A width pads, `*` takes a width of up to a million from the values, and `[1]` repeats a value.
-    let mut growth = format.matches('[').count().saturating_mul(bytes);
-    for verb in format.split('%').skip(1) {
-        let flags = verb.split(|c: char| c.is_alphabetic()).next().unwrap_or_default();
-        let widths = flags.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<u32>().ok());
-        let widest = if flags.contains('*') { 1_000_000 } else { widths.max().unwrap_or(0) };
-        growth = growth.saturating_add(widest as usize);
-    }
-    Operands { values: &[operands.get(0).clone(), values.into()], ..*operands }.ask_regorus(growth)
-}
-
 /// `$"…"`, rewritten to an array of its text and, for each expression in it, the set of that expression's values.
 pub(super) fn template(operands: &Operands) -> Outcome {
     operands.budget.build(operands.budget.measure(operands.get(0))?)?;
@@ -155,6 +143,41 @@ pub(super) fn template(operands: &Operands) -> Outcome {
             (Value::Set(_), _) => return Err(Failure::Conflict("an expression in the template string".into())),
             _ => written.push_str(&json::as_text(part)),
         }
+    }
+    Ok(written.into())
+}
+
+/// A Go template as its texts, each with the path of the field that follows it. `None` if it does more than name fields.
+pub(super) fn go_template(template: &str) -> Option<Vec<(&str, Vec<Value>)>> {
+    let mut parts = Vec::new();
+    let mut rest = template;
+    while let Some((before, after)) = rest.split_once("{{") {
+        let (action, after) = after.split_once("}}")?;
+        let names: Vec<&str> = action.trim().strip_prefix('.')?.split('.').collect();
+        if names.iter().any(|name| name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_')) {
+            return None;
+        }
+        parts.push((before, names.into_iter().map(Value::from).collect()));
+        rest = after;
+    }
+    parts.push((rest, Vec::new()));
+    Some(parts)
+}
+
+pub(super) fn render_template(operands: &Operands) -> Outcome {
+    operands.object(1)?;
+    let parts = go_template(operands.text(0)?).ok_or_else(|| operands.refuse(PatternError::GoTemplate))?;
+    let mut written = String::new();
+    for (before, path) in parts {
+        let field = match path.iter().fold(operands.get(1), member) {
+            _ if path.is_empty() => String::new(),
+            Value::Undefined | Value::Null => "<undefined>".into(),
+            scalar if length(scalar).is_none() => json::as_text(scalar),
+            _ => return Err(operands.refuse(PatternError::GoTemplate)),
+        };
+        operands.budget.grow(written.len(), ITEM_BYTES + before.len() + field.len())?;
+        written += before;
+        written += &field;
     }
     Ok(written.into())
 }

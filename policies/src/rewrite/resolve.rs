@@ -67,6 +67,7 @@ impl<'a> Resolver<'a> {
                         self.declare(name);
                     }
                 }
+                self.add_undeclared(statements, results);
                 patterns.iter().map(|pattern| self.expr(pattern)).collect()
             }
             Params::KeyAndValue(key, value) => {
@@ -74,10 +75,11 @@ impl<'a> Resolver<'a> {
                     Some(key) => self.declare(key),
                     None => self.new_variable(value),
                 };
-                vec![Expr::Var(key), Expr::Var(self.declare(value))]
+                let value = self.declare(value);
+                self.add_undeclared(statements, results);
+                vec![Expr::Var(key), Expr::Var(value)]
             }
         };
-        self.add_undeclared(statements, results);
         self.lines += statements.len();
         let lines = statements.iter().filter_map(|statement| self.line(statement)).collect();
         let results = results.iter().map(|result| self.expr(result)).collect();

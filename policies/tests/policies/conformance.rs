@@ -36,7 +36,7 @@ enum Outcome {
         message: String,
         help: String,
     },
-    /// OPA leaves the expression undefined.
+    /// Mostly where OPA leaves the expression undefined.
     PolicyError(String),
     DiffersSilently(String),
 }
@@ -105,14 +105,18 @@ fn sorted(value: &Value) -> Value {
     Value::List(items.into())
 }
 
+fn grouped(number: usize) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", number / 1000, number % 1000) }
+}
+
 fn table(outcomes: &[Outcome]) -> String {
     let mut rows: BTreeMap<(String, String), usize> = BTreeMap::new();
     for outcome in outcomes {
         let row = match outcome {
-            Outcome::DoesNotLoad { message, help } => (format!("Does not load. {message}"), help.clone()),
+            Outcome::DoesNotLoad { message, help } => (format!("Does not load: {message}"), help.clone()),
             Outcome::PolicyError(_) => (
-                "A `policy_error`. A built-in function fails, where OPA by default leaves the rule undefined".into(),
-                "test the value first, as with `is_string`".into(),
+                "A `policy_error`: a built-in function refuses its operands".into(),
+                "test the value first, as with `is_string`, or do as the message says".into(),
             ),
             Outcome::Agrees | Outcome::DiffersSilently(_) => continue,
         };
@@ -121,9 +125,10 @@ fn table(outcomes: &[Outcome]) -> String {
     let (all, others) = (outcomes.len(), rows.values().sum::<usize>());
     let share = 100.0 * (all - others) as f64 / all as f64;
     let mut table = format!(
-        "Of {all} of OPA's own test cases, {} ({share:.1}%) give OPA's answer or its error, and none differs in silence.\n\n\
+        "Of {} of OPA's own test cases, {} ({share:.1}%) give OPA's answer or its error, and none differs in silence.\n\n\
          | Cases | In Belay | What to do |\n|---|---|---|\n",
-        all - others
+        grouped(all),
+        grouped(all - others)
     );
     for ((what, help), count) in rows {
         table += &format!("| {count} | {what} | {}{} |\n", help[..1].to_uppercase(), &help[1..]);

@@ -19,7 +19,7 @@ order := input.facts.order[input.args.to]
 default is_frozen := false
 is_frozen if input.facts.frozen
 ";
-const AMOUNTS: [f64; 10] = [0.0, 0.1, 0.2, 0.3, 0.7, 1.1, 2.2, 3.3, 99.8, 900.3];
+const AMOUNTS: [&str; 10] = ["0", "0.1", "0.2", "0.3", "0.7", "1.1", "2.2", "3.3", "99.8", "900.3"];
 const NAMES: [&str; 4] = ["a", "张三", "李四", "👍"];
 const ROLES: [&str; 2] = ["clerk", "guest"];
 
@@ -148,7 +148,7 @@ fn some_of(rng: &mut Rng, fields: Json) -> Json {
 }
 
 fn input(rng: &mut Rng) -> Json {
-    let amount = |rng: &mut Rng| rng.choice(AMOUNTS).unwrap();
+    let amount = |rng: &mut Rng| pick(rng, &AMOUNTS).parse::<Json>().unwrap();
     let pieces = [
         "卡号",
         "6222",
