@@ -9,6 +9,7 @@ mod eval;
 mod explain;
 mod import;
 mod load;
+mod login;
 mod lsp;
 mod memory;
 mod prompt;
@@ -83,6 +84,7 @@ fn dispatch(Cli { command, shared }: Cli) -> Outcome {
     match command {
         Command::Init { folder } => authoring::init(&folder, &shared),
         Command::Import(flags) => import::import(flags, &shared),
+        Command::Login(flags) => login::login(&flags, &shared),
         Command::Check(flags) => check::check(&flags, &shared),
         Command::Test(flags) => test::test(&flags, &shared),
         Command::Fmt(flags) => authoring::fmt(&flags, &shared),

@@ -100,6 +100,8 @@ pub(crate) enum Command {
     },
     /// Write action declarations for the tools of an MCP server, a tools file or an OpenAPI document
     Import(Import),
+    /// Log in to a server that uses OAuth, in a browser
+    Login(crate::login::Login),
     /// Compile agents with their policies, and report every problem
     Check(Check),
     /// Run the tests in .agent files, and the `test_` rules of their policies

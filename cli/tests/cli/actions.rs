@@ -1,11 +1,57 @@
 //! Each `via` that leaves the process.
 
+#[cfg(unix)]
+mod commands;
+mod http;
+mod mcp;
+mod mock;
+mod oauth;
+pub(crate) mod sdks;
+#[cfg(unix)]
+mod stdio;
+
 use serde_json::{Value as Json, json};
 
-use crate::project::{Project, Running};
-use crate::server::{Response, Server, sends};
+use crate::project::Project;
+use crate::server::{Response, Server};
 
 const AWKWARD: &str = "../a b/?#&=$(x)\"峰";
+
+const PNG: &[u8] = b"\x89PNG\r\n\x1a\n";
+
+/// What a run made of an irreversible write.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Verdict {
+    Happened,
+    DidNot,
+    /// A person is asked.
+    Unknown,
+}
+
+fn paying(via: &str) -> Project {
+    Project::with_action("", &format!("effect irreversible; retry 0; via {via}"))
+}
+
+#[track_caller]
+fn verdict(project: &Project) -> Verdict {
+    let report = project.belay("run a.agent --format json").json();
+    match report["status"].as_str().unwrap() {
+        "finished" => Verdict::Happened,
+        "waiting" if report["waiting"]["kind"] == "outcome" => Verdict::Unknown,
+        "interrupted" => Verdict::DidNot,
+        _ => panic!("{report}"),
+    }
+}
+
+/// An agent that reads a value of some type by one `via`, and passes it to another as `body`.
+fn copying(kind: &str, from: &str, to: &str) -> Project {
+    let project = Project::new();
+    let read = format!("action read() -> {kind} {{ effect read; via {from}; provides got = result }}");
+    let save = format!("action save(body: {kind} = got) {{ effect write; via {to}; provides saved = true }}");
+    let head = format!("fact got: {kind}\nfact saved: bool\ngoal \"g\" {{ done: saved }}");
+    project.write("a.agent", format!("belay 1\nagent a {{\n{head}\n{read}\n{save}\n}}"));
+    project
+}
 
 fn run(project: &Project, text: &str, code: i32) -> Json {
     project.belay_with(&["run", "a.agent", "--input", &format!("text={text}"), "--format", "json"]).exits(code).json()
@@ -15,31 +61,6 @@ fn run(project: &Project, text: &str, code: i32) -> Json {
 fn assert_fails(project: &Project, text: &str, words: &str) {
     let report = run(project, text, 1);
     assert!(report["reason"].as_str().unwrap().contains(words), "{report}");
-}
-
-#[test]
-fn http_values_stay_in_their_place() {
-    let encoded = "..%2Fa%20b%2F%3F%23%26%3D%24%28x%29%22%E5%B3%B0";
-    for (method, query, body) in
-        [("GET", format!("?q={encoded}"), json!(null)), ("POST", String::new(), json!({ "q": AWKWARD }))]
-    {
-        let project = Project::with_action(
-            "id: string = text, q: string = text",
-            &format!("effect read; via http s {method} \"/items/{{args.id}}\""),
-        );
-        let server = Server::new([sends(json!("echo sk-very-secret"))]);
-        assert_eq!(
-            run(project.write("belay.toml", server.as_server("s")), AWKWARD, 0)["output"]["got"],
-            "echo [secret]"
-        );
-        let request = server.requests.recv().unwrap();
-        assert!(request.head.starts_with(&format!("{method} /items/{encoded}{query} HTTP")), "{}", request.head);
-        assert!(
-            request.head.contains("idempotency-key: ") && request.head.contains("authorization: Bearer sk-very-secret")
-        );
-        assert_eq!(request.body, body);
-        assert_fails(&project, "..", "cannot be part of a URL path");
-    }
 }
 
 #[test]
@@ -54,21 +75,6 @@ fn a_secret_is_stored_in_none_of_its_forms() {
     let shown = project.json("show last", 0);
     assert_eq!(shown["output"]["got"], json!({ "[secret]": vec!["[secret]"; 4] }));
     assert!(shown.to_string().contains("It is [secret]") && !shown.to_string().contains("cd+ef"), "{shown}");
-}
-
-#[test]
-fn a_server_that_hangs_dies_or_floods_ends_only_the_call() {
-    for (response, words) in [
-        (Response::Hang, "no reply within 500ms"),
-        (Response::Close, "unavailable"),
-        (Response::Send(200, "1".repeat(9 << 20)), "8 MiB"),
-    ] {
-        let timeout = if matches!(response, Response::Hang) { "500ms" } else { "30s" };
-        let project =
-            Project::with_action("", &format!("effect read; via http s GET \"/\"; retry 0; timeout {timeout}"));
-        let server = Server::new([response, sends(json!(1))]);
-        project.write("belay.toml", server.as_server("s")).belay("run a.agent").says(words);
-    }
 }
 
 #[test]
@@ -100,74 +106,34 @@ fn a_file_is_read_as_it_was_saved_and_only_under_the_agents_folder() {
     }
 }
 
-#[cfg(unix)]
 #[test]
-fn a_command_gets_its_arguments_as_data_and_none_of_the_secrets() {
-    assert_eq!(
-        run(&Project::with_action("q: string = text", "effect read; via command [\"cat\"]"), AWKWARD, 0)["output"]["got"],
-        json!({ "q": AWKWARD })
-    );
-    let echo = Project::with_action("q: string = text", "effect read; via command [\"echo\", \"{args.q}\"]");
-    assert_eq!(run(&echo, AWKWARD, 0)["output"]["got"], AWKWARD);
-    assert_fails(&echo, "--help", "option");
-    let env = Project::with_action("", "effect read; via command [\"sh\", \"-c\", \"echo key:$TEST_KEY\"]");
-    assert_eq!(run(env.write("belay.toml", Server::new([]).as_server("s")), "", 0)["output"]["got"], "key:");
+fn a_header_is_a_secret_only_if_it_is_a_credential() {
+    let shop = mock::Mock::new(|request| {
+        mock::json(json!([request.header("x-stage"), request.header("x-api-key"), request.header("x-client")]))
+    });
+    let headers = r#"headers = { X-Client = "the-till" }
+                     headers_env = { X-Stage = "STAGE", X-Api-Key = "SHOP" }"#;
+    let project = Project::with_action("", "effect read; via http s GET \"/\"");
+    let mut command = project.write("belay.toml", shop.as_server(headers)).command(&["run", "a.agent"]);
+    assert!(command.env("STAGE", "production").env("SHOP", "opensesame").output().unwrap().status.success());
+    assert_eq!(project.json("show last", 0)["output"]["got"], json!(["production", "[secret]", "the-till"]));
 }
 
-#[cfg(unix)]
 #[test]
-fn a_command_that_fails_or_hangs_ends_only_the_call() {
-    for (words, said) in [
-        ("\"sh\", \"-c\", \"echo why >&2; exit 3\"", "exit status 3: why"),
-        ("\"sleep\", \"60\"", "no reply within 2s"),
-        ("\"no-such-program\"", "cannot start"),
+fn keys_that_cannot_work_together_are_refused_with_their_place() {
+    let url = "url = \"http://127.0.0.1:1\"";
+    for (keys, said) in [
+        (format!("{url}\nenv = [\"A\"]"), "belay.toml:1:1: the server `s` has `env`, which is only for"),
+        (format!("{url}\ntoken_env = \"A\"\noauth = {{}}"), "both `oauth` and a fixed token"),
+        (format!("{url}\noauth.client_secret_env = \"A\""), "needs `client_id`"),
+        (format!("{url}\noauth.client_secret = \"opensesame\""), "secrets are never written here"),
+        (format!("{url}\nheaders.Authorization = \"opensesame\""), "under `headers_env`"),
+        (format!("{url}\nprotocol = \"2\""), "no revision of MCP"),
+        ("command = [\"x\"]\nenv = { A = \"opensesame\" }".into(), "list the variables by name"),
+        ("command = [\"x\"]\nenv = [\"NOT_SET\"]".into(), "NOT_SET is not set"),
     ] {
-        Project::with_action("", &format!("effect read; via command [{words}]; retry 0; timeout 2s"))
-            .belay("run a.agent")
-            .exits(1)
-            .says(said);
-    }
-}
-
-#[cfg(unix)]
-#[test]
-fn an_mcp_server_that_dies_or_never_answers_ends_only_the_call() {
-    for (command, said) in
-        [("\"sh\", \"-c\", \"echo no config >&2\"", "no config"), ("\"sleep\", \"60\"", "no reply within 1s")]
-    {
-        let project = Project::with_action("", "effect read; via mcp m \"tool\"; retry 0; timeout 1s");
-        project
-            .write("belay.toml", format!("[servers.m]\ncommand = [{command}]"))
-            .belay("run a.agent")
-            .exits(1)
-            .says(said);
-    }
-}
-
-#[test]
-#[ignore = "needs mcp-server-everything"]
-fn mcp_works_over_stdio_and_http() {
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    // The server has no setting for its address, so Node is made to listen on loopback.
-    let loopback = Project::new();
-    loopback.write("only.cjs", "const p = require('net').Server.prototype, listen = p.listen;\np.listen = function (port, done) { return listen.call(this, port, '127.0.0.1', done); };");
-    let mut command = std::process::Command::new("mcp-server-everything");
-    command
-        .arg("streamableHttp")
-        .env("PORT", port.to_string())
-        .env("NODE_OPTIONS", format!("--require {}", loopback.path("only.cjs").display()));
-    let mut server = Running(command.stdout(std::process::Stdio::null()).spawn().unwrap());
-    while std::net::TcpStream::connect(("127.0.0.1", port)).is_err() {
-        assert!(server.0.try_wait().unwrap().is_none(), "the server did not start");
-        std::thread::sleep(std::time::Duration::from_millis(50));
-    }
-    for place in ["command = [\"mcp-server-everything\"]".into(), format!("url = \"http://127.0.0.1:{port}/mcp\"")] {
-        let project = Project::with_action("message: string = text", "effect read; via mcp m \"echo\"");
-        assert_eq!(
-            run(project.write("belay.toml", format!("[servers.m]\n{place}")), AWKWARD, 0)["output"]["got"],
-            format!("Echo: {AWKWARD}")
-        );
-        project.write("a.agent", project.read("a.agent").replace("\"echo\"", "\"no-such-tool\""));
-        project.belay("run a.agent").exits(2).says("the server has no such tool");
+        let project = Project::with_action("", "effect read; via mcp s \"tool\"");
+        let ran = project.write("belay.toml", format!("[servers.s]\n{keys}")).belay("run a.agent").exits(2).says(said);
+        assert!(!ran.err.contains("opensesame"), "{ran:?}");
     }
 }

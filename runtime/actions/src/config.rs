@@ -15,6 +15,7 @@ pub struct ServerConfig {
     pub(crate) url: Option<Address>,
     pub(crate) command: Vec<String>,
     /// The variables that a stdio server gets, beside the basic ones.
+    #[serde(deserialize_with = "variable_names")]
     pub(crate) env: Vec<EnvName>,
     /// Sent as a bearer token.
     pub(crate) token_env: Option<EnvName>,
@@ -70,6 +71,12 @@ pub enum BadServer {
     Header(String),
     #[error("has a secret in its header {0:?}; name a variable for it under `headers_env`")]
     WrittenSecret(String),
+}
+
+/// Other MCP hosts take a table of values here, which serde's own error would not explain.
+fn variable_names<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<EnvName>, D::Error> {
+    const FIX: &str = "list the variables by name, as in env = [\"GITHUB_TOKEN\"], and set them where Belay runs";
+    Vec::deserialize(deserializer).map_err(|_| serde::de::Error::custom(FIX))
 }
 
 impl OAuthConfig {

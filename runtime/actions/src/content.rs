@@ -14,15 +14,6 @@ use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap};
 
 use crate::outcome::maybe_sent;
 
-/// What a model can be shown, each with the endings of its files.
-pub(crate) const ATTACHMENTS: [(&str, &[&str]); 5] = [
-    ("application/pdf", &["pdf"]),
-    ("image/gif", &["gif"]),
-    ("image/jpeg", &["jpg", "jpeg"]),
-    ("image/png", &["png"]),
-    ("image/webp", &["webp"]),
-];
-
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ContentError {
     #[error(transparent)]
@@ -98,8 +89,11 @@ pub(crate) fn lossy_text(bytes: &[u8], declared: Option<&Mime>) -> String {
     text(bytes, declared).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned())
 }
 
-pub(crate) fn is_attachment(media_type: &str) -> bool {
-    ATTACHMENTS.iter().any(|(known, _)| *known == media_type)
+/// An image or a PDF that a model can be shown. What is declared to be anything else is not looked into, since a
+/// text may begin as one of them does.
+pub(crate) fn attachment(name: &str, declared: &Mime, bytes: &[u8]) -> Option<Attachment> {
+    let is_binary = declared.type_() == mime::IMAGE || [mime::PDF, mime::OCTET_STREAM].contains(&declared.subtype());
+    if is_binary { Attachment::read(name, bytes.to_vec()).ok() } else { None }
 }
 
 /// What stands in a result's text where the attachment was.

@@ -12,19 +12,3 @@ pub use body::{BodyError, Event, Events, MAX_RESULT, read_at_most, read_body};
 pub use client::{ClientError, Clients, crypto, describe, is_loopback, join};
 pub use headers::{BadHeader, retry_after, sensitive_header};
 pub use settings::{Address, BadAddress, BadEnvName, EnvName, Unset};
-
-pub use BodyError as Unread;
-
-pub fn secret_header(value: &str) -> Result<reqwest::header::HeaderValue, String> {
-    sensitive_header(value).map_err(|error| error.to_string())
-}
-
-pub fn too_large() -> String {
-    BodyError::TooLarge.to_string()
-}
-
-impl Clients {
-    pub fn for_url(&self, url: &reqwest::Url) -> Result<reqwest::Client, String> {
-        self.get(url).map_err(|error| error.to_string())
-    }
-}

@@ -69,8 +69,7 @@ fn read_bytes(
     let media_type: Mime = media_type.parse().unwrap_or(mime::APPLICATION_OCTET_STREAM);
     let essence = media_type.essence_str();
 
-    if content::is_attachment(essence) {
-        let attachment = Attachment::new(name, essence, bytes);
+    if let Some(attachment) = content::attachment(name, &media_type, &bytes) {
         let caption = content::caption(&attachment);
         attachments.push(attachment);
         Ok(caption)

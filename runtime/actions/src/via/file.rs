@@ -15,7 +15,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Attempt;
-use crate::content::{self, ATTACHMENTS};
+use crate::content;
 use crate::outcome::{Outcome, not_sent};
 
 pub(super) async fn send(attempt: &Attempt<'_>, path: &str) -> Outcome {
@@ -29,14 +29,11 @@ pub(super) async fn send(attempt: &Attempt<'_>, path: &str) -> Outcome {
 pub fn read(folder: &Path, path: &str) -> Result<Reply, ActionError> {
     let bytes = read_bytes(folder, path)?;
     let extension = Path::new(path).extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    for (media_type, extensions) in ATTACHMENTS {
-        if extensions.contains(&extension.as_str()) {
-            let attachment = Attachment::new(path, media_type, bytes);
-            return Ok(Reply { raw: content::caption(&attachment), attachments: vec![attachment], ..Reply::default() });
-        }
+    if ["gif", "jpeg", "jpg", "pdf", "png", "webp"].contains(&extension.as_str()) {
+        let attachment = Attachment::read(path, bytes).map_err(malformed)?;
+        return Ok(Reply { raw: content::caption(&attachment), attachments: vec![attachment], ..Reply::default() });
     }
 
-    let malformed = |problem: String| not_sent(ErrorKind::BadResult, problem);
     let raw = content::text(&bytes, None).map_err(|error| {
         // The reader of source files knows the line.
         let problem = text::decode(&bytes).err().map_or(error.to_string(), |placed| placed.to_string());
@@ -57,6 +54,10 @@ pub fn read(folder: &Path, path: &str) -> Result<Reply, ActionError> {
         _ => None,
     };
     Ok(Reply { raw, data, ..Reply::default() })
+}
+
+fn malformed(problem: impl ToString) -> ActionError {
+    not_sent(ErrorKind::BadResult, problem)
 }
 
 fn read_bytes(folder: &Path, path: &str) -> Result<Vec<u8>, ActionError> {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use belay_engine::log::ErrorKind;
-use belay_engine::model::Attachment;
 use belay_engine::{ActionError, Body, Reply};
 use belay_ir::Method;
 use belay_ir::time::Time;
@@ -85,8 +84,9 @@ async fn read_reply(response: Response, action: &str) -> Outcome {
 
     if reply.failed {
         reply.raw = content::lossy_text(&body, media_type.as_ref());
-    } else if content::is_attachment(essence) && !body.is_empty() {
-        let attachment = Attachment::new(action, essence, body);
+    } else if let Some(declared) = &media_type
+        && let Some(attachment) = content::attachment(action, declared, &body)
+    {
         reply.raw = content::caption(&attachment);
         reply.attachments.push(attachment);
     } else {
