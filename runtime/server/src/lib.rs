@@ -34,6 +34,6 @@ pub async fn serve(listener: TcpListener, service: Arc<Service>) {
 
 /// Serves one agent's actions at `/mcp`.
 pub async fn serve_mcp(listener: TcpListener, service: Arc<Service>, agent: String, start: Start) {
-    let router = api::beside(mcp::http::router(&service, agent, start), &service);
+    let router = mcp::router(&service, agent, start);
     listen::accept(listener, router, &service).await;
 }

@@ -1,9 +1,12 @@
-//! `belay mcp` through the official SDK, and the LangGraph example.
+//! `belay mcp` through the official SDKs, and the LangGraph example.
+
+use std::process::Command;
 
 use serde_json::json;
 
 use super::auth::with_tokens;
-use super::served::Served;
+use super::served::{Reply, Served};
+use crate::actions::sdks::{REVISIONS, listen, script};
 use crate::project::{Project, python};
 
 fn shop() -> Project {
@@ -21,17 +24,112 @@ fn shop() -> Project {
     project
 }
 
-#[test]
-#[ignore = "needs Python's mcp"]
-fn the_sdk_lists_and_calls_tools_and_sees_a_denial() {
-    let (belay, stdio, http) = (env!("CARGO_BIN_EXE_belay"), shop(), shop());
-    python(&stdio, "cli/tests/mcp_client.py", &[belay]);
-    let served = Served::spawn(http.command(&["mcp", "support.agent", "--listen", "127.0.0.1:0"]));
-    python(&http, "cli/tests/mcp_client.py", &[belay, &format!("http://{}/mcp", served.address)]);
-    for project in [stdio, http] {
+/// The client script drives the shop to one refund, on stdio and over HTTP behind OAuth.
+fn assert_works_as_a_client(name: &str) {
+    let [old, new] = REVISIONS;
+    let issuer = listen("issuer.py", &[]);
+    let auth = format!("[auth.jwt]\nissuer = \"{0}\"\njwks = \"{0}/jwks\"\naudience = \"belay\"", issuer.url);
+    for (mode, path, revision) in [
+        ("legacy", None, old),
+        ("auto", None, new),
+        (new, None, new),
+        ("legacy", Some("/mcp"), old),
+        ("auto", Some("/mcp"), old),
+        (new, Some("/mcp/NAME"), new),
+    ] {
+        let project = shop();
+        let [program, file] = script(name);
+        let mut client = Command::new(program);
+        client.args([&file, mode, env!("CARGO_BIN_EXE_belay")]).current_dir(project.path(""));
+        let _served = path.map(|path| {
+            let command =
+                project.write("belay.toml", &auth).command(&["mcp", "support.agent", "--listen", "127.0.0.1:0"]);
+            let served = Served::spawn(command);
+            client.arg(format!("http://{}{path}", served.address)).arg(&issuer.url);
+            served
+        });
+        let ran = client.output().unwrap();
+        assert!(ran.status.success(), "{mode} at {path:?}: {}", String::from_utf8_lossy(&ran.stderr));
+        assert_eq!(String::from_utf8_lossy(&ran.stdout).trim(), revision, "{mode} at {path:?}");
         assert_eq!(project.read("paid"), "{\"amount\":40,\"order_id\":\"A\"}\n");
         project.belay("replay last").exits(0);
     }
+}
+
+#[test]
+#[ignore = "needs Python's mcp"]
+fn the_python_sdk_works_as_a_client_at_both_revisions_with_oauth() {
+    assert_works_as_a_client("client.py");
+}
+
+#[test]
+#[ignore = "needs Python's mcp and Node's @modelcontextprotocol/client"]
+fn the_typescript_sdk_works_as_a_client_at_both_revisions_with_oauth() {
+    assert_works_as_a_client("client.cjs");
+}
+
+/// An agent that may pay once, and keeps what it was asked to pay.
+fn till() -> Project {
+    let project = Project::new();
+    let pay = r#"effect irreversible; requires called(pay) == 0; via command ["tee", "-a", "paid"]"#;
+    project.write("a.agent", format!("belay 1\nagent a {{\n/// Pays.\naction pay(order: json) {{ {pay} }}\n}}"));
+    project
+}
+
+/// A call of revision 2026-07-28.
+fn payment(order: &str) -> String {
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let params = format!(r#"{{"name":"pay","arguments":{{"order":{order}}},"_meta":{meta}}}"#);
+    format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#)
+}
+
+fn pay(served: &Served, path: &str, order: &str) -> Reply {
+    let headers = "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n\
+                   MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: pay";
+    served.with(headers).send("POST", path, payment(order).as_bytes())
+}
+
+#[test]
+fn a_named_conversation_keeps_its_limits_across_replicas_and_is_its_principals_alone() {
+    let project = till();
+    let replicas = [(); 2].map(|()| with_tokens(&project, &["mcp", "a.agent"], "[serve]\nmax_runs = 1"));
+    let is_paid = |replica: usize, who, path, order| {
+        pay(&replicas[replica].by(who), path, order).body.contains("\"isError\":false")
+    };
+    assert!(is_paid(0, "ana", "/mcp/one", "1"));
+    assert!(!is_paid(0, "ana", "/mcp/one", "2"));
+    assert!(!is_paid(1, "ana", "/mcp/one", "3"));
+    assert!(is_paid(1, "bo", "/mcp/one", "4"));
+    assert!(is_paid(1, "ana", "/mcp/two", "5"));
+    assert!(!is_paid(1, "ana", "/mcp/one", "6"));
+    assert_eq!(project.read("paid"), "{\"order\":1}\n{\"order\":4}\n{\"order\":5}\n");
+}
+
+#[test]
+fn replicas_that_are_sent_a_new_name_at_once_begin_one_run() {
+    let project = till();
+    let replicas = [(); 2].map(|()| with_tokens(&project, &["mcp", "a.agent"], ""));
+    std::thread::scope(|scope| {
+        for (order, replica) in replicas.iter().cycle().take(8).enumerate() {
+            scope.spawn(move || pay(&replica.by("ana"), "/mcp/one", &order.to_string()));
+        }
+    });
+    assert_eq!(project.read("paid").lines().count(), 1);
+}
+
+#[test]
+fn a_request_with_no_session_and_no_name_is_told_what_to_do() {
+    let project = till();
+    let served = with_tokens(&project, &["mcp", "a.agent"], "");
+    let reply = pay(&served.by("ana"), "/mcp", "1");
+    let error = &serde_json::from_str::<serde_json::Value>(&reply.body).unwrap()["error"];
+    assert_eq!(reply.status, 400);
+    assert_eq!(error["code"], -32022);
+    assert!(error["message"].as_str().unwrap().contains("/mcp/chat-42"));
+    assert!(!project.path("paid").exists());
 }
 
 #[test]

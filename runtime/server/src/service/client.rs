@@ -5,7 +5,7 @@ use std::sync::Arc;
 use belay_engine::model::Tool;
 use belay_engine::{Audience, Input, Run, Start};
 use belay_ir::Value;
-use belay_runtime::internal::Driver;
+use belay_runtime::internal::{Driver, IdempotencyKey};
 use belay_runtime::{Agent, Error, Runtime, Status, WaitKind};
 
 use super::Service;
@@ -15,6 +15,8 @@ pub struct Client {
     runtime: Arc<Runtime>,
     agent: Agent,
     start: Start,
+    /// By which any process finds the same run.
+    name: Option<String>,
     driver: Option<Driver>,
     /// The request that has stopped for a person.
     held: Option<Call>,
@@ -38,6 +40,7 @@ impl Service {
             runtime,
             agent: agent.clone(),
             start,
+            name: None,
             driver: None,
             held: None,
             kept: Vec::new(),
@@ -52,6 +55,30 @@ impl Service {
 }
 
 impl Client {
+    /// With a name, it goes on with the run that its principal began under that name, if there is one.
+    pub(crate) fn named(self, name: Option<String>) -> Self {
+        let name = name.map(|name| format!("mcp {} {name}", self.agent().name));
+        Self { name, ..self }
+    }
+
+    fn find_named_run(&mut self) -> Result<(), Error> {
+        let (None, Some(key)) = (&self.driver, &self.name) else { return Ok(()) };
+        let principal = belay_engine::principal(self.start.principal.as_ref())?;
+        let owner = principal.get("id").map(Value::to_text).unwrap_or_default();
+        let request = &principal.to_string();
+        let Some((id, is_same_principal)) = self.service.store.started_by(&owner, IdempotencyKey { key, request })?
+        else {
+            return Ok(());
+        };
+        if !is_same_principal {
+            return Err(Error::Conflict("this conversation began with other roles; begin one under a new name".into()));
+        }
+        let stored = self.service.store.load(&id)?;
+        self.agent = self.service.claimed_agent(&stored)?;
+        self.driver = Some(self.runtime.driver(&stored, self.agent.clone(), None)?);
+        Ok(())
+    }
+
     fn unstored(&self) -> Result<Run, Error> {
         Ok(self
             .runtime
@@ -64,6 +91,7 @@ impl Client {
     }
 
     pub fn tools(&mut self) -> Result<Vec<Tool>, Error> {
+        self.find_named_run()?;
         self.refresh()?;
         let mut unstored = self.driver.is_none().then(|| self.unstored()).transpose()?;
         let Some(run) = unstored.as_mut().or(self.driver.as_mut().map(|driver| &mut driver.run)) else {
@@ -121,12 +149,26 @@ impl Client {
     }
 
     async fn take_up(&mut self) -> Result<(), Error> {
-        let Some(driver) = &mut self.driver else {
-            return self.runtime.begin(&self.agent, self.start.clone(), None).await.map(|driver| self.driver = driver);
-        };
+        self.find_named_run()?;
+        if self.driver.is_none() {
+            let request = &belay_engine::principal(self.start.principal.as_ref())?.to_string();
+            let key = self.name.as_deref().map(|key| IdempotencyKey { key, request });
+            self.driver = self.runtime.begin(&self.agent, self.start.clone(), key).await?;
+            if self.driver.is_some() {
+                return Ok(());
+            }
+            // Another process has just begun it.
+            self.find_named_run()?;
+        }
+        let driver = self.driver.as_mut().ok_or_else(overtaken)?;
         for _ in 0..100 {
             driver.lease = self.service.store.lease(&driver.id)?;
             if driver.lease.is_some() {
+                // One that was loaded without the lease only reads. And if another process left a call in flight,
+                // loading the run with the lease ends its command.
+                if !driver.decides || !driver.run.awaits_client() {
+                    driver.position = 0;
+                }
                 return self.refresh();
             }
             tokio::time::sleep(std::time::Duration::from_millis(50)).await;
