@@ -55,7 +55,13 @@ pub(crate) fn parse(file: &PolicyFile) -> Result<(ast::Module, Edits), PolicyErr
         blank(&mut mended[line]);
     }
     let mut module = parse_mended(file, &mended)?;
-    module.imports = parse_mended(file, &only_imports)?.imports;
+    let imports = parse_mended(file, &only_imports)?;
+    if let Some(rule) = imports.policy.first() {
+        let (at, message) =
+            (rule.span().start as usize, "this rule shares its line with an import or a package".into());
+        return Err(PolicyError::new(Fault::Syntax, &file.path, at..at, message, "start it on a line of its own"));
+    }
+    module.imports = imports.imports;
     Ok((module, edits))
 }
 

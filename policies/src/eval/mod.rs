@@ -9,6 +9,8 @@
 mod body;
 mod documents;
 mod doubt;
+mod messages;
+mod partial;
 mod print;
 mod references;
 mod unknown;
@@ -20,7 +22,7 @@ use std::sync::Arc;
 
 pub(crate) use body::{Evaluators, Row};
 pub use documents::take_fired;
-pub(crate) use doubt::Doubted;
+pub(crate) use messages::Doubted;
 pub(crate) use references::address;
 use regorus::Value;
 pub(crate) use unknown::Gap;

@@ -31,6 +31,8 @@ pub(super) struct Lowering<'a> {
     from_action: BTreeSet<Var>,
     at: Name,
     draft: Draft,
+    /// How many statements the longest body so far has.
+    pub(super) longest: usize,
 }
 
 /// The body that is being written.
@@ -51,7 +53,7 @@ fn unbound(var: Var) -> Unbound {
 
 impl<'a> Lowering<'a> {
     pub(super) fn new(documents: &'a Documents, variables: usize, at: Name) -> Self {
-        Self { documents, next_var: variables, from_action: BTreeSet::new(), at, draft: Draft::default() }
+        Self { documents, next_var: variables, from_action: BTreeSet::new(), at, draft: Draft::default(), longest: 0 }
     }
 
     pub(super) fn body(&mut self, query: &Query) -> Lowered<Body> {
@@ -125,6 +127,7 @@ impl<'a> Lowering<'a> {
         }
         self.draft.bound.extend(statement.variables());
         self.draft.statements.push(statement);
+        self.longest = self.longest.max(self.draft.statements.len());
     }
 
     fn is_from_action(&self, term: &Term) -> bool {

@@ -3,6 +3,7 @@
 //! [`resolve`] says what each name stands for, and [`lower`] orders each body and writes out its loops and patterns,
 //! which gives the [`form`] that is evaluated. This module files the rules in one tree of documents.
 
+mod calls;
 pub(crate) mod form;
 mod guards;
 mod lower;
@@ -296,16 +297,26 @@ impl Rewriter<'_> {
             query.results.push(resolved::Expr::Const(true.into()));
         }
         if resolver.lines > MAX_STATEMENTS {
-            let start = tree::extent(head.syntax).start;
-            let message = format!("this rule has more statements than the limit of {MAX_STATEMENTS}");
-            let help = "split it, or move its values to `data.json`";
-            return Err(vec![PolicyError::new(Fault::TooLarge, &self.module.path, start..start, message, help)]);
+            return Err(vec![self.too_long(head)]);
         }
         if !resolver.errors.is_empty() {
             return Err(resolver.errors);
         }
-        let lowered = Lowering::new(self.documents, resolver.variables.len(), self.at.clone()).body(&query);
-        lowered.map_err(|unbound| vec![self.unbound(resolver.variables.get(unbound.var), head)])
+        let mut lowering = Lowering::new(self.documents, resolver.variables.len(), self.at.clone());
+        let body =
+            lowering.body(&query).map_err(|unbound| vec![self.unbound(resolver.variables.get(unbound.var), head)])?;
+        // One line becomes several statements if it has loops or patterns in it.
+        if lowering.longest > 4 * MAX_STATEMENTS {
+            return Err(vec![self.too_long(head)]);
+        }
+        Ok(body)
+    }
+
+    fn too_long(&self, head: &Head) -> PolicyError {
+        let start = tree::extent(head.syntax).start;
+        let message = format!("this rule has more statements than the limit of {MAX_STATEMENTS}");
+        let help = "split it, or move its values to `data.json`";
+        PolicyError::new(Fault::TooLarge, &self.module.path, start..start, message, help)
     }
 
     /// A misspelt rule looks like a variable that nothing gives a value.

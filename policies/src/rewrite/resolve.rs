@@ -8,7 +8,7 @@ use regorus::Value;
 use regorus::unstable::{self as ast, ArithOp, AssignOp, BinOp, BoolOp, Literal, LiteralStmt, Span};
 
 use super::Documents;
-use super::form::{Callee, Collection, Replacement, Root, Var};
+use super::form::{Callee, Collection, Root, Var};
 use super::resolved::{Expr, Line, LineKind, Query, Variable};
 use crate::tree::{Module, extent, fixed_path, parts};
 use crate::value::json;
@@ -16,8 +16,8 @@ use crate::{Fault, PolicyError, builtins, source};
 
 /// Resolves one body of one rule.
 pub(super) struct Resolver<'a> {
-    module: &'a Module,
-    documents: &'a Documents,
+    pub(super) module: &'a Module,
+    pub(super) documents: &'a Documents,
     /// The names that the rules of the module's package start with.
     rules: &'a BTreeSet<String>,
     scopes: Vec<Scope>,
@@ -51,7 +51,7 @@ impl<'a> Resolver<'a> {
         self.module.text.get(range(span)).unwrap_or_default()
     }
 
-    fn refuse(&mut self, fault: Fault, at: Range<usize>, message: String, help: impl Into<String>) -> Expr {
+    pub(super) fn refuse(&mut self, fault: Fault, at: Range<usize>, message: String, help: impl Into<String>) -> Expr {
         self.errors.push(PolicyError::new(fault, &self.module.path, at, message, help));
         Expr::Const(Value::Null)
     }
@@ -151,12 +151,12 @@ impl<'a> Resolver<'a> {
         self.add(span)
     }
 
-    fn local(&self, name: &str) -> Option<Var> {
+    pub(super) fn local(&self, name: &str) -> Option<Var> {
         self.scopes.iter().rev().find_map(|scope| scope.names.get(name).copied())
     }
 
     /// The document that a name stands for, if it is no variable.
-    fn global(&self, name: &str) -> Option<(Root, Vec<String>)> {
+    pub(super) fn global(&self, name: &str) -> Option<(Root, Vec<String>)> {
         let mut path = match self.module.imports.get(name) {
             Some(import) => fixed_path(import).0,
             None if matches!(name, "input" | "data") => vec![name.into()],
@@ -182,10 +182,10 @@ impl<'a> Resolver<'a> {
 
     fn literal(&mut self, literal: &Literal) -> Option<LineKind> {
         let declare_all = |resolver: &mut Self| {
-            let names = declarations(literal);
-            for (position, name) in names.iter().enumerate() {
+            let mut seen = BTreeSet::new();
+            for name in declarations(literal) {
                 // `[x, x] := pair` declares `x` once.
-                if names[..position].iter().all(|earlier| earlier.text() != name.text()) {
+                if seen.insert(name.text()) {
                     resolver.declare(name);
                 }
             }
@@ -233,61 +233,6 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn replacement(&mut self, with: &ast::WithModifier) -> Option<(Replacement, Expr)> {
-        if let Some(target) = self.callee(&with.refr) {
-            let is_variable = fixed_path(&with.r#as).0.first().is_some_and(|name| self.local(name).is_some());
-            let function = self.callee(&with.r#as).filter(|_| !is_variable);
-            if builtins::why_absent(self.module.written(&with.r#as)).is_some() {
-                self.unknown_function(&with.r#as);
-            }
-            let value = if function.is_some() { Expr::Const(Value::Null) } else { self.expr(&with.r#as) };
-            return Some((Replacement::Function(target, function), value));
-        }
-        if builtins::why_absent(self.module.written(&with.refr)).is_some() {
-            self.unknown_function(&with.refr);
-            return None;
-        }
-        let Some((root, path)) = self.document(&with.refr) else {
-            let message = format!("`with` cannot replace `{}`", self.module.written(&with.refr));
-            self.refuse(
-                Fault::UnknownField,
-                extent(&with.refr),
-                message,
-                "name a part of `input` or `data`, or a function",
-            );
-            return None;
-        };
-        let target = if root == Root::Input { Replacement::Input(path) } else { Replacement::Data(path) };
-        Some((target, self.expr(&with.r#as)))
-    }
-
-    /// The document at a fixed path.
-    fn document(&self, expr: &ast::Expr) -> Option<(Root, Vec<Value>)> {
-        let (path, true) = fixed_path(expr) else { return None };
-        let start = extent(expr).start;
-        let (root, mut steps) = self.global(self.module.text.get(start..start + path.first()?.len())?)?;
-        steps.extend_from_slice(&path[1..]);
-        Some((root, steps.into_iter().map(Value::from).collect()))
-    }
-
-    fn callee(&self, expr: &ast::Expr) -> Option<Callee> {
-        if let Some((Root::Data, path)) = self.document(expr)
-            && let Some(node) = self.documents.find(&path)
-            && self.documents.nodes[node].arity > 0
-        {
-            return Some(Callee::Function(node));
-        }
-        let (path, true) = fixed_path(expr) else { return None };
-        builtins::find(&path.join(".")).map(Callee::Builtin)
-    }
-
-    fn arity(&self, callee: Callee) -> usize {
-        match callee {
-            Callee::Builtin(builtin) => builtin.arity,
-            Callee::Function(node) => self.documents.nodes[node].arity,
-        }
-    }
-
     pub(super) fn expr(&mut self, expr: &ast::Expr) -> Expr {
         use ast::Expr::{Call, Number, RefBrack, RefDot, Var};
         let resolved = self.unsigned(expr);
@@ -298,7 +243,7 @@ impl<'a> Resolver<'a> {
         resolved
     }
 
-    fn all(&mut self, exprs: Vec<&ast::Expr>) -> Vec<Expr> {
+    pub(super) fn all(&mut self, exprs: Vec<&ast::Expr>) -> Vec<Expr> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
@@ -363,7 +308,7 @@ impl<'a> Resolver<'a> {
         Expr::Comprehension(collection, self.query(Params::Patterns(&[]), &query.stmts, results).into())
     }
 
-    fn reference(&mut self, expr: &ast::Expr) -> Expr {
+    pub(super) fn reference(&mut self, expr: &ast::Expr) -> Expr {
         let mut written_steps = Vec::new();
         let mut start = expr;
         while let ast::Expr::RefDot { refr, .. } | ast::Expr::RefBrack { refr, .. } = start {
@@ -392,29 +337,6 @@ impl<'a> Resolver<'a> {
             }
         }
         Expr::Ref { root, steps, written: Name::from(text::clip(self.module.written(expr), 100)) }
-    }
-
-    fn call(&mut self, function: &ast::Expr, arguments: &[ast::Ref<ast::Expr>]) -> Expr {
-        let name = self.module.written(function);
-        let Some(callee) = self.callee(function) else {
-            return match self.document(function).and_then(|(_, path)| self.documents.find(&path)) {
-                // A function with no parameters is a rule.
-                Some(_) if arguments.is_empty() => self.reference(function),
-                _ if name == "print" => Expr::Const(true.into()),
-                _ => {
-                    self.all(arguments.iter().map(|argument| &**argument).collect());
-                    self.unknown_function(function)
-                }
-            };
-        };
-        let resolved = self.all(arguments.iter().map(|argument| &**argument).collect());
-        let (takes, given) = (self.arity(callee), arguments.len());
-        if takes != given {
-            let message = format!("`{name}` takes {takes} argument{}, not {given}", if takes == 1 { "" } else { "s" });
-            let help = "give it the arguments that it is defined with";
-            return self.refuse(Fault::UnknownFunction, extent(function), message, help);
-        }
-        Expr::Call(callee, resolved)
     }
 
     /// `texts` are what lies around the expressions of the template string.
@@ -450,22 +372,6 @@ impl<'a> Resolver<'a> {
         *line = LineKind::Unify(Expr::Var(value), std::mem::replace(expr, Expr::Var(value)));
         query.results.push(Expr::Var(value));
         Some(Expr::Comprehension(Collection::Set, query.into()))
-    }
-
-    fn unknown_function(&mut self, function: &ast::Expr) -> Expr {
-        let path = fixed_path(function).0;
-        let name = path.join(".");
-        if let Some((reason, help)) = builtins::why_absent(&name) {
-            let message = format!("`{name}` is not available: {reason}");
-            return self.refuse(Fault::UnknownFunction, extent(function), message, help);
-        }
-        let functions = self.documents.nodes.iter().filter(|node| node.arity > 0);
-        let mut known: Vec<&str> = builtins::names().collect();
-        known.extend(functions.filter_map(|node| crate::value::text(node.path.last()?)));
-        let last = path.last().map_or("", String::as_str);
-        let near = text::nearest(&name, known.iter().copied()).or_else(|| text::nearest(last, known.iter().copied()));
-        let help = near.map_or("define it, or use another".into(), |near| format!("did you mean `{near}`?"));
-        self.refuse(Fault::UnknownFunction, extent(function), format!("there is no function `{name}`"), help)
     }
 }
 

@@ -76,6 +76,8 @@ fn what_cannot_give_opas_answer_does_not_load_and_says_what_to_write() {
         ("deny contains $\"{input.a\" if true", "never ends", "\\{"),
         ("deny contains \"d\" if not input.items[_]", "a loop cannot start here", "every"),
         ("deny contains \"d\" if { a := 1; a := 2 }", "already declared", "another name"),
+        ("a := 1\nimport data.b deny contains \"d\"", "shares its line", "a line of its own"),
+        (&format!("a if [{}] = input.a", "_, ".repeat(5000)), "limit of 1000", "split it"),
         ("a := 1\na contains 2", "another kind of rule", "all sets"),
     ] {
         let error = load(&[format!("package belay.call\n{rules}")]).err().expect(rules);

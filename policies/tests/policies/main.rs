@@ -10,6 +10,7 @@ mod conformance;
 mod generated;
 mod mask;
 mod reads;
+mod ready_made;
 mod verdicts;
 
 use std::path::Path;

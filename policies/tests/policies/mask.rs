@@ -1,14 +1,15 @@
 //! `system.log.mask`.
 
+use belay_policy::EvalError;
 use serde_json::{Value as Json, json};
 
 use crate::load;
 
-fn masked(rules: &str) -> Result<Json, String> {
+fn masked(rules: &str) -> Result<Json, EvalError> {
     let mut entry = json!({ "input": { "args": { "card": "1234", "a/b": 1, "list": [{ "pin": 1 }, 2, 3] } }, "result": { "verdict": "deny" } });
     let policies = load(&[format!("package system.log\n{rules}")]).unwrap();
     assert!(policies.has_mask());
-    policies.mask(&mut entry).map(|()| entry).map_err(|error| error.to_string())
+    policies.mask(&mut entry).map(|()| entry)
 }
 
 #[test]
@@ -27,7 +28,7 @@ fn a_mask_removes_and_replaces_and_says_what_it_did() {
         "input": { "args": { "list": [{}, null, 3] } }, "result": { "verdict": "deny", "note": { "by": "***" } },
         "erased": erased, "masked": ["/result/note/by"],
     });
-    assert_eq!(entry, Ok(expected));
+    assert_eq!(entry.unwrap(), expected);
     assert_eq!(masked("mask contains \"/input\"").unwrap().get("input"), None);
 }
 
@@ -38,7 +39,7 @@ fn a_mask_that_cannot_be_applied_is_an_error() {
         "mask contains \"/labels\"",
         "mask contains {\"op\": \"hide\", \"path\": \"/input\"}",
     ] {
-        assert!(masked(rules).unwrap_err().contains("is not a mask"), "{rules}");
+        assert!(masked(rules).unwrap_err().to_string().contains("is not a mask"), "{rules}");
     }
-    assert!(masked("mask contains \"/input\" if 1 / 0").unwrap_err().contains("divide by zero"));
+    assert!(masked("mask contains \"/input\" if 1 / 0").unwrap_err().to_string().contains("divide by zero"));
 }

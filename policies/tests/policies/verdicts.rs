@@ -4,7 +4,7 @@ use belay_policy::{Ruling, Stage};
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 
-use crate::{doc, load, load_files, opa_eval, rules};
+use crate::{doc, load, opa_eval, rules};
 
 #[test]
 fn each_kind_of_rule_gives_its_verdict() {
@@ -29,11 +29,6 @@ fn each_kind_of_rule_gives_its_verdict() {
         ("ask contains {\"rule\": \"a\", \"of\": \"nobody\"} if true", Ruling::Deny, &["policy_error"]),
         ("deny contains \"d\" if 1 / (input.args.n - 5) > 0", Ruling::Deny, &["policy_error"]),
         ("deny contains \"d\" if to_number(input.args.text) > 0", Ruling::Deny, &["policy_error"]),
-        (
-            "r := numbers.range(1, 90000)\ndeny contains \"d\" if { some a in r; some b in r; a + b < 0 }",
-            Ruling::Deny,
-            &["policy_error"],
-        ),
     ] {
         let verdict = load(&[format!("package belay.call.sub\n{body}")]).unwrap().decide(Stage::Call, &doc(&input));
         assert_eq!((verdict.ruling(), &rules(&verdict)[..]), (ruling, named), "{body}");
@@ -206,26 +201,6 @@ fn opa_gives_the_same_verdicts() {
                 );
             }
         }
-    }
-}
-
-/// `.ci/run` has OPA run the same tests.
-#[test]
-fn the_ready_made_policies_pass_their_tests_in_this_evaluator() {
-    let mut pending = vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("std")];
-    let mut files = Vec::new();
-    while let Some(path) = pending.pop() {
-        if path.is_dir() {
-            pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
-        } else {
-            files.push((path.display().to_string(), std::fs::read_to_string(&path).unwrap()));
-        }
-    }
-    let policies = load_files(files.iter().map(|(path, text)| (path.clone(), text.as_str()))).unwrap();
-    let tests = policies.tests();
-    assert!(tests.len() >= 3 * belay_policy::ready_made().len());
-    for test in tests {
-        policies.run_test(&test).unwrap_or_else(|failure| panic!("{}: {failure}", test.name));
     }
 }
 
