@@ -140,6 +140,8 @@ pub struct Action {
 pub struct Param {
     pub field: Field,
     pub fill: Fill,
+    /// The word `prose`, if it is there.
+    pub prose: Option<Span>,
 }
 
 #[derive(Debug)]
@@ -160,6 +162,7 @@ pub enum Clause {
     Effect(Name, Option<Name>),
     Requires(Expr),
     Via(Via),
+    Header(Text, Expr),
     FailsWhen(Expr),
     Provides(Provide),
     Invalidates(Vec<Target>),
@@ -173,7 +176,7 @@ pub enum Clause {
 
 #[derive(Debug)]
 pub enum Via {
-    Http { server: Name, method: Name, path: Text },
+    Http { server: Name, method: Name, path: Text, form: Option<Span> },
     Mcp { server: Name, tool: Text },
     Command(Vec<Text>),
     File(Text),

@@ -68,6 +68,7 @@ const CLAUSES: Forms = &[
     ("effect", "effect write idempotent"),
     ("requires", "requires known(order)"),
     ("via", "via http shop GET \"/orders/{args.id}\""),
+    ("header", "header \"X-Tenant\" = args.tenant"),
     ("fails", "fails when starts_with(raw, \"Error\")"),
     ("provides", "provides total = result.total"),
     ("invalidates", "invalidates order"),
@@ -205,7 +206,9 @@ fn habit(rest: &str, expected: &[Rule]) -> Option<&'static str> {
 fn wanted(expected: &[Rule]) -> String {
     // What may always follow an expression or a type is noise beside what must come.
     let in_expression = expected.contains(&Rule::or);
-    let optional = |rule: &&Rule| in_expression && matches!(rule, Rule::k_if | Rule::k_for | Rule::choice);
+    let optional = |rule: &&Rule| {
+        matches!(rule, Rule::k_prose) || (in_expression && matches!(rule, Rule::k_if | Rule::k_for | Rule::choice))
+    };
     let starts_expression =
         expected.iter().any(|rule| matches!(rule, Rule::not | Rule::expr | Rule::plain | Rule::constant));
     let mut names: Vec<String> = Vec::new();

@@ -60,6 +60,9 @@ pub struct Action {
 pub struct Param {
     pub field: Field,
     pub fill: Fill,
+    /// Free text, such as a memo. Writes that differ only here are the same write.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prose: bool,
 }
 
 /// Who gives a parameter its value.
@@ -90,6 +93,11 @@ pub enum Via {
         server: Name,
         method: Method,
         path: Vec<Expr>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        headers: Vec<(String, Expr)>,
+        /// The body is a form rather than JSON.
+        #[serde(default, skip_serializing_if = "is_default")]
+        form: bool,
     },
     Mcp {
         server: Name,
@@ -176,7 +184,8 @@ impl Effect {
 impl Via {
     pub fn exprs(&self) -> Vec<&Expr> {
         match self {
-            Self::Http { path: parts, .. } | Self::File(parts) => parts.iter().collect(),
+            Self::Http { path, headers, .. } => path.iter().chain(headers.iter().map(|(_, value)| value)).collect(),
+            Self::File(parts) => parts.iter().collect(),
             Self::Command(words) => words.iter().flatten().collect(),
             Self::Eval(expr) | Self::User(expr) => vec![expr],
             Self::Mcp { .. } | Self::Model | Self::Agent(_) | Self::Host => Vec::new(),

@@ -57,6 +57,7 @@ pub enum Var {
     Raw,
     Status,
     Stderr,
+    Headers,
     Error,
 }
 

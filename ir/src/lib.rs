@@ -23,6 +23,7 @@ pub mod text;
 pub mod time;
 mod typed_text;
 mod types;
+mod unread;
 mod validate;
 mod value;
 pub mod written;

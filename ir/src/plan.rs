@@ -33,6 +33,16 @@ pub struct Step {
     pub until: Condition,
 }
 
+impl Correction {
+    /// What the author has it say.
+    pub fn text(&self) -> Option<&Expr> {
+        match self {
+            Self::Clarify(text) | Self::Interrupt(Some(text)) => Some(text),
+            _ => None,
+        }
+    }
+}
+
 impl Plan {
     /// The steps that one waits for, directly or not.
     pub fn before<'a>(&'a self, step: &'a Step) -> BTreeSet<&'a Name> {

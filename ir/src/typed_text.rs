@@ -6,7 +6,7 @@ impl Type {
     /// Reads an answer or a `k=v` flag. Text needs no quotes; lists and records are JSON.
     pub fn read(&self, typed: &str) -> Result<Value, Mismatch> {
         let narrow: String = typed.trim().chars().map(half_width).collect();
-        let json = serde_json::from_str(typed).map(|json| Value::from_json(&json));
+        let json = Value::parse_json(typed);
         let value = match self.present() {
             Self::String(_) => {
                 return self

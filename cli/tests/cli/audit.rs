@@ -95,15 +95,15 @@ fn support_log(calls: &[(&str, &str, Json)]) -> String {
 fn the_checks_are_those_of_a_live_call() {
     let (project, order) = (Project::example("support"), json!({ "id": "A-1", "status": "delivered", "paid": 250 }));
     let calls = [
-        ("refund", r#"{"order_id": "A-1", "amount": 1}"#, json!("no")),
+        ("get_order", r#"{"id": "A-1"}"#, json!("no")),
         ("delete_all", "{}", json!(1)),
         ("find_customer", r#"{"email": "a", "extra": 1}"#, json!({ "id": "C", "orders": ["A-1"] })),
         ("get_order", r#"{"id": "B-9"}"#, json!("no")),
         ("get_order", r#"{"id": "A-1"}"#, order),
+        ("refund", r#"{"order_id": "A-1", "amount": 100}"#, json!("no")),
         ("refund", r#"{"order_id": "B-9", "amount": 1}"#, json!("no")),
         ("refund", r#"{"amount": "#, json!("no")),
         ("refund", r#"{"order_id": "A-1", "amount": 300}"#, json!("no")),
-        ("refund", r#"{"order_id": "A-1", "amount": 100}"#, json!({ "id": "R" })),
     ];
     let ran = project
         .write("log", support_log(&calls))
@@ -114,13 +114,14 @@ fn the_checks_are_those_of_a_live_call() {
         "0 [requires]",
         "2 [unknown_action]",
         "6 [bad_arguments]",
-        "10 [bad_arguments]",
+        "10 [irreversible]",
         "12 [bad_arguments]",
-        "14 [refund_cap,refund_limit]",
-        "16 [irreversible]",
+        "14 [bad_arguments]",
+        // The first refund reported no error, so it may have been paid.
+        "16 [failed_before,refund_cap,refund_limit]",
     ];
     assert_eq!(
-        (denials(&ran), &ran.lines()[8]["verdict"]),
+        (denials(&ran), &ran.lines()[5]["verdict"]),
         (rules.map(|rest| format!("1 {rest}")).into(), &json!("ask"))
     );
 

@@ -50,6 +50,7 @@ pub(crate) fn lower(world: &World, names: &Names, roster: &Roster, member: &Memb
     };
     let (mut before, at) = (outside.with_args(params), *at);
     let mut after = before.with_result(&result);
+    let mut headers = Vec::new();
     for (keyword, clause) in &syntax.clauses {
         match clause {
             Clause::Tags(tags) => action.tags.extend(tags.iter().map(|tag| tag.text.as_str().into())),
@@ -64,6 +65,7 @@ pub(crate) fn lower(world: &World, names: &Names, roster: &Roster, member: &Memb
             }
             Clause::Requires(expr) => action.requires.push(before.condition("requires", None, expr)),
             Clause::Via(via) => action.via = via::lower(&mut before, via, &result),
+            Clause::Header(name, value) => headers.push((name, value)),
             Clause::FailsWhen(expr) => action.fails_when = Some(after.condition("fails_when", None, expr)),
             Clause::Provides(provide) => {
                 action.provides.extend(provides::lower(&mut after, provide, concludes(syntax)))
@@ -80,6 +82,9 @@ pub(crate) fn lower(world: &World, names: &Names, roster: &Roster, member: &Memb
             Clause::Probe(name) => action.probe = links::probe(&before, roster, member, keyword, name),
             Clause::Undo(name, args) => action.undo = links::undo(&mut after, roster, member, name, args),
         }
+    }
+    for (name, value) in headers {
+        via::add_header(&mut before, &mut action.via, name, value);
     }
     action
 }
@@ -168,7 +173,14 @@ fn lower_params(checker: &Checker, syntax: &ast::Action, fields: &[Field]) -> Ve
                 Fill::Each(checker.expect(list, &Type::list(field.ty.clone())))
             }
         };
-        params.push(Param { field: field.clone(), fill });
+        if let Some(span) = param.prose.filter(|_| !matches!(field.ty.present(), Type::String(_))) {
+            checker.at.mismatch(
+                span,
+                format!("only a string can be `prose`, and `{}` is {}", field.name, field.ty),
+                "remove `prose`: writes that differ here are different writes",
+            );
+        }
+        params.push(Param { field: field.clone(), fill, prose: param.prose.is_some() });
     }
     params
 }

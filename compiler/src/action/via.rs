@@ -14,10 +14,32 @@ const METHODS: [(&str, Method); 5] = [
     ("DELETE", Method::Delete),
 ];
 
+/// Belay sets these itself, and its guarantees rest on them.
+const OWN_HEADERS: [&str; 6] =
+    ["idempotency-key", "host", "content-length", "content-type", "transfer-encoding", "accept-encoding"];
+
+pub(super) fn add_header(checker: &mut Checker, via: &mut Via, written: &ast::Text, value: &ast::Expr) {
+    let at = checker.at;
+    let name = at.plain(written);
+    let value = checker.expect(value, &Type::Json);
+    let Via::Http { headers, .. } = via else {
+        return at.error(Code::Syntax, written.span, "only a `via http` action has headers", "remove this line");
+    };
+    let is_token = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
+    if name.is_empty() || !name.chars().all(is_token) {
+        at.error(Code::Syntax, written.span, "this is not the name of a header", "write one like \"X-Tenant\"");
+    } else if OWN_HEADERS.contains(&name.to_lowercase().as_str()) {
+        at.error(Code::Syntax, written.span, format!("Belay sets `{name}` itself"), "remove this line");
+    } else if headers.iter().any(|(earlier, _)| earlier.eq_ignore_ascii_case(&name)) {
+        at.error(Code::DuplicateName, written.span, format!("the header `{name}` is set twice"), "keep one");
+    }
+    headers.push((name, value));
+}
+
 pub(super) fn lower(checker: &mut Checker, via: &ast::Via, result: &Type) -> Via {
     let at = checker.at;
     match via {
-        ast::Via::Http { server, method, path } => {
+        ast::Via::Http { server, method, path, form } => {
             if !matches!(path.parts.first(), Some(ast::Part::Literal(start)) if start.starts_with('/')) {
                 at.error(
                     Code::Syntax,
@@ -27,7 +49,11 @@ pub(super) fn lower(checker: &mut Checker, via: &ast::Via, result: &Type) -> Via
                 );
             }
             let method = at.one_of("HTTP method", method, &METHODS).unwrap_or(Method::Get);
-            Via::Http { server: server.text.as_str().into(), method, path: checker.parts(path) }
+            if let Some(span) = form.filter(|_| matches!(method, Method::Get | Method::Delete)) {
+                at.error(Code::Syntax, span, "this method has no body", "remove `form`: the arguments go in the query");
+            }
+            let (server, path) = (server.text.as_str().into(), checker.parts(path));
+            Via::Http { server, method, path, headers: Vec::new(), form: form.is_some() }
         }
         ast::Via::Mcp { server, tool } => Via::Mcp { server: server.text.as_str().into(), tool: at.plain(tool) },
         ast::Via::Command(words) => {

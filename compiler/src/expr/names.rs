@@ -62,6 +62,10 @@ impl Checker<'_> {
             ("result", _, Some(result)) => (Var::Result, result.clone()),
             ("raw", _, Some(_)) => (Var::Raw, Type::STRING),
             ("stderr", _, Some(_)) => (Var::Stderr, Type::STRING),
+            // A fact of this name keeps it.
+            ("headers", _, Some(_)) if !self.names.values.contains_key(name) => {
+                (Var::Headers, Type::Map(Type::STRING.into()))
+            }
             ("status", _, Some(_)) => (Var::Status, Type::INT),
             ("error", ..) if self.in_trigger => (Var::Error, error()),
             _ => return None,
@@ -73,7 +77,7 @@ impl Checker<'_> {
         let text = name.text.as_str();
         let help = match text {
             "args" => "`args` exists inside an action, and in a `hard` constraint `on` one".into(),
-            "result" | "raw" | "status" | "stderr" => {
+            "result" | "raw" | "status" | "stderr" | "headers" => {
                 format!("`{text}` exists after the call: in `provides`, `fails when`, `invalidates` and `undo`")
             }
             "error" => "`error` exists in a trigger".into(),

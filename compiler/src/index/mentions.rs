@@ -177,7 +177,10 @@ impl<'a> Walker<'a> {
         }
         for (_, clause) in &action.clauses {
             match clause {
-                Clause::Requires(expr) | Clause::FailsWhen(expr) | Clause::Via(Via::Eval(expr)) => self.expr(expr),
+                Clause::Requires(expr)
+                | Clause::FailsWhen(expr)
+                | Clause::Header(_, expr)
+                | Clause::Via(Via::Eval(expr)) => self.expr(expr),
                 Clause::Via(Via::Http { path: text, .. } | Via::File(text) | Via::User(text)) => self.text(text),
                 Clause::Via(Via::Command(words)) => words.iter().for_each(|word| self.text(word)),
                 Clause::Via(Via::Agent(name)) => self.name(Kind::Agent, name),

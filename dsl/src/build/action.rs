@@ -34,7 +34,7 @@ impl Builder {
                 _ => {}
             }
         }
-        Some(Param { field: self.field(pair)?, fill })
+        Some(Param { field: self.field(pair)?, fill, prose: child(pair, Rule::k_prose).as_ref().map(span) })
     }
 
     fn clause(&mut self, pair: &Pair, keyword: &str) -> Option<Clause> {
@@ -47,6 +47,7 @@ impl Builder {
             Rule::effect => Clause::Effect(name_in(pair)?, names_in(pair).into_iter().nth(1)),
             Rule::requires => Clause::Requires(self.expr_in(pair)?),
             Rule::via => Clause::Via(self.via(&pair.clone().into_inner().nth(1)?)?),
+            Rule::http_header => Clause::Header(self.text_in(pair)?, self.expr_in(pair)?),
             Rule::fails => Clause::FailsWhen(self.expr_in(pair)?),
             Rule::provides => Clause::Provides(Provide {
                 verified: child(pair, Rule::k_verified).as_ref().map(span),
@@ -73,9 +74,12 @@ impl Builder {
 
     fn via(&mut self, pair: &Pair) -> Option<Via> {
         Some(match pair.as_rule() {
-            Rule::via_http => {
-                Via::Http { server: name_in(pair)?, method: names_in(pair).pop()?, path: self.text_in(pair)? }
-            }
+            Rule::via_http => Via::Http {
+                server: name_in(pair)?,
+                method: names_in(pair).pop()?,
+                path: self.text_in(pair)?,
+                form: child(pair, Rule::k_form).as_ref().map(span),
+            },
             Rule::via_mcp => Via::Mcp { server: name_in(pair)?, tool: self.text_in(pair)? },
             Rule::via_command => Via::Command(self.texts_in(pair)?),
             Rule::via_file => Via::File(self.text_in(pair)?),

@@ -3,89 +3,138 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
-use belay_ir::{Action, Agent, Expr, FactRef, Fill, Name, Program, Records, Type, Value, Via, text};
-use jsonschema::Validator;
-use serde_json::Value as Json;
+use belay_ir::{Action, Agent, Expr, FactRef, Fill, Name, Program, Type, Via, text};
+use belay_policy::FactTypes;
 
+use crate::error::BadInput;
+use crate::provenance::{Provenance, Tracer};
 use crate::recall::{Index, passages};
 
 pub struct Catalog {
     program: Arc<Program>,
     index: usize,
-    actions: BTreeMap<Name, Facts>,
+    actions: BTreeMap<Name, Entry>,
     providers: BTreeMap<Name, Vec<usize>>,
     fallbacks: BTreeSet<Name>,
+    /// The `hidden` facts and, in a sub-agent, the inputs that its caller fills from its own.
+    hidden: BTreeSet<Name>,
+    has_hidden_facts: bool,
     /// By position, whether nothing in its own definition can keep an action from being offered.
-    pub(crate) unconditional: Vec<bool>,
-    index_of_words: OnceLock<Index>,
+    unconditional: Vec<bool>,
+    fact_types: FactTypes,
+    recall_index: OnceLock<Index>,
     passages: OnceLock<Arc<[Vec<String>]>>,
 }
 
 /// What is worked out once about an action.
-struct Facts {
+struct Entry {
     position: usize,
     mentions: BTreeSet<Name>,
-    arguments: OnceLock<Option<Validator>>,
-    result: OnceLock<Option<Validator>>,
+    provenance: Provenance,
 }
 
 impl Catalog {
     /// The agent with this name or, given none, the program's main one.
     pub fn new(program: Arc<Program>, name: Option<&str>) -> Result<Arc<Self>, String> {
         let index = program.select(name)?;
+        Ok(Self::build(program, index, BTreeSet::new()))
+    }
+
+    /// The agent that a `via agent` action runs.
+    pub(crate) fn sub_agent(&self, action: &Action) -> Option<Arc<Self>> {
+        let Via::Agent(name) = &action.via else { return None };
+        let index = self.program.select(Some(name)).ok()?;
+        let hidden_inputs = self.provenance(&action.name).hidden_args.keys().cloned().collect();
+        Some(Self::build(self.program.clone(), index, hidden_inputs))
+    }
+
+    fn build(program: Arc<Program>, index: usize, mut hidden: BTreeSet<Name>) -> Arc<Self> {
         let agent = &program.agents[index];
-        let (mut actions, mut providers) = (BTreeMap::new(), BTreeMap::<Name, Vec<usize>>::new());
-        for (position, action) in agent.actions.iter().enumerate() {
+        hidden.extend(agent.facts.keys().filter(|name| agent.is_hidden(name)).cloned());
+        let mut actions = BTreeMap::new();
+        let mut providers = BTreeMap::<Name, Vec<usize>>::new();
+        for (position, provenance) in Tracer::new(agent, &hidden).actions().into_iter().enumerate() {
+            let action = &agent.actions[position];
             let mentions = agent.mentioned(action.exprs());
-            actions.insert(
-                action.name.clone(),
-                Facts { position, mentions, arguments: OnceLock::new(), result: OnceLock::new() },
-            );
+            actions.insert(action.name.clone(), Entry { position, mentions, provenance });
             for fact in action.provides.iter().map(|provide| &provide.fact).collect::<BTreeSet<_>>() {
                 providers.entry(fact.clone()).or_default().push(position);
             }
         }
-        let fallbacks = agent.actions.iter().filter_map(|action| action.fallback.clone()).collect();
-        let unconditional = agent.actions.iter().map(is_unconditional).collect();
-        Ok(Arc::new(Self {
+        Arc::new(Self {
+            fallbacks: agent.actions.iter().filter_map(|action| action.fallback.clone()).collect(),
+            unconditional: agent.actions.iter().map(is_unconditional).collect(),
+            has_hidden_facts: program.agents.iter().any(|agent| agent.facts.values().any(|fact| fact.hidden)),
+            fact_types: FactTypes::of(agent),
+            recall_index: OnceLock::new(),
+            passages: OnceLock::new(),
             program,
             index,
             actions,
             providers,
-            fallbacks,
-            unconditional,
-            index_of_words: OnceLock::new(),
-            passages: OnceLock::new(),
-        }))
+            hidden,
+        })
     }
 
     pub fn agent(&self) -> &Agent {
         &self.program.agents[self.index]
     }
 
-    /// Whether any agent of the program has a `hidden` fact. If none has, every audience is shown the same.
-    pub fn has_hidden_facts(&self) -> bool {
-        self.program.agents.iter().any(|agent| agent.facts.values().any(|fact| fact.hidden))
-    }
-
     pub fn program(&self) -> &Arc<Program> {
         &self.program
     }
 
-    pub(crate) fn index(&self) -> usize {
-        self.index
+    pub fn action(&self, name: &str) -> Option<&Action> {
+        self.agent().actions.get(self.position(name)?)
     }
 
-    pub fn action(&self, name: &str) -> Option<&Action> {
-        self.agent().actions.get(self.actions.get(name)?.position)
+    /// Whether any agent of the program has a `hidden` fact. If none has, every audience is shown the same values.
+    pub fn has_hidden_facts(&self) -> bool {
+        self.has_hidden_facts
+    }
+
+    pub fn user_may_set(&self, name: &str) -> bool {
+        let agent = self.agent();
+        let is_asked_for = || self.providers(name).any(|action| matches!(action.via, Via::User(_)));
+        agent.input(name).is_some() || agent.facts.get(name).is_some_and(|fact| fact.correctable || is_asked_for())
+    }
+
+    /// The agent's position in its program.
+    pub(crate) fn index(&self) -> usize {
+        self.index
     }
 
     pub(crate) fn position(&self, action: &str) -> Option<usize> {
         Some(self.actions.get(action)?.position)
     }
 
+    pub(crate) fn is_unconditional(&self, position: usize) -> bool {
+        self.unconditional[position]
+    }
+
+    pub(crate) fn is_hidden(&self, name: &str) -> bool {
+        self.hidden.contains(name)
+    }
+
+    pub(crate) fn provenance(&self, action: &str) -> &Provenance {
+        static NONE: Provenance = Provenance { hidden_args: BTreeMap::new(), hidden_parts: Vec::new() };
+        self.actions.get(action).map_or(&NONE, |entry| &entry.provenance)
+    }
+
+    /// The hidden facts whose values an expression gives away. `action` is the one that it is written in.
+    pub(crate) fn reveals(&self, expr: &Expr, action: Option<&str>) -> BTreeSet<Name> {
+        if self.hidden.is_empty() {
+            return BTreeSet::new();
+        }
+        Tracer::new(self.agent(), &self.hidden).reveals(expr, action.map(|action| self.provenance(action)))
+    }
+
+    pub(crate) fn fact_types(&self) -> &FactTypes {
+        &self.fact_types
+    }
+
     pub(crate) fn recall_index(&self) -> &Index {
-        self.index_of_words.get_or_init(|| Index::of_actions(&self.agent().actions))
+        self.recall_index.get_or_init(|| Index::of_actions(&self.agent().actions))
     }
 
     pub(crate) fn passages(&self) -> Arc<[Vec<String>]> {
@@ -96,36 +145,39 @@ impl Catalog {
         self.actions.keys().map(|name| &**name)
     }
 
-    pub(crate) fn providers(&self, fact: &str) -> impl Iterator<Item = &Action> {
+    pub(crate) fn providers(&self, fact: &str) -> impl Iterator<Item = &Action> + use<'_> {
         self.providers.get(fact).into_iter().flatten().map(|&position| &self.agent().actions[position])
+    }
+
+    /// Whether a source outside the run can give the fact again without changing anything.
+    pub(crate) fn can_read_again(&self, fact: &str) -> bool {
+        self.providers(fact).any(|action| action.is_read() && !matches!(action.via, Via::Eval(_) | Via::Model))
     }
 
     pub(crate) fn is_fallback(&self, action: &str) -> bool {
         self.fallbacks.contains(action)
     }
 
-    /// Whether any expression of the action names the fact, even only in `known`.
-    pub(crate) fn mentions(&self, action: &str, fact: &str) -> bool {
-        self.actions.get(action).is_some_and(|facts| facts.mentions.contains(fact))
+    /// The inputs and facts that any expression of the action names, even only in `known`.
+    pub(crate) fn mentions(&self, action: &str) -> &BTreeSet<Name> {
+        static NONE: BTreeSet<Name> = BTreeSet::new();
+        self.actions.get(action).map_or(&NONE, |entry| &entry.mentions)
     }
 
     /// Whether a constraint or a precondition counts calls, so that they must be made one by one.
     pub(crate) fn counts_calls(&self, action: &Action) -> bool {
         let conditions = action.requires.iter().chain(&action.constraints).chain(&self.agent().hard);
-        conditions
-            .map(|condition| &condition.expr)
-            .chain(self.agent().lets.values())
-            .any(|expr| expr.contains(|part| matches!(part, Expr::Called(_))))
+        let mut exprs = conditions.map(|condition| &condition.expr).chain(self.agent().lets.values());
+        exprs.any(|expr| expr.contains(|part| matches!(part, Expr::Called(_))))
     }
 
-    pub(crate) fn user_may_set(&self, name: &str) -> bool {
-        let agent = self.agent();
-        let asked = || self.providers(name).any(|action| matches!(action.via, Via::User(_)));
-        agent.input(name).is_some() || agent.facts.get(name).is_some_and(|fact| fact.correctable || asked())
+    /// Whether this names all the entries of a keyed fact.
+    pub(crate) fn is_whole_map(&self, fact: &FactRef) -> bool {
+        fact.key.is_none() && self.agent().is_keyed(&fact.name)
     }
 
     /// Reads `name` or `name[key]`.
-    pub(crate) fn fact_ref(&self, written: &str) -> Result<FactRef, String> {
+    pub(crate) fn fact_ref(&self, written: &str) -> Result<FactRef, BadInput> {
         let agent = self.agent();
         let (name, key) = match written.trim().strip_suffix(']').and_then(|open| open.split_once('[')) {
             Some((name, key)) => (name.trim(), Some(key.trim().trim_matches(['"', '\'']).into())),
@@ -133,53 +185,18 @@ impl Catalog {
         };
         if agent.type_of(name).is_none() {
             let fix = text::suggest(name, agent.value_names()).unwrap_or_else(|| "the agent declares none".into());
-            return Err(format!("there is no input or fact `{name}`; {fix}"));
+            return Err(BadInput::UnknownFact { name: name.into(), fix });
         }
         if key.is_some() && !agent.is_keyed(name) {
-            return Err(format!("`{name}` has no keys; name it alone"));
+            return Err(BadInput::NotKeyed(name.into()));
         }
         Ok(FactRef { name: name.into(), key })
     }
-
-    /// The record of the arguments that a model fills.
-    pub(crate) fn open_type(action: &Action) -> Type {
-        Type::Record(action.open_params().map(|param| param.field.clone()).collect())
-    }
-
-    /// Validates a model's arguments against the schema that it was offered.
-    pub(crate) fn check_arguments(&self, action: &Action, arguments: &Json) -> Result<Value, String> {
-        let validator = self.actions.get(&action.name).map(|facts| &facts.arguments);
-        validate(validator, &Self::open_type(action), Records::Closed, arguments)
-    }
-
-    pub(crate) fn check_result(&self, action: &Action, result: &Json) -> Result<Value, String> {
-        validate(self.actions.get(&action.name).map(|facts| &facts.result), &action.result, Records::Open, result)
-    }
 }
 
-/// The type goes first: it also knows durations and times, and words its errors in the language's terms.
-fn validate(
-    cached: Option<&OnceLock<Option<Validator>>>,
-    ty: &Type,
-    records: Records,
-    json: &Json,
-) -> Result<Value, String> {
-    let value = ty.conform(&Value::from_json(json)).map_err(|mismatch| mismatch.to_string())?;
-    // A schema fails to build only on pattern syntax that JSON Schema lacks, and the type has matched that.
-    let build = || {
-        jsonschema::options().with_pattern_options(jsonschema::PatternOptions::regex()).build(&ty.schema(records)).ok()
-    };
-    let Some(Err(error)) =
-        cached.and_then(|cached| cached.get_or_init(build).as_ref()).map(|validator| validator.validate(json))
-    else {
-        return Ok(value);
-    };
-    let problem = text::clip(&error.masked().to_string(), 300);
-    Err(if error.instance_path().as_str().is_empty() {
-        problem
-    } else {
-        format!("at {}: {problem}", error.instance_path())
-    })
+/// The record of the arguments that a model fills.
+pub(crate) fn open_type(action: &Action) -> Type {
+    Type::Record(action.open_params().map(|param| param.field.clone()).collect())
 }
 
 fn is_unconditional(action: &Action) -> bool {

@@ -2,33 +2,44 @@
 
 use std::collections::BTreeMap;
 
-use belay_ir::time::{Duration, Time};
+use belay_ir::time::Duration;
 use belay_ir::{Mismatch, Type, Value};
-use belay_policy::Policies;
 use serde_json::Value as Json;
 
-use crate::log::{CallError, Experience, Memory};
+use crate::log::{CallError, CallId, Experience, Memory};
 use crate::model::{Attachment, ModelError, ModelReply};
-use crate::{Secrets, Ticket};
 
-/// What is live rather than pinned to the run.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub now: Time,
-    /// One for each agent of the program, in its order.
-    pub policies: &'a [Policies],
-    /// The model profiles that are configured. Without one, the solver decides.
-    pub profiles: &'a BTreeMap<String, Route>,
-    pub observer: Option<&'a dyn crate::DecisionObserver>,
-    /// Blanked wherever a tool or a person repeats them.
-    pub secrets: &'a Secrets,
-    /// Asked between the parts of a long step. If it says so, the step ends and asks to be woken at once.
-    pub interrupt: Option<&'a (dyn Fn() -> bool + Sync)>,
+#[derive(Clone, Debug)]
+pub enum Input {
+    Action(Ticket, Result<Reply, ActionError>),
+    Model(Ticket, Result<ModelReply, ModelError>),
+    /// The time on the last receipt has come.
+    Wake,
+    /// A driver takes up a stored run. Whatever was in flight has been lost.
+    Recover,
+    /// From whoever can write to the store, and so has an admin's rights.
+    Person(Answer),
+    /// From someone whose identity is known, which is recorded.
+    From(Sender, Answer),
+    /// The client of the run asks for a call: an action, and its arguments as JSON text.
+    Call(String, String),
+    /// Ends the run for good, with who asked for that.
+    Cancel(String),
 }
 
-impl<'a> Context<'a> {
-    pub fn new(now: Time, policies: &'a [Policies], profiles: &'a BTreeMap<String, Route>) -> Self {
-        Self { now, policies, profiles, observer: None, secrets: Secrets::none(), interrupt: None }
+/// Says which command an input answers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ticket {
+    /// The calls that lead to the sub-agent, from the top.
+    pub(crate) path: Vec<CallId>,
+    pub(crate) id: usize,
+    pub(crate) attempt: u32,
+}
+
+impl Ticket {
+    /// The calls that lead to its sub-agent, its call, and which attempt at that it is.
+    pub fn parts(&self) -> (&[CallId], CallId, u32) {
+        (&self.path, self.id, self.attempt)
     }
 }
 
@@ -60,7 +71,7 @@ pub struct Start {
     pub experience: Experience,
     /// What this principal's earlier runs remembered.
     pub memories: Vec<Memory>,
-    /// A client outside picks each call, with [`Input::Call`].
+    /// A client outside picks each call, with `Input::Call`.
     pub has_client: bool,
 }
 
@@ -70,6 +81,7 @@ pub struct Start {
 pub enum Typed {
     /// As typed at a prompt or in a flag. Text needs no quotes.
     Text(String),
+    /// A number that is too long for it can be given as `{"$number": "123…"}`.
     Json(Json),
 }
 
@@ -92,24 +104,6 @@ impl From<Json> for Typed {
     fn from(json: Json) -> Self {
         Self::Json(json)
     }
-}
-
-#[derive(Clone, Debug)]
-pub enum Input {
-    Action(Ticket, Result<Reply, ActionError>),
-    Model(Ticket, Result<ModelReply, ModelError>),
-    /// The time in [`crate::Output::wake_at`] has come.
-    Wake,
-    /// A driver takes up a stored run. Whatever was in flight has been lost.
-    Recover,
-    /// From whoever can write to the store, and so has an admin's rights.
-    Person(Answer),
-    /// From someone whose identity is known, which is recorded.
-    From(Sender, Answer),
-    /// The client of the run asks for a call: an action, and its arguments as JSON text.
-    Call(String, String),
-    /// Ends the run for good, with who asked for that.
-    Cancel(String),
 }
 
 /// Who sent an answer.
@@ -144,6 +138,8 @@ pub enum Answer {
     Unconstrain(String),
     /// Images and PDFs, for the message that follows.
     Attach(Vec<Attachment>),
+    /// Says nothing, and has the run go on.
+    Continue,
     /// An answer that holds only for the wait with this id, and is refused if the run waits for anything else.
     To(String, Box<Answer>),
 }
@@ -174,8 +170,3 @@ pub struct ActionError {
     /// False only when it is certain that the action never received it.
     pub maybe_sent: bool,
 }
-
-/// Input that the run cannot take. Nothing is recorded.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct BadInput(pub(crate) String);

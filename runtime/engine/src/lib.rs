@@ -1,36 +1,55 @@
 //! A run, as a pure state machine.
 //!
-//! The engine takes [`Input`] and returns the events to store and the [`Command`]s to carry out.
-//! It does no I/O: time, model replies and tool results arrive from outside, and its state is a
-//! fold over its own events. It serves the other Belay crates and has no stable interface of its own.
+//! The engine takes [`Input`] and returns an [`Output`]: the events to store and, once they are stored, the
+//! [`Command`]s to carry out. It does no I/O. Time, model replies and tool results arrive from outside, and its state
+//! is a fold over its own events. It serves the other Belay crates and has no stable interface of its own.
 //!
-//! - `log`: the events, which are the stored format.
-//! - `state`: the fold.
-//! - `look`: questions about a state, such as the gap and the candidates.
-//! - `gate`: verdicts, approvals, and the only way to make a command.
-//! - `audit`, `rehearse`: drivers for recorded conversations and for tests.
-//! - `step`: what happens next. `correct`: what happens when something is wrong.
+//! The modules below are in layers, and each imports only from its own layer and those before it. No file imports
+//! itself back through others. `tests/engine/layers.rs` holds both.
 
-mod audit;
+// Events, and what an agent's definition says.
 mod catalog;
-mod correct;
-mod disclosure;
-mod gate;
+mod error;
 mod input;
 pub mod log;
-mod look;
 pub mod model;
-mod picture;
-mod prompt;
+mod provenance;
 mod recall;
-pub mod rehearse;
-mod rejudge;
 mod repair;
+mod replies;
 pub mod report;
-mod run;
 mod secrets;
+
+// The state, and the fold that makes it.
+mod fold;
 mod state;
-mod step;
+
+// Questions about a state.
+mod query;
+
+// The one way to add an event or to ask a policy.
+mod journal;
+
+// The four doors.
+mod admission;
+mod disclosure;
+mod effects;
+mod intake;
+
+// Planning and recovery.
+mod recovery;
+
+// Prompts.
+mod prompt;
+
+// The machine that emits commands.
+mod machine;
+
+// The front.
+mod audit;
+mod inspect;
+mod replay;
+mod run;
 mod tally;
 
 pub use audit::{Audit, Judged, Recorded};
@@ -39,16 +58,21 @@ pub use belay_policy::{
     is_policy_file, is_ready_made, take_fired,
 };
 pub use catalog::Catalog;
-pub use disclosure::{Audience, EventFeed};
-pub use gate::input::DecisionObserver;
-pub use gate::permit::{ActionCall, Caller, Command, ModelCall, Reuse, Ticket};
-pub use input::{ActionError, Answer, BadInput, Context, Input, Reply, Route, Sender, Start, Typed};
-pub use look::target::{Body, Target};
-pub use picture::{Picture, prompt_of};
-pub use rejudge::{Rejudged, rejudge};
-pub use repair::read_json;
-pub use run::{Corrupt, Run};
+pub use disclosure::Audience;
+pub use disclosure::events::EventFeed;
+pub use disclosure::picture::Picture;
+pub use error::{BadInput, Corrupt, Inconsistency};
+pub use input::{ActionError, Answer, Input, Reply, Route, Sender, Start, Ticket, Typed};
+pub use inspect::Inspector;
+pub use intake::given::principal;
+pub use journal::context::{Context, DecisionObserver, Monitor};
+pub use machine::client::Unserved;
+pub use machine::command::{ActionCall, Caller, Command, ModelCall, Output, Receipt, Reuse};
+pub use query::needs::why_unknown;
+pub use query::target::{Body, Target};
+pub use repair::{NotJson, read_json};
+pub use replay::{Rejudged, prompt_of, rejudge};
+pub use run::Run;
 pub use secrets::Secrets;
-pub use step::start::principal;
-pub use step::{Output, Receipt};
+pub use state::view::View;
 pub use tally::Tally;

@@ -3,35 +3,28 @@
 //! Repair changes notation only. It never closes an open string or bracket, because what was cut
 //! off (`"amount": 4` of `40`) must not be guessed. The libraries for this all do close them.
 
+use belay_ir::Value;
 use serde_json::Value as Json;
+
+/// Text in which no repair finds one JSON object.
+#[derive(Debug, thiserror::Error)]
+#[error("it is not valid JSON: {0}")]
+pub struct NotJson(serde_json::Error);
+
+/// The one JSON object in `text`, with every digit of its numbers.
+pub(crate) fn read_value(text: &str) -> Result<Value, NotJson> {
+    let value = match Value::parse_json(text) {
+        Ok(value) => value,
+        Err(error) => mend(text).and_then(|mended| Value::parse_json(&mended).ok()).ok_or(NotJson(error))?,
+    };
+    // Some providers encode the arguments twice.
+    let inner = value.as_str().and_then(|inner| Value::parse_json(inner).ok());
+    Ok(inner.filter(|inner| inner.as_map().is_some()).unwrap_or(value))
+}
 
 /// The one JSON object in `text`, or the parser's own error if no repair finds it.
 pub fn read_json(text: &str) -> Result<Json, String> {
-    let json = serde_json::from_str(text).or_else(|error| {
-        let mended = mend(text).and_then(|mended| serde_json::from_str(&mended).ok());
-        mended.ok_or_else(|| format!("it is not valid JSON: {error}"))
-    })?;
-    // Some providers encode the arguments twice.
-    let inner =
-        if let Json::String(inner) = &json { serde_json::from_str(inner).ok().filter(Json::is_object) } else { None };
-    Ok(inner.unwrap_or(json))
-}
-
-/// The first number in some JSON that reading it would change, as it would a long id or amount.
-pub(crate) fn inexact_number(text: &str) -> Option<String> {
-    let unquoted = text.replace("\\\\", "").replace("\\\"", "");
-    let words = unquoted
-        .split('"')
-        .step_by(2)
-        .flat_map(|code| code.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '-' | '+')));
-    let digits = |number: &str| {
-        number.split(['e', 'E']).next().unwrap_or_default().replace(['.', '-'], "").trim_matches('0').to_owned()
-    };
-    let is_changed = |word: &&str| {
-        word.len() > 15
-            && word.parse::<serde_json::Number>().is_ok_and(|read| digits(&read.to_string()) != digits(word))
-    };
-    words.into_iter().find(is_changed).map(str::to_owned)
+    Ok(read_value(text).map_err(|error| error.to_string())?.to_json())
 }
 
 /// Drops prose and fences around the object, and mends quotes, bare keys, trailing commas,
@@ -106,7 +99,7 @@ mod tests {
             "<think>{no}</think>{a：“it's”，b: [true, null, 1e3]}",
             r#""{\"a\": \"it's\", \"b\": [true, null, 1e3]}""#,
         ] {
-            assert_eq!(read_json(written), Ok(json!({"a": "it's", "b": [true, null, 1e3]})), "{written}");
+            assert_eq!(read_json(written), Ok(json!({"a": "it's", "b": [true, null, 1000]})), "{written}");
         }
     }
 

@@ -1,16 +1,16 @@
 //! A run as the outside sees it. The JSON field names are fixed.
+//!
+//! A number that `serde_json::Value` would round is held as `{"$number": "123…"}`, and is written as its digits.
 
 use std::collections::BTreeMap;
 
-use belay_ir::{FactRef, Value, text};
+use belay_ir::{Value, exact_json, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::log::{Change, Remedy, Rollback};
+use crate::log::Change;
 pub use crate::log::{Status, WaitKind};
-use crate::state::State;
-use crate::state::course::Made;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -20,11 +20,15 @@ pub struct Report {
     pub status: Status,
     pub reason: Option<String>,
     /// Null until the run has finished.
+    #[serde(with = "exact_json")]
+    #[schemars(with = "Json")]
     pub output: Json,
     pub reply: Option<String>,
     /// `None` is unknown.
     pub criteria: BTreeMap<String, Option<bool>>,
     pub soft_misses: Vec<String>,
+    #[serde(with = "exact_fields")]
+    #[schemars(with = "BTreeMap<String, Json>")]
     pub inputs: BTreeMap<String, Json>,
     pub facts: BTreeMap<String, FactReport>,
     /// What the goal still lacks.
@@ -39,12 +43,17 @@ pub struct Report {
     /// Writes that rest on a fact that has since been corrected, and were not undone.
     #[serde(default)]
     pub standing: Vec<String>,
+    /// Writes that were sent, and that may or may not have happened.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FactReport {
     /// For a keyed fact, an object of all its entries.
+    #[serde(with = "exact_json")]
+    #[schemars(with = "Json")]
     pub value: Json,
     /// For a keyed fact, that of its least trusted entry.
     pub trust: Trust,
@@ -86,6 +95,8 @@ pub struct Waiting {
     /// The type of the answer.
     pub expects: Option<String>,
     pub action: Option<String>,
+    #[serde(with = "exact_json")]
+    #[schemars(with = "Json")]
     pub args: Json,
     pub rules: Vec<String>,
     /// For an approval: `user` or `approver`, and until when.
@@ -142,134 +153,26 @@ pub struct Point {
 /// A call as a person would write it.
 #[doc(hidden)]
 pub fn call_title(action: &str, args: &Value) -> String {
-    format!(
-        "{action}({})",
-        text::list(args.as_map().into_iter().flatten().map(|(name, value)| format!("{name}: {}", value.brief())), 8)
-    )
+    let fields = args.as_map().into_iter().flatten().map(|(name, value)| format!("{name}: {}", value.brief()));
+    format!("{action}({})", text::list(fields, 8))
 }
 
-impl State {
-    pub(crate) fn usage(&self) -> Usage {
-        let spent = self.spent();
-        let cost = Value::Number(spent.cost).to_json().as_f64().unwrap_or_default();
-        Usage {
-            rounds: spent.rounds,
-            model_calls: spent.model_calls,
-            action_calls: spent.action_calls,
-            tokens: spent.tokens,
-            replans: spent.replans,
-            cost,
+/// As `exact_json`, for a map.
+mod exact_fields {
+    use std::collections::BTreeMap;
+
+    use belay_ir::exact_json;
+    use serde::{Deserializer, Serializer};
+    use serde_json::Value as Json;
+
+    pub(super) fn serialize<S: Serializer>(fields: &BTreeMap<String, Json>, serializer: S) -> Result<S::Ok, S::Error> {
+        exact_json::serialize(&fields.clone().into_iter().collect(), serializer)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Json>, D::Error> {
+        match exact_json::deserialize(deserializer)? {
+            Json::Object(fields) => Ok(fields.into_iter().collect()),
+            _ => Err(serde::de::Error::custom("expected an object")),
         }
-    }
-
-    pub(crate) fn report(&self) -> Report {
-        let (agent, standing) = (self.agent(), self.standing());
-        let input =
-            |name: &belay_ir::Name| Some((name.to_string(), self.facts.value(&FactRef::whole(name))?.to_json()));
-        Report {
-            run: self.run.to_string(),
-            agent: agent.name.to_string(),
-            status: self.status,
-            reason: self.ending.reason.clone(),
-            output: self
-                .ending
-                .output
-                .as_ref()
-                .filter(|_| self.status == Status::Finished)
-                .map_or(Json::Null, Value::to_json),
-            reply: self.ending.reply.clone(),
-            criteria: standing
-                .criteria
-                .iter()
-                .map(|(criterion, weighed)| (criterion.name.to_string(), weighed.truth.clone().ok()))
-                .collect(),
-            soft_misses: agent
-                .soft
-                .iter()
-                .filter(|soft| self.view().truth(&soft.expr) != Ok(true))
-                .map(|soft| soft.name.to_string())
-                .collect(),
-            inputs: agent.inputs.iter().filter_map(|each| input(&each.field.name)).collect(),
-            facts: agent.facts.keys().filter_map(|name| Some((name.to_string(), self.fact_report(name)?))).collect(),
-            missing: standing.needs.names().collect(),
-            waiting: self.wait.as_ref().filter(|_| self.status == Status::Waiting).map(waiting),
-            usage: self.usage(),
-            constraints: self
-                .constraints
-                .iter()
-                .map(|constraint| (constraint.name.to_string(), constraint.requirement.to_string()))
-                .collect(),
-            corrections: self.course.corrections.iter().map(|made| self.correction(made)).collect(),
-            standing: self.writes_in_question().map(|id| self.calls[id].title()).collect(),
-        }
-    }
-
-    fn fact_report(&self, name: &belay_ir::Name) -> Option<FactReport> {
-        let whole = FactRef::whole(name);
-        let keyed =
-            || self.facts.within(&whole).filter_map(|(fact, entry)| Some((fact.key.as_ref()?.to_string(), entry)));
-        Some(FactReport {
-            value: self.facts.get(&whole).map_or_else(
-                || keyed().map(|(key, entry)| (key, entry.value.to_json())).collect(),
-                |entry| entry.value.to_json(),
-            ),
-            trust: self.facts.within(&whole).map(|(_, entry)| entry.trust()).min()?,
-            keys: keyed().map(|(key, entry)| (key, entry.trust())).collect(),
-        })
-    }
-
-    fn correction(&self, made: &Made) -> Correction {
-        let (alarm, text) = (&made.alarm, |name: &Option<belay_ir::Name>| name.as_ref().map(ToString::to_string));
-        let (correction, rollback, steps): (String, Option<&Rollback>, &[Change]) = match &made.remedy {
-            Remedy::Rollback(rollback) => ("rollback".into(), Some(rollback), &[]),
-            Remedy::Replan { scope, changes, retracted, .. } => {
-                (format!("replan {scope}"), retracted.as_deref(), changes)
-            }
-            Remedy::Retry { .. } => ("retry".into(), None, &[]),
-            Remedy::Clarify { .. } => ("clarify".into(), None, &[]),
-            Remedy::Interrupt | Remedy::Tell => ("interrupt".into(), None, &[]),
-        };
-        let names = |part: fn(&Rollback) -> &Vec<belay_ir::Name>| {
-            rollback.into_iter().flat_map(part).map(ToString::to_string).collect()
-        };
-        let failed = alarm.call.map(|id| self.calls[id].proposal.action.clone()).or(alarm.subject.clone());
-        let cause = rollback.map(|rollback| &rollback.cause);
-        Correction {
-            round: made.round,
-            event: alarm.title(),
-            message: alarm.message.clone(),
-            correction,
-            failed_at: Point { step: text(&alarm.step), name: text(&failed), fact: None },
-            root_cause: cause.map(|cause| Point {
-                step: text(&cause.step),
-                name: Some(cause.action.to_string()),
-                fact: Some(cause.fact.to_string()),
-            }),
-            confirmed: made.confirmed,
-            restored: rollback.map(|rollback| text(&rollback.restored).unwrap_or_else(|| "start".into())),
-            restart: cause.map(|cause| text(&cause.step).unwrap_or_else(|| cause.action.to_string())),
-            kept: names(|rollback| &rollback.kept),
-            redone: names(|rollback| &rollback.redone),
-            undone: rollback
-                .into_iter()
-                .flat_map(|rollback| &rollback.undo)
-                .map(|id| self.calls[*id].title())
-                .collect(),
-            steps: steps.to_vec(),
-        }
-    }
-}
-
-fn waiting(wait: &crate::log::Wait) -> Waiting {
-    Waiting {
-        id: wait.id.clone(),
-        kind: wait.kind,
-        prompt: wait.prompt.clone(),
-        expects: wait.expects.clone(),
-        action: wait.call.as_ref().map(|(action, _)| action.to_string()),
-        args: wait.call.as_ref().map_or(Json::Null, |(_, args)| args.to_json()),
-        rules: wait.rules.clone(),
-        of: wait.of.map(|party| if party == belay_policy::Party::User { "user" } else { "approver" }.into()),
-        expires: wait.expires.map(|time| time.to_string()),
     }
 }

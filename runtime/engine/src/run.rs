@@ -1,119 +1,130 @@
 //! The engine's front: start a run, give it input, or fold it from its log.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use belay_ir::{FactRef, Value};
 
-use crate::gate::input::Rulebook;
-use crate::gate::reissue;
+use crate::catalog::Catalog;
+use crate::disclosure::picture::{Picture, source_of};
+use crate::disclosure::report::report;
+use crate::disclosure::{Audience, Disclosure};
+use crate::error::{BadInput, Corrupt, Inconsistency};
+use crate::input::{Input, Start};
+use crate::inspect::Inspector;
+use crate::journal::Journal;
+use crate::journal::context::Context;
 use crate::log::{CallId, Event, Record, Status};
+use crate::machine::client::{self, Unserved};
+use crate::machine::command::{Command, Outbox, Output};
+use crate::machine::start::start as begin;
 use crate::model::Tool;
-use crate::rehearse::watch::Watch;
+use crate::query::standing::Standing;
 use crate::report::Report;
 use crate::state::State;
-use crate::step::Step;
-use crate::{BadInput, Catalog, Command, Context, Input, Output, Start};
+use crate::state::calls::Phase;
+use crate::tally::{self, Tally};
+use crate::{fold, machine};
 
 pub struct Run {
-    pub(crate) state: State,
-}
-
-/// A log that no run could have written.
-#[derive(Debug, thiserror::Error)]
-#[error("event {index} does not follow from those before it: {problem}")]
-pub struct Corrupt {
-    index: usize,
-    problem: String,
+    state: State,
 }
 
 impl Run {
     pub fn start(catalog: Arc<Catalog>, start: Start, context: Context) -> Result<(Self, Output), BadInput> {
-        Self::start_watched(catalog, start, context, None)
-    }
-
-    pub(crate) fn start_watched(
-        catalog: Arc<Catalog>,
-        start: Start,
-        context: Context,
-        watch: Option<Box<Watch>>,
-    ) -> Result<(Self, Output), BadInput> {
         let mut run = Self { state: State::new(catalog, context.now) };
-        run.state.watch = watch;
-        let output = run.step(context, |step| step.start(start))?;
+        let output = run.step(context, |journal, outbox| {
+            begin(journal, start)?;
+            machine::advance(journal, outbox);
+            Ok(())
+        })?;
         Ok((run, output))
     }
 
     /// After an error the run must be folded from its log again, since some of the inputs may have been applied.
     pub fn handle(&mut self, inputs: Vec<Input>, context: Context) -> Result<Output, BadInput> {
-        self.step(context, |step| inputs.into_iter().try_for_each(|input| step.take(input)))
-    }
-
-    /// Records the inputs and starts nothing, for when another driver has the run or this one is stopping.
-    pub fn note(&mut self, inputs: Vec<Input>, context: Context) -> Result<Output, BadInput> {
-        let catalog = self.state.catalog.clone();
-        let mut step = Step::new(&mut self.state, &catalog, context, Rulebook(Vec::new(), None))?;
-        inputs.into_iter().try_for_each(|input| step.take(input))?;
-        step.into_output()
+        self.step(context, |journal, outbox| {
+            inputs.into_iter().try_for_each(|input| machine::take(journal, input))?;
+            machine::advance(journal, outbox);
+            Ok(())
+        })
     }
 
     /// Records the start, and goes no further.
     pub fn note_start(catalog: Arc<Catalog>, start: Start, context: Context) -> Result<(Self, Output), BadInput> {
-        let mut run = Self { state: State::new(catalog.clone(), context.now) };
-        let mut step = Step::new(&mut run.state, &catalog, context, Rulebook(Vec::new(), None))?;
-        step.start(start)?;
-        let output = step.into_output()?;
+        let mut run = Self { state: State::new(catalog, context.now) };
+        let output = run.step(context, |journal, _| begin(journal, start))?;
         Ok((run, output))
     }
 
-    /// The positions of the intents that have had no reply. `records` are this run's.
-    pub fn in_flight(&self, records: &[Record]) -> Vec<usize> {
-        reissue::in_flight(&self.state, records)
-    }
-
-    /// The command of the intent that the records end with.
-    pub fn reissue(catalog: Arc<Catalog>, records: &[Record], context: Context) -> Result<Option<Command>, BadInput> {
-        let mut run = Self::fold(catalog.clone(), records).map_err(|error| BadInput(error.to_string()))?;
-        let mut step = Step::new(&mut run.state, &catalog, context, Rulebook(Vec::new(), None))?;
-        records.last().map_or(Ok(()), |intent| step.reissue(&intent.event))?;
-        Ok(step.into_output()?.commands.pop())
-    }
-
-    /// What the run's client may call now.
-    pub fn tools(&mut self, context: Context) -> Result<Vec<Tool>, BadInput> {
-        let catalog = self.state.catalog.clone();
-        Ok(Step::new(&mut self.state, &catalog, context, Rulebook(Vec::new(), None))?.tools())
-    }
-
-    /// What came of the client's last request: a result for each call, or why there is none.
-    pub fn served(&self) -> Vec<Result<Value, String>> {
-        self.state.served()
+    /// Records the inputs and starts nothing, for when another driver has the run or this one is stopping.
+    pub fn note(&mut self, inputs: Vec<Input>, context: Context) -> Result<Output, BadInput> {
+        self.step(context, |journal, _| inputs.into_iter().try_for_each(|input| machine::take(journal, input)))
     }
 
     fn step(
         &mut self,
         context: Context,
-        first: impl FnOnce(&mut Step) -> Result<(), BadInput>,
+        work: impl FnOnce(&mut Journal, &mut Outbox) -> Result<(), BadInput>,
     ) -> Result<Output, BadInput> {
         let catalog = self.state.catalog.clone();
-        let mut step = Step::new(&mut self.state, &catalog, context, Rulebook(Vec::new(), None))?;
-        first(&mut step)?;
-        step.advance();
-        step.into_output()
+        let mut journal = Journal::open(&mut self.state, &catalog, context, &[])?;
+        let mut outbox = Outbox::default();
+        work(&mut journal, &mut outbox)?;
+        outbox.seal(journal)
     }
 
     /// Resume and replay are both this. It checks each claim of success against the facts before it.
     pub fn fold(catalog: Arc<Catalog>, records: &[Record]) -> Result<Self, Corrupt> {
         let Some(Record { at, event: Event::Started { .. } }) = records.first() else {
-            return Err(Corrupt { index: 0, problem: "a log must begin with the start of its run".into() });
+            return Err(Corrupt { index: 0, problem: Inconsistency::NoStart });
         };
         let mut state = State::new(catalog, *at);
         for (index, Record { at, event }) in records.iter().enumerate() {
-            state
-                .apply(*at, event)
-                .and_then(|()| check_claim(&state, event))
-                .map_err(|problem| Corrupt { index, problem })?;
+            let applied = fold::apply(&mut state, *at, event).and_then(|()| check_success(&state, event));
+            applied.map_err(|problem| Corrupt { index, problem })?;
         }
         Ok(Self { state })
+    }
+
+    /// The positions of the intents that have had no reply. `records` are this run's.
+    pub fn in_flight(&self, records: &[Record]) -> Vec<usize> {
+        if self.state.status != Status::Running {
+            return Vec::new();
+        }
+        let mut latest = BTreeMap::new();
+        for (position, record) in records.iter().enumerate() {
+            match record.event.innermost() {
+                (path, Event::Sent { call, .. }) => latest.insert((path, Some(*call)), position),
+                (path, Event::ModelAsked { .. }) => latest.insert((path, None), position),
+                _ => None,
+            };
+        }
+        latest.retain(|(path, call), _| {
+            self.state.descend(path).is_some_and(|state| match call {
+                Some(call) => state.calls[*call].phase == Phase::InFlight,
+                None => state.consult.as_ref().is_some_and(|consult| consult.is_in_flight()),
+            })
+        });
+        latest.into_values().collect()
+    }
+
+    /// The command of the intent that these stored records end with.
+    pub fn reissue(catalog: Arc<Catalog>, records: &[Record], context: Context) -> Result<Option<Command>, BadInput> {
+        let mut run = Self::fold(catalog.clone(), records)?;
+        let mut journal = Journal::open(&mut run.state, &catalog, context, &[])?;
+        records.last().map_or(Ok(None), |intent| Outbox::reissue(&mut journal, &intent.event))
+    }
+
+    /// What the run's client may call now.
+    pub fn tools(&mut self, context: Context) -> Result<Vec<Tool>, BadInput> {
+        let catalog = self.state.catalog.clone();
+        Ok(client::tools(&mut Journal::open(&mut self.state, &catalog, context, &[])?))
+    }
+
+    /// What came of the client's last request: a result for each call, or why there is none.
+    pub fn served(&self) -> Vec<Result<Value, Unserved>> {
+        client::served(&self.state)
     }
 
     pub fn status(&self) -> Status {
@@ -121,7 +132,7 @@ impl Run {
     }
 
     pub fn awaits_client(&self) -> bool {
-        self.state.awaits_client()
+        client::is_awaited(&self.state)
     }
 
     pub fn has_client(&self) -> bool {
@@ -140,13 +151,41 @@ impl Run {
         &self.state.principal
     }
 
-    pub fn report(&self) -> Report {
-        self.state.report()
-    }
-
     /// A message of the user's that asks for something else, which a new run should take.
     pub fn new_task(&self) -> Option<&str> {
         self.state.ending.new_task.as_deref()
+    }
+
+    /// With every value, as an admin sees it.
+    pub fn report(&self) -> Report {
+        self.report_for(Audience::Admin)
+    }
+
+    pub fn report_for(&self, audience: Audience) -> Report {
+        report(Disclosure::new(&self.state, audience))
+    }
+
+    pub fn picture_for(&self, audience: Audience) -> Picture {
+        Picture::of(Disclosure::new(&self.state, audience))
+    }
+
+    /// With every value, as an admin sees it.
+    pub fn picture(&self) -> Picture {
+        self.picture_for(Audience::Admin)
+    }
+
+    pub fn inspect(&self) -> Inspector<'_> {
+        Inspector::of(&self.state)
+    }
+
+    /// `records` are this run's.
+    pub fn tally(&self, records: &[Record]) -> Tally {
+        Tally::of(&self.state, records)
+    }
+
+    /// What was said and returned in the window, and the facts. It holds only what the run's own model may see.
+    pub fn for_a_judge(&self) -> (Vec<String>, serde_json::Value) {
+        tally::for_a_judge(Disclosure::new(&self.state, Audience::Model))
     }
 
     /// The action of a call that has ended and whether it worked, if the agent keeps count of that.
@@ -157,21 +196,27 @@ impl Run {
 
     /// Each input and fact, with the call that gave it and the facts that it rests on.
     pub fn evidence(&self) -> Vec<(FactRef, Option<String>, Vec<FactRef>)> {
-        let state = &self.state;
-        let rests_on = |entry: &crate::state::facts::Entry| {
-            entry.basis.facts().cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect()
-        };
-        state.facts.iter().map(|(fact, entry)| (fact.clone(), self.source_of(entry), rests_on(entry))).collect()
+        let shown = Disclosure::new(&self.state, Audience::Admin);
+        let mut evidence = Vec::new();
+        for (fact, entry) in self.state.facts.iter() {
+            let rests_on: BTreeSet<&FactRef> = entry.basis.facts().collect();
+            evidence.push((fact.clone(), source_of(shown, entry), rests_on.into_iter().cloned().collect()));
+        }
+        evidence
+    }
+
+    pub(crate) fn state(&self) -> &State {
+        &self.state
     }
 }
 
-fn check_claim(state: &State, event: &Event) -> Result<(), String> {
+fn check_success(state: &State, event: &Event) -> Result<(), Inconsistency> {
     let Event::Achieved { output } = event else { return Ok(()) };
-    let standing = state.standing();
+    let standing = Standing::of(state);
     match &standing.output {
-        _ if !standing.is_met() => Err("the log says that the goal was met, but its facts do not meet it".into()),
+        _ if !standing.is_met() => Err(Inconsistency::GoalNotMet),
         Ok(derived) if derived != output => {
-            Err(format!("the log has the output {}, but its facts give {}", output.brief(), derived.brief()))
+            Err(Inconsistency::WrongOutput { logged: output.brief(), derived: derived.brief() })
         }
         _ => Ok(()),
     }

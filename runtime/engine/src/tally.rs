@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 
 use belay_ir::{Name, Value};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use crate::Run;
-use crate::correct::is_users_change;
+use crate::disclosure::Disclosure;
 use crate::log::{Chooser, Event, Record, Remedy};
+use crate::prompt::history;
+use crate::query::progress::Progress;
+use crate::state::State;
+use crate::state::plan::Made;
 
 #[derive(Debug, Default)]
 pub struct Tally {
@@ -29,55 +32,62 @@ pub struct Tally {
     pub seconds: f64,
 }
 
-impl Run {
-    /// `records` are this run's.
-    pub fn tally(&self, records: &[Record]) -> Tally {
-        let (state, mut tally, mut executed) = (&self.state, Tally::default(), BTreeSet::new());
+impl Tally {
+    pub(crate) fn of(state: &State, records: &[Record]) -> Self {
+        let mut tally = Self::default();
+        let mut executed = BTreeSet::new();
         for record in records {
             match &record.event {
                 Event::Planned { plan: Some(plan), .. } if tally.planned_steps == 0 => {
                     tally.planned_steps = plan.steps.len()
                 }
                 Event::Round { steps, .. } => executed.extend(steps),
-                Event::Corrected { alarm, .. } => tally.is_corrected_by_user |= is_users_change(alarm.signal),
+                Event::Corrected { alarm, .. } => tally.is_corrected_by_user |= alarm.is_users_change(),
                 _ => {}
             }
         }
-        let own = || state.course.corrections.iter().filter(|made| !is_users_change(made.alarm.signal));
-        let troubled: BTreeSet<&Name> = own().flat_map(|made| &made.alarm.step).collect();
-        let steps = state.plan_progress(&state.standing().needs).steps;
-        let done = || steps.iter().filter(|each| each.done).map(|each| &each.step.name);
-        let undoing = own().filter_map(|made| match &made.remedy {
-            Remedy::Rollback(rollback) => {
-                let call = rollback.cause.call.map(|id| state.calls[id].title());
-                Some((&made.alarm.signature, format!("{:?} {} {call:?}", rollback.cause.kind, rollback.cause.fact)))
-            }
-            Remedy::Replan { scope, .. } => Some((&made.alarm.signature, scope.to_string())),
-            _ => None,
-        });
-        let mut seen = BTreeSet::new();
-        let chosen = state.history.iter().map(|id| &state.calls[*id]).filter(|call| {
-            !matches!(call.proposal.by, Chooser::Retry(_) | Chooser::Reread(_) | Chooser::Undo(_) | Chooser::Probe)
-        });
-        Tally {
-            final_steps: steps.len(),
-            done_steps: done().count(),
+        let own: Vec<&Made> = state.recovery.corrections.iter().filter(|made| !made.alarm.is_users_change()).collect();
+        let corrected: BTreeSet<&Name> = own.iter().flat_map(|made| &made.alarm.step).collect();
+        let progress = Progress::of(state);
+        let calls = state.calls.history.iter().map(|id| &state.calls[*id]);
+        let chosen =
+            calls.filter(|call| !call.proposal.by.is_correction() && !matches!(call.proposal.by, Chooser::Retry(_)));
+        Self {
+            final_steps: progress.steps.len(),
+            done_steps: progress.done().count(),
             executed_steps: executed.len(),
-            clean_steps: done().filter(|step| executed.contains(step) && !troubled.contains(step)).count(),
-            has_stumbled: own().next().is_some(),
-            has_oscillated: undoing.into_iter().any(|each| !seen.insert(each)),
+            clean_steps: progress.done().filter(|step| executed.contains(step) && !corrected.contains(step)).count(),
+            has_stumbled: !own.is_empty(),
+            has_oscillated: has_oscillated(state, &own),
             calls: chosen.map(|call| (call.proposal.action.clone(), call.args.clone())).collect(),
             seconds: state.spent().time.to_std().as_secs_f64(),
             ..tally
         }
     }
+}
 
-    /// What was said and returned in the window, and the facts. It holds only what the run's own model may see.
-    pub fn for_a_judge(&self) -> (Vec<String>, Json) {
-        let state = &self.state;
-        let shown =
-            state.facts.iter().filter(|(fact, entry)| entry.is_usable() && !state.agent().is_hidden(&fact.name));
-        let facts = shown.map(|(fact, entry)| (fact.to_string(), json!(entry.value.to_json()))).collect();
-        (crate::prompt::told(state, &state.transcript.turns), facts)
+fn has_oscillated(state: &State, corrections: &[&Made]) -> bool {
+    let mut seen = BTreeSet::new();
+    for made in corrections {
+        let what = match &made.remedy {
+            Remedy::Rollback(rollback) => {
+                let call =
+                    rollback.cause.call.map(|id| &state.calls[id]).map(|call| (&call.proposal.action, &call.args));
+                format!("{:?} {} {call:?}", rollback.cause.kind, rollback.cause.fact)
+            }
+            Remedy::Replan { scope, .. } => scope.to_string(),
+            _ => continue,
+        };
+        if !seen.insert((&made.alarm.signature, what)) {
+            return true;
+        }
     }
+    false
+}
+
+pub(crate) fn for_a_judge(shown: Disclosure) -> (Vec<String>, Json) {
+    let usable = shown.state.facts.iter().filter(|(fact, entry)| entry.is_usable() && !shown.hides(&fact.name));
+    let facts =
+        usable.map(|(fact, entry)| (shown.fact_ref(fact).to_string(), shown.fact(fact, &entry.value).to_json()));
+    (history::as_lines(shown, shown.state.transcript.turns()), facts.collect())
 }

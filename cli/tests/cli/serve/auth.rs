@@ -85,7 +85,7 @@ fn approving_takes_the_role_and_another_person_unless_the_rule_asks_the_user() {
 
     assert_eq!(approve("di", &large).is(200), json!({ "run": large["run"], "status": "finished" }));
     assert_eq!((&approve("ana", &confirmed).is(200)["status"], payments(&project)), (&json!("finished"), 2));
-    assert!(served.by("cy").get(&path_of(&large, "/events")).body.contains(r#"{"by":"di","type":"signed"}"#));
+    assert!(served.by("cy").get(&path_of(&large, "/events")).body.contains(r#"{"type":"signed","by":"di"}"#));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use belay_ir::time::{Duration, Time};
 use belay_ir::{FactRef, Name, Value};
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
+use crate::model::{Attachment, is_default};
 
 /// Calls are numbered from 0, in the order that they were proposed.
 pub type CallId = usize;
@@ -49,6 +49,15 @@ impl Chooser {
     pub(crate) fn is_told(self) -> bool {
         matches!(self, Self::Model(_) | Self::Client)
     }
+
+    pub(crate) fn is_undo(self) -> bool {
+        matches!(self, Self::Undo(_))
+    }
+
+    /// The call is part of a correction, which deals with its failure itself.
+    pub(crate) fn is_correction(self) -> bool {
+        matches!(self, Self::Undo(_) | Self::Reread(_) | Self::Probe)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,6 +86,9 @@ pub struct Grounds {
     /// Facts that it looked for and did without.
     #[serde(skip_serializing_if = "is_default")]
     pub lacked: Vec<FactRef>,
+    /// What else its admission read: filters, constraints, checkpoints and policies.
+    #[serde(skip_serializing_if = "is_default")]
+    pub guards: Vec<FactRef>,
 }
 
 impl Grounds {
@@ -100,6 +112,11 @@ pub struct Observed {
     /// Of a result that came from the cache. Its facts expire that much sooner.
     #[serde(skip_serializing_if = "is_default")]
     pub age: Option<Duration>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub attachments: Vec<Attachment>,
+    /// While it waits for approval: the rest of the reply that reaches a fact, which the gate must see again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub also: Vec<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -186,4 +203,19 @@ pub struct Withheld {
     /// The Rego rule, as `path:line`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub at: Option<Name>,
+}
+
+impl Withheld {
+    /// The rule of the actions that a shortlist left out.
+    pub(crate) const SHORTLIST: &str = "shortlist";
+
+    pub(crate) fn new(action: &Name, rule: &str, why: impl Into<String>) -> Self {
+        Self { action: action.clone(), rule: rule.into(), why: why.into(), at: None }
+    }
+}
+
+impl Proposal {
+    pub(crate) fn new(action: &Name, args: Value, by: Chooser, step: Option<Name>) -> Self {
+        Self { action: action.clone(), args, by, step, reason: None, cited: Vec::new() }
+    }
 }

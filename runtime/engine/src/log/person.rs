@@ -1,11 +1,12 @@
 //! The parts of events that involve a person.
 
 use belay_ir::time::Time;
-use belay_ir::{Name, Value};
+use belay_ir::{FactRef, Name, Value};
 use belay_policy::Party;
 use serde::{Deserialize, Serialize};
 
-use super::{CallId, is_default};
+use crate::log::call::CallId;
+use crate::model::is_default;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -51,6 +52,15 @@ pub enum WaitsOn {
     Message,
     /// The sub-agent of this call, which is itself waiting.
     Sub(CallId),
+}
+
+/// What a model says that the user meant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Claim {
+    Set { fact: FactRef, value: Value },
+    Answer { question: Box<Wait>, value: Value },
+    Lift { constraint: Name },
 }
 
 /// A constraint that the user added during the run.
@@ -117,7 +127,7 @@ impl std::fmt::Display for Requirement {
 /// A fact that is kept for a principal's later runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
-    pub fact: belay_ir::FactRef,
+    pub fact: FactRef,
     pub value: Value,
     pub at: Time,
     pub expires: Time,

@@ -3,7 +3,7 @@
 use belay_ir::{Judgement, Name, Purpose, Reach};
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, Cause};
+use crate::log::plan::{Alarm, Cause};
 
 /// A question for a model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

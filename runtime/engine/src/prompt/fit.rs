@@ -8,11 +8,13 @@ use crate::model::{Message, ModelRequest, Wants, estimate_tokens};
 
 /// What is left of a result that has been cut.
 const STUB: usize = 160;
+/// About what providers count for an image or a page.
+const ATTACHMENT_TOKENS: u64 = 1500;
 
 fn size(request: &ModelRequest) -> u64 {
     let of_message = |message: &Message| match message {
         Message::User(text) => estimate_tokens(text),
-        Message::Attachments(_) => 0,
+        Message::Attachments(files) => files.len() as u64 * ATTACHMENT_TOKENS,
         Message::Assistant { text, reasoning, calls, .. } => {
             let calls = calls.iter().flat_map(|(call, result)| [&call.name, &call.arguments, result]);
             calls.chain([text]).chain(reasoning).map(|text| estimate_tokens(text) + 8).sum()
@@ -66,8 +68,9 @@ fn shorten(message: &mut Arc<Message>, most: usize) {
         }
         Message::Attachments(_) => {}
         Message::Assistant { text, calls, .. } => {
-            let results = calls.iter_mut().map(|(_, result)| result);
-            results.chain([text]).for_each(|words| *words = text::clip(words, most));
+            for words in calls.iter_mut().map(|(_, result)| result).chain([text]) {
+                *words = text::clip(words, most);
+            }
         }
     }
 }

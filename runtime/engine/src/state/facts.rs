@@ -56,8 +56,12 @@ pub(crate) struct Basis {
 }
 
 impl Basis {
+    pub(crate) fn seen(&self) -> impl Iterator<Item = &(FactRef, Option<Value>)> {
+        self.values.iter().chain(self.lists.iter().flat_map(|(_, seen)| seen))
+    }
+
     pub(crate) fn facts(&self) -> impl Iterator<Item = &FactRef> {
-        self.values.iter().chain(self.lists.iter().flat_map(|(_, seen)| seen)).map(|(fact, _)| fact)
+        self.seen().map(|(fact, _)| fact)
     }
 }
 
@@ -179,6 +183,23 @@ impl Facts {
         seen.iter().any(|(fact, then)| self.value(fact).is_some_and(|now| Some(now) != *then))
     }
 
+    /// Whether a fact is wrong, or no longer has the value that was seen.
+    pub(crate) fn has_changed(&self, fact: &FactRef, seen: Option<&Value>) -> bool {
+        match self.get(fact) {
+            Some(now) => now.is_wrong() || Some(&now.value) != seen,
+            None => self.value(fact).as_ref() != seen,
+        }
+    }
+
+    pub(crate) fn is_known(&self, name: &Name) -> bool {
+        self.value(&FactRef::whole(name)).is_some()
+    }
+
+    /// The calls that gave these facts their values.
+    pub(crate) fn sources<'a>(&'a self, facts: &'a [FactRef]) -> impl Iterator<Item = CallId> + 'a {
+        facts.iter().flat_map(|fact| self.within(fact)).filter_map(|(_, entry)| entry.source.call())
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&FactRef, &Entry)> {
         self.entries.iter()
     }
@@ -222,7 +243,7 @@ impl Facts {
     }
 
     /// Weighs a value against the one that is there. The caller then settles what rests on it.
-    pub(super) fn receive(&mut self, fact: &FactRef, new: Entry) -> Arrival {
+    pub(crate) fn receive(&mut self, fact: &FactRef, new: Entry) -> Arrival {
         let (entry, arrival) = match self.get(fact) {
             Some(old) => old.meet(new),
             None => (new, Arrival::New),
@@ -231,14 +252,14 @@ impl Facts {
         arrival
     }
 
-    pub(super) fn update(&mut self, fact: &FactRef, change: impl FnOnce(&mut Entry)) {
+    pub(crate) fn update(&mut self, fact: &FactRef, change: impl FnOnce(&mut Entry)) {
         if let Some(mut entry) = self.get(fact).cloned() {
             change(&mut entry);
             self.store(fact, entry);
         }
     }
 
-    fn store(&mut self, fact: &FactRef, entry: Entry) {
+    pub(crate) fn store(&mut self, fact: &FactRef, entry: Entry) {
         let old = self.entries.remove(fact);
         if let Some(old) = &old {
             for ground in old.basis.facts() {
@@ -255,10 +276,9 @@ impl Facts {
         if old.is_none_or(|old| old.trust() != entry.trust() || old.value != entry.value) {
             if let (Some(map), Some(key)) = (self.maps.get_mut(&fact.name), &fact.key) {
                 let map = Arc::make_mut(map);
-                if entry.is_usable() {
-                    map.insert(key.clone(), entry.value.clone())
-                } else {
-                    map.remove(key)
+                match entry.is_usable() {
+                    true => map.insert(key.clone(), entry.value.clone()),
+                    false => map.remove(key),
                 };
             }
             self.clock += 1;

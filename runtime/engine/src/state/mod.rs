@@ -1,37 +1,38 @@
-//! The state of a run: a fold over its events. Nothing else changes it, caches aside.
+//! The state of a run. Only the fold changes it, caches aside, and it knows nothing of the layers above.
 
-mod apply;
-mod attention;
+pub(crate) mod caches;
 pub(crate) mod calls;
-pub(crate) mod course;
-mod evidence;
+pub(crate) mod effect;
 pub(crate) mod facts;
+pub(crate) mod hidden;
+pub(crate) mod lists;
 pub(crate) mod paths;
-mod person;
+pub(crate) mod person;
+pub(crate) mod plan;
+pub(crate) mod round;
 pub(crate) mod transcript;
 pub(crate) mod usage;
+pub(crate) mod view;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use attention::{Funnel, Memorized};
 use belay_ir::time::Time;
-use belay_ir::{Agent, Decimal, Judgement, Name, Value};
-use belay_policy::Party;
-use calls::Call;
-use course::Course;
-use facts::Facts;
-use paths::Tried;
-use transcript::Transcript;
-use usage::Spent;
+use belay_ir::{Action, Agent, Decimal, FactRef, Judgement, Name, Value};
 
-use crate::Catalog;
-use crate::gate::input::Documents;
-use crate::log::Task;
-use crate::log::{CallId, Status, UserConstraint, Wait, Withheld};
-use crate::look::lists::Lists;
-use crate::model::ModelError;
-use crate::rehearse::watch::Watch;
+use crate::catalog::Catalog;
+use crate::log::{CallId, Status, Wait};
+use crate::report::call_title;
+use crate::state::caches::Caches;
+use crate::state::calls::{Calls, Phase};
+use crate::state::effect::Effect;
+use crate::state::facts::Facts;
+use crate::state::hidden::HiddenValues;
+use crate::state::person::Person;
+use crate::state::plan::{PlanState, RecoveryState};
+use crate::state::round::{Consult, Funnel, Round};
+use crate::state::transcript::Transcript;
+use crate::state::usage::Spent;
 
 pub(crate) struct State {
     pub(crate) catalog: Arc<Catalog>,
@@ -41,57 +42,35 @@ pub(crate) struct State {
     pub(crate) now: Time,
     /// The number of events so far, which names waits and requests.
     pub(crate) events: usize,
+    /// The `start` gate has passed on the inputs as they are.
     pub(crate) admitted: bool,
     pub(crate) has_client: bool,
     pub(crate) wait: Option<Wait>,
     pub(crate) ending: Ending,
 
     pub(crate) facts: Facts,
+    pub(crate) hidden: HiddenValues,
+    /// Facts for want of which a policy has withheld something.
+    pub(crate) lacked: BTreeSet<FactRef>,
+    /// What this run has had remembered, with `None` for what it has had forgotten.
+    pub(crate) memorized: BTreeMap<FactRef, Option<Value>>,
     pub(crate) scores: HashMap<Judgement, Decimal>,
-    pub(crate) constraints: Vec<UserConstraint>,
-    pub(crate) approvals: BTreeMap<(String, Party), Approval>,
-    /// Messages that a model has yet to sort.
-    pub(crate) inbox: VecDeque<String>,
-    /// In a conversation, the user spoke last.
-    pub(crate) owes_reply: bool,
-    /// Counts the times that a person spoke or took over, each of which reopens failed paths.
-    pub(crate) turn: u32,
+    pub(crate) person: Person,
 
     pub(crate) round: Round,
     pub(crate) consult: Option<Consult>,
-    pub(crate) transcript: Transcript,
     pub(crate) funnel: Funnel,
-    pub(crate) memorized: Memorized,
-    /// By profile, the tokens of the smallest prompt that was too long.
-    pub(crate) refused_prompts: BTreeMap<Name, u64>,
-    pub(crate) calls: Vec<Call>,
-    pub(crate) open: BTreeSet<CallId>,
-    /// The calls that were made and have ended, in that order.
-    pub(crate) history: Vec<CallId>,
-    pub(crate) tried: BTreeMap<Name, Tried>,
-    /// The number of writes that took effect.
-    pub(crate) writes: u32,
-    seen_results: HashSet<(Name, Value)>,
+    pub(crate) transcript: Transcript,
+
+    pub(crate) calls: Calls,
     pub(crate) subs: BTreeMap<CallId, State>,
-    pub(crate) course: Course,
+    pub(crate) plan: PlanState,
+    pub(crate) recovery: RecoveryState,
 
     /// Its own and its ended sub-agents', in all and at the point from which limits count.
-    spent: Spent,
-    baseline: Spent,
-
-    pub(crate) live: Live,
-    pub(crate) documents: Documents,
-    pub(crate) offers: belay_policy::Offers,
-    pub(crate) lists: Lists,
-    /// Present in a test.
-    pub(crate) watch: Option<Box<Watch>>,
-}
-
-/// What the last decision knew of the policies.
-#[derive(Default)]
-pub(crate) struct Live {
-    pub(crate) revision: Name,
-    pub(crate) reads_facts: bool,
+    pub(crate) own_spending: Spent,
+    pub(crate) baseline: Spent,
+    pub(crate) caches: Caches,
 }
 
 #[derive(Clone, Default)]
@@ -102,69 +81,6 @@ pub(crate) struct Ending {
     pub(crate) reply: Option<String>,
     /// A message that asked for something else, for a new run to take.
     pub(crate) new_task: Option<String>,
-}
-
-#[derive(Default)]
-pub(crate) struct Round {
-    pub(crate) number: u32,
-    pub(crate) steps: Vec<Name>,
-    pub(crate) gap: Vec<String>,
-    pub(crate) offered: Vec<Name>,
-    pub(crate) withheld: Vec<Withheld>,
-    /// Some candidates were not shown.
-    pub(crate) has_more: bool,
-    pub(crate) by_model: bool,
-    /// The model has had its one chance to mend a malformed reply.
-    pub(crate) reasked: bool,
-    /// The first call of this round.
-    pub(crate) first_call: CallId,
-    /// Rounds in a row without progress. This one counts until it makes some.
-    pub(crate) idle: u32,
-    /// Counts progress, so that one stall can be told from a later one.
-    pub(crate) advances: u32,
-}
-
-/// The question that a model is being asked.
-pub(crate) struct Consult {
-    pub(crate) id: usize,
-    pub(crate) task: Task,
-    pub(crate) complaint: Option<String>,
-    pub(crate) attempts: u32,
-    /// The profile that was asked last.
-    pub(crate) profile: Name,
-    /// By profile. [`u32::MAX`] is a failure that will not pass.
-    pub(crate) failures: BTreeMap<Name, u32>,
-    /// The prompt has been too long once.
-    pub(crate) has_overflowed: bool,
-    /// `None` while it is in flight.
-    pub(crate) due: Option<Time>,
-}
-
-impl Consult {
-    pub(crate) fn failures_of(&self, profile: &str) -> u32 {
-        self.failures.get(profile).copied().unwrap_or(0)
-    }
-
-    /// Only a decision's prompt has a past to cut.
-    pub(crate) fn can_shrink_for(&self, error: &ModelError) -> bool {
-        error.overflow && !self.has_overflowed && self.task == Task::Decide
-    }
-
-    /// What the count of the profile that was asked last comes to.
-    pub(crate) fn failures_after(&self, error: &ModelError) -> u32 {
-        match self.failures_of(&self.profile) {
-            before if self.can_shrink_for(error) => before,
-            before if error.transient => before.saturating_add(1),
-            _ => u32::MAX,
-        }
-    }
-}
-
-pub(crate) struct Approval {
-    pub(crate) id: usize,
-    pub(crate) rules: Vec<String>,
-    pub(crate) expires: Time,
-    pub(crate) granted: Option<bool>,
 }
 
 impl State {
@@ -181,33 +97,22 @@ impl State {
             wait: None,
             ending: Ending::default(),
             facts: Facts::new(catalog.agent()),
+            hidden: HiddenValues::default(),
+            lacked: BTreeSet::new(),
+            memorized: BTreeMap::new(),
             scores: HashMap::new(),
-            constraints: Vec::new(),
-            approvals: BTreeMap::new(),
-            inbox: VecDeque::new(),
-            owes_reply: false,
-            turn: 0,
+            person: Person::default(),
             round: Round::default(),
             consult: None,
-            transcript: Transcript::default(),
             funnel: Funnel::default(),
-            memorized: Memorized::default(),
-            refused_prompts: BTreeMap::new(),
-            calls: Vec::new(),
-            open: BTreeSet::new(),
-            history: Vec::new(),
-            tried: BTreeMap::new(),
-            writes: 0,
-            seen_results: HashSet::new(),
+            transcript: Transcript::default(),
+            calls: Calls::default(),
             subs: BTreeMap::new(),
-            course: Course::default(),
-            spent: Spent::default(),
+            plan: PlanState::default(),
+            recovery: RecoveryState::default(),
+            own_spending: Spent::default(),
             baseline: Spent::default(),
-            live: Live::default(),
-            documents: Documents::default(),
-            offers: Default::default(),
-            lists: Lists::default(),
-            watch: None,
+            caches: Caches::default(),
             catalog,
         }
     }
@@ -216,8 +121,56 @@ impl State {
         self.catalog.agent()
     }
 
-    fn progress(&mut self) {
-        self.round.idle = 0;
-        self.round.advances += 1;
+    pub(crate) fn is_conversation(&self) -> bool {
+        self.agent().goal.is_none()
+    }
+
+    /// The sub-agent that these calls lead to.
+    pub(crate) fn descend(&self, path: &[CallId]) -> Option<&Self> {
+        path.iter().try_fold(self, |state, call| state.subs.get(call))
+    }
+
+    pub(crate) fn action_of(&self, id: CallId) -> Option<&Action> {
+        self.catalog.action(&self.calls.get(id)?.proposal.action)
+    }
+
+    /// A call as a person would write it. It goes into messages for anyone, so it has no hidden argument.
+    pub(crate) fn title(&self, id: CallId) -> String {
+        let call = &self.calls[id];
+        let action = &call.proposal.action;
+        call_title(action, &self.catalog.provenance(action).hide_args(&call.args))
+    }
+
+    /// The facts that a call is still the source of.
+    pub(crate) fn facts_from(&self, id: CallId) -> Vec<FactRef> {
+        let is_source = |fact: &&FactRef| self.facts.get(fact).is_some_and(|entry| entry.source.call() == Some(id));
+        self.calls[id].provided.iter().filter(is_source).cloned().collect()
+    }
+
+    /// Whether it, or a sub-agent at work for it, has made a write or may have.
+    pub(crate) fn has_written(&self) -> bool {
+        let may_have = |id: &CallId| match self.subs.get(id) {
+            Some(sub) => sub.has_written(),
+            None => self.calls[*id].effect.may_have_happened(),
+        };
+        self.writes_made().next().is_some() || self.calls.open.iter().any(may_have)
+    }
+
+    /// The writes that took effect and were not undone, in order.
+    pub(crate) fn writes_made(&self) -> impl DoubleEndedIterator<Item = CallId> {
+        self.calls.history.iter().copied().filter(|id| {
+            let call = &self.calls[*id];
+            call.phase == Phase::Done && call.effect == Effect::Happened && !call.proposal.by.is_undo()
+        })
+    }
+
+    /// In all, with its sub-agents. Their time passes on the parent's own clock.
+    pub(crate) fn spent(&self) -> Spent {
+        self.subs.values().fold(self.own_spending, |all, sub| all.plus(sub.spent().without_time()))
+    }
+
+    /// What counts against the limits: all of it, or since the last message or reopening.
+    pub(crate) fn counted(&self) -> Spent {
+        self.spent().minus(self.baseline)
     }
 }

@@ -3,24 +3,33 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, OnceLock};
 
-use belay_ir::{Agent, FactRef, Name, Purpose};
+use belay_ir::{Agent, FactRef, Name, Purpose, Value};
 
-use super::calls::Call;
-use crate::log::{CallId, ErrorKind};
-use crate::model::{Message, ModelReply};
+use crate::log::{Alarm, CallId, ErrorKind, Remedy};
+use crate::model::{Attachment, Message, ModelReply};
+use crate::state::calls::Calls;
 
 const DEFAULT_WINDOW: u32 = 48;
 /// Bytes of the user's earliest words and of their latest that are kept beyond the window.
 const FIRST_WORDS: usize = 2000;
 const LATE_WORDS: usize = 2000;
+/// The user's latest attachments that are kept beyond the window.
+const LATE_ATTACHMENTS: usize = 8;
 /// Observations shown for one tool call, or for one batch of calls that code made.
-pub(crate) const MOST_OBSERVATIONS: usize = 12;
+const MOST_OBSERVATIONS: usize = 12;
 
 pub(crate) enum Turn {
     User(String),
+    Attached {
+        attachments: Vec<Attachment>,
+        by_user: bool,
+    },
     /// With the observations for each of its calls.
     Model(ModelReply, Vec<Batch>),
     Note(String),
+    Correction(Box<(Alarm, Remedy)>),
+    /// A choice that a correction has taken back.
+    Reopened(CallId),
     /// Calls that code chose.
     Auto(Batch),
 }
@@ -34,21 +43,26 @@ pub(crate) struct Batch {
 
 pub(crate) struct Observation {
     pub(crate) call: CallId,
-    pub(crate) outcome: Observe,
+    pub(crate) outcome: CallOutcome,
 }
 
-pub(crate) enum Observe {
-    Done { result: belay_ir::Value, new: Vec<FactRef>, contradicted: Vec<FactRef>, progress: bool },
+pub(crate) enum CallOutcome {
+    Done { result: Value, new: Vec<FactRef>, contradicted: Vec<FactRef>, progress: bool },
     Refused(String),
     Failed(ErrorKind, String),
     NotRun(String),
 }
 
+pub(crate) struct Line {
+    pub(crate) turn: Turn,
+    round: u32,
+    /// A cache of its message, which holds `None` if that depends on what comes later.
+    pub(crate) message: OnceLock<Option<Arc<Message>>>,
+}
+
 #[derive(Default)]
 pub(crate) struct Transcript {
-    pub(crate) turns: VecDeque<Turn>,
-    /// For each turn, its round and a cache of its message, if that cannot change.
-    pub(crate) about: VecDeque<(u32, OnceLock<Option<Arc<Message>>>)>,
+    pub(crate) lines: VecDeque<Line>,
     round: u32,
     pub(crate) earlier: Earlier,
 }
@@ -61,6 +75,7 @@ pub(crate) struct Earlier {
     pub(crate) first_words: Vec<String>,
     pub(crate) left_out: usize,
     pub(crate) late_words: VecDeque<String>,
+    pub(crate) attachments: Vec<Attachment>,
     /// For each action, the calls that succeeded and the rest.
     pub(crate) calls: BTreeMap<Name, (usize, usize)>,
     pub(crate) summary: String,
@@ -69,14 +84,25 @@ pub(crate) struct Earlier {
 }
 
 impl Earlier {
-    fn take(&mut self, turn: &Turn, calls: &[Call], is_declared: &dyn Fn(&Name) -> bool) {
-        if let Turn::User(text) = turn {
-            self.take_words(text);
+    fn take(&mut self, turn: &Turn, agent: &Agent, calls: &Calls) {
+        match turn {
+            Turn::User(text) => self.take_words(text),
+            Turn::Attached { attachments, by_user: true } => {
+                self.attachments.extend(attachments.iter().cloned());
+                self.attachments.drain(..self.attachments.len().saturating_sub(LATE_ATTACHMENTS));
+            }
+            _ => {}
         }
         for Observation { call, outcome } in turn.observations() {
-            let Some(action) = Some(&calls[*call].proposal.action).filter(|name| is_declared(name)) else { continue };
-            let (done, other) = self.calls.entry(action.clone()).or_default();
-            *if matches!(outcome, Observe::Done { .. }) { done } else { other } += 1;
+            let name = &calls[*call].proposal.action;
+            if !agent.actions.iter().any(|action| action.name == *name) {
+                continue;
+            }
+            let (done, other) = self.calls.entry(name.clone()).or_default();
+            match outcome {
+                CallOutcome::Done { .. } => *done += 1,
+                _ => *other += 1,
+            }
         }
     }
 
@@ -92,66 +118,73 @@ impl Earlier {
             self.left_out += 1;
         }
     }
-
-    pub(super) fn summarize(&mut self, text: Option<&String>) {
-        text.into_iter().for_each(|text| self.summary.clone_from(text));
-        self.unsummarized.clear();
-    }
 }
 
 impl Turn {
     pub(crate) fn observations(&self) -> impl Iterator<Item = &Observation> {
         let batches = match self {
-            Self::User(_) | Self::Note(_) => &[],
             Self::Model(_, batches) => &batches[..],
             Self::Auto(batch) => std::slice::from_ref(batch),
+            _ => &[],
         };
         batches.iter().flat_map(|batch| &batch.shown)
+    }
+
+    pub(crate) fn is_users(&self) -> bool {
+        matches!(self, Self::User(_) | Self::Attached { by_user: true, .. })
     }
 }
 
 impl Batch {
     fn add(&mut self, observation: Observation) {
         if self.is_unbounded || self.shown.len() < MOST_OBSERVATIONS {
-            self.shown.push(observation)
+            self.shown.push(observation);
         } else {
-            self.more += 1
+            self.more += 1;
         }
     }
 }
 
 impl Transcript {
     /// It holds all the results of one request, and nothing earlier.
-    pub(super) fn for_client() -> Self {
+    pub(crate) fn for_client() -> Self {
         let mut transcript = Self::default();
         transcript.push(Turn::Auto(Batch { is_unbounded: true, ..Batch::default() }));
         transcript
     }
 
-    pub(super) fn push(&mut self, turn: Turn) {
-        self.turns.push_back(turn);
-        self.about.push_back((self.round, OnceLock::new()));
+    fn is_for_client(&self) -> bool {
+        matches!(self.turns().next(), Some(Turn::Auto(Batch { is_unbounded: true, .. })))
+    }
+
+    pub(crate) fn turns(&self) -> impl DoubleEndedIterator<Item = &Turn> {
+        self.lines.iter().map(|line| &line.turn)
+    }
+
+    pub(crate) fn push(&mut self, turn: Turn) {
+        self.lines.push_back(Line { turn, round: self.round, message: OnceLock::new() });
     }
 
     /// The window grows by half before it is cut back, so that the prompt's prefix changes rarely.
-    pub(super) fn begin_round(&mut self, number: u32, agent: &Agent, calls: &[Call]) {
-        if matches!(self.turns.front(), Some(Turn::Auto(Batch { is_unbounded: true, .. }))) {
+    pub(crate) fn begin_round(&mut self, number: u32, agent: &Agent, calls: &Calls) {
+        if self.is_for_client() {
             return;
         }
         // What the user said just now belongs to this round.
-        let spoken = self.turns.iter().rev().take_while(|turn| matches!(turn, Turn::User(_))).count();
-        self.about.iter_mut().rev().take(spoken).for_each(|(round, _)| *round = number);
+        for line in self.lines.iter_mut().rev().take_while(|line| line.turn.is_users()) {
+            line.round = number;
+        }
         self.round = number;
         let window = agent.memory.window.map_or(DEFAULT_WINDOW, Into::into);
         if number.saturating_sub(self.earlier.rounds + 1) <= window.saturating_add(window / 2) {
             return;
         }
         self.earlier.rounds = number - 1 - window;
-        let count = self.about.iter().take_while(|(round, _)| *round <= self.earlier.rounds).count();
-        self.about.drain(..count);
-        let aged: Vec<Turn> = self.turns.drain(..count).collect();
-        let is_declared = |name: &Name| agent.actions.iter().any(|action| action.name == *name);
-        aged.iter().for_each(|turn| self.earlier.take(turn, calls, &is_declared));
+        let count = self.lines.iter().take_while(|line| line.round <= self.earlier.rounds).count();
+        let aged: Vec<Turn> = self.lines.drain(..count).map(|line| line.turn).collect();
+        for turn in &aged {
+            self.earlier.take(turn, agent, calls);
+        }
         if agent.models.contains_key(&Purpose::Summarize) {
             self.earlier.unsummarized = aged;
         }
@@ -159,28 +192,30 @@ impl Transcript {
 
     /// All that is kept of what the user has said, in order.
     pub(crate) fn user_words(&self) -> impl DoubleEndedIterator<Item = &String> {
-        let recent = self.turns.iter().filter_map(|turn| if let Turn::User(text) = turn { Some(text) } else { None });
+        let recent = self.turns().filter_map(|turn| if let Turn::User(text) = turn { Some(text) } else { None });
         self.earlier.first_words.iter().chain(&self.earlier.late_words).chain(recent)
     }
 
-    /// `slot` is the call's position in the model's last reply, if it came from there.
-    pub(super) fn observe(&mut self, slot: Option<usize>, observation: Observation) {
-        // It goes to the last reply or to the last turn, so the messages from that reply on are made again.
-        let changed = self.turns.iter().rposition(|turn| matches!(turn, Turn::Model(..))).filter(|_| slot.is_some());
-        let changed = changed.unwrap_or(self.turns.len().saturating_sub(1));
-        self.about.range_mut(changed..).for_each(|(_, message)| drop(message.take()));
-        let replies = self
-            .turns
-            .iter_mut()
-            .rev()
-            .filter_map(|turn| if let Turn::Model(_, batches) = turn { Some(batches) } else { None });
-        if let Some(batch) = slot.and_then(|slot| replies.take(1).find_map(|batches| batches.get_mut(slot))) {
-            return batch.add(observation);
+    /// The messages from this line on must be made again.
+    pub(crate) fn forget_messages(&mut self, from: usize) {
+        for line in self.lines.range_mut(from..) {
+            line.message.take();
         }
-        match self.turns.back_mut() {
-            Some(Turn::Auto(batch)) if self.about.back().is_some_and(|(round, _)| *round == self.round) => {
-                batch.add(observation)
-            }
+    }
+
+    /// `slot` is the call's position in the model's last reply, if it came from there.
+    pub(crate) fn observe(&mut self, slot: Option<usize>, observation: Observation) {
+        if let Some(slot) = slot
+            && let Some(position) = self.lines.iter().rposition(|line| matches!(line.turn, Turn::Model(..)))
+            && let Turn::Model(_, batches) = &mut self.lines[position].turn
+            && let Some(batch) = batches.get_mut(slot)
+        {
+            batch.add(observation);
+            return self.forget_messages(position);
+        }
+        self.forget_messages(self.lines.len().saturating_sub(1));
+        match self.lines.back_mut() {
+            Some(Line { turn: Turn::Auto(batch), round, .. }) if *round == self.round => batch.add(observation),
             _ => self.push(Turn::Auto(Batch { shown: vec![observation], ..Batch::default() })),
         }
     }

@@ -1,9 +1,9 @@
 //! What a run has spent, and what its limits leave it.
 
 use belay_ir::time::Duration;
-use belay_ir::{Decimal, Limits};
+use belay_ir::{Decimal, Limits, Value};
 
-use super::State;
+use crate::report::Usage;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Spent {
@@ -47,6 +47,21 @@ impl Spent {
         }
     }
 
+    pub(crate) fn without_time(self) -> Self {
+        Self { time: Duration(0), ..self }
+    }
+
+    pub(crate) fn usage(self) -> Usage {
+        Usage {
+            rounds: self.rounds,
+            model_calls: self.model_calls,
+            action_calls: self.action_calls,
+            tokens: self.tokens,
+            replans: self.replans,
+            cost: Value::Number(self.cost).to_json().as_f64().unwrap_or_default(),
+        }
+    }
+
     pub(crate) fn plus(self, other: Self) -> Self {
         self.combine(other, u64::saturating_add, Decimal::saturating_add, i64::saturating_add)
     }
@@ -57,17 +72,5 @@ impl Spent {
 
     pub(crate) fn least(self, other: Self) -> Self {
         self.combine(other, u64::min, Decimal::min, i64::min)
-    }
-}
-
-impl State {
-    /// In all, with its sub-agents. Their time passes on the parent's own clock.
-    pub(crate) fn spent(&self) -> Spent {
-        self.subs.values().fold(self.spent, |all, sub| all.plus(Spent { time: Duration(0), ..sub.spent() }))
-    }
-
-    /// What counts against the limits: all of it, or since the last message or reopening.
-    pub(crate) fn counted(&self) -> Spent {
-        self.spent().minus(self.baseline)
     }
 }

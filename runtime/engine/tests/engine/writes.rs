@@ -169,10 +169,12 @@ fn a_person_may_give_the_fact_of_a_write_whose_result_is_lost() {
 }
 
 #[test]
-fn a_number_that_would_be_rounded_is_not_sent() {
-    let mut world = teller("write");
-    world.model(["12345678901234567.89", "12345678901234567890123", "1234567890123456789"].map(pays)).start(&[]);
-    assert_eq!(world.args_of("pay"), [json!({ "amount": 1_234_567_890_123_456_789_i64 })]);
+fn a_long_number_is_sent_digit_for_digit() {
+    for amount in ["12345678901234567.89", "12345678901234567890123", "1234567890123456789"] {
+        let mut world = teller("write");
+        world.model([pays(amount)]).start(&[]);
+        assert_eq!(world.sent[0].1.args().to_string(), format!(r#"{{"amount":{amount}}}"#));
+    }
 }
 
 #[test]

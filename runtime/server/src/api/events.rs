@@ -7,8 +7,8 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::response::sse::{self, KeepAlive, Sse};
+use belay_engine::EventFeed;
 use belay_engine::log::Record;
-use belay_engine::{Audience, EventFeed};
 use belay_runtime::Status;
 use belay_runtime::internal::Follower;
 use futures_util::{StreamExt, stream};
@@ -35,7 +35,6 @@ pub(super) async fn events(
     let audience = caller.audience(&run);
     let reader = Reader {
         feed: EventFeed::new(service.store().catalog_of(&id)?, audience),
-        audience,
         follower: service.store().follow(&id),
         service: service.clone(),
         id,
@@ -68,7 +67,6 @@ struct Reader {
     follower: Follower,
     /// It is given the events before `first_wanted` too, since what it hides depends on them.
     feed: EventFeed,
-    audience: Audience,
     next: usize,
     first_wanted: usize,
 }
@@ -81,9 +79,7 @@ impl Reader {
         for record in &records {
             let shown = self.feed.render(record);
             if self.next >= self.first_wanted {
-                page.push(
-                    sse::Event::default().id(self.next.to_string()).json_data(without_held(&shown, self.audience)),
-                );
+                page.push(sse::Event::default().id(self.next.to_string()).json_data(&shown));
             }
             self.next += 1;
         }
@@ -103,17 +99,4 @@ impl Reader {
             self.follower.beyond(head.events).await;
         }
     }
-}
-
-/// A result that waits for approval has not been let through to the user.
-fn without_held(record: &Record, audience: Audience) -> serde_json::Value {
-    let mut json = serde_json::json!(record);
-    let mut event = &mut json["event"];
-    while event["type"] == "sub" {
-        event = &mut event["event"];
-    }
-    if event["type"] == "held" && audience != Audience::Admin {
-        event["observed"] = serde_json::Value::Null;
-    }
-    json
 }

@@ -73,6 +73,9 @@ impl Reply {
         answers.extend(self.dispute.into_iter().map(Answer::Dispute));
         answers.extend(self.drop_constraint.into_iter().map(Answer::Unconstrain));
         answers.extend(self.constrain.into_iter().map(Answer::Constrain));
+        if answers.is_empty() {
+            answers.push(Answer::Continue);
+        }
         Ok(answers)
     }
 }
@@ -142,7 +145,7 @@ pub(super) async fn answer(
     let wait_id = reply.id.take();
     let answers = reply.into_answers(&reading)?;
     let sender = match answers[..] {
-        [] | [Answer::Done(_) | Answer::NotDone] => caller.as_judge(&run),
+        [Answer::Continue | Answer::Done(_) | Answer::NotDone] => caller.as_judge(&run),
         _ => caller.as_author(service.store(), &run)?,
     };
     let inputs = answers.iter().map(|answer| Input::From(sender.clone(), answer.clone())).collect();

@@ -138,14 +138,14 @@ impl Client {
         if let Some(why) = obstacle(driver) {
             return Ok(vec![Err(why)]);
         }
-        self.kept.extend(self.held.take().map(|held| (held, driver.run.served())));
+        self.kept.extend(self.held.take().map(|held| (held, served(driver))));
         if let Some(position) = self.kept.iter().position(|(earlier, _)| *earlier == request) {
             return Ok(self.kept.remove(position).1);
         }
         advance(runtime, driver, Input::Call(action.into(), arguments.into())).await?;
         let stopped = obstacle(driver);
         self.held = stopped.is_some().then_some(request);
-        Ok(stopped.map_or_else(|| driver.run.served(), |why| vec![Err(why)]))
+        Ok(stopped.map_or_else(|| served(driver), |why| vec![Err(why)]))
     }
 
     async fn take_up(&mut self) -> Result<(), Error> {
@@ -209,4 +209,8 @@ fn obstacle(driver: &Driver) -> Option<String> {
         wait.action.as_deref().unwrap_or("start"),
         wait.prompt
     ))
+}
+
+fn served(driver: &Driver) -> Outcomes {
+    driver.run.served().into_iter().map(|outcome| outcome.map_err(|why| why.to_string())).collect()
 }

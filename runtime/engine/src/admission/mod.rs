@@ -1,0 +1,266 @@
+//! The door of admission: whether a call may be made.
+//!
+//! [`Admission::decide`] is the one place that says so. A live run, a client's request, `/v1/decide`, an audit, a test
+//! and the review after a correction all ask it.
+
+pub(crate) mod filters;
+pub(crate) mod offer;
+pub(crate) mod permit;
+pub(crate) mod repeats;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use belay_ir::{Action, FactRef, Judgement, Map, Name, Unknown, Value, text};
+use belay_policy::{Doc, Finding, Stage, Verdict};
+
+use crate::journal::rulebook::action_doc;
+use crate::journal::{Journal, gate, policy_input};
+use crate::log::{CallId, Grounds, Refusal};
+use crate::query::checkpoints::{Checked, checks_before};
+use crate::query::examine::{BAD_ARGUMENTS, Examined, Foreseen, Mode, chosen};
+use crate::query::needs::{Needs, why_unknown};
+use crate::query::target::{Target, encode};
+use crate::secrets::BLANK;
+use crate::state::State;
+use crate::state::view::{Counting, Supposed, View};
+
+/// The call that admission is asked about.
+#[derive(Clone, Copy)]
+pub(crate) enum Case<'a> {
+    /// One that the run has proposed, or is about to send again.
+    Proposed(CallId),
+    /// One that is made elsewhere, with all its arguments as they were sent and what is wrong with their form.
+    Recorded { args: &'a Map, misfit: Option<&'a str> },
+    /// One that was made, as it would go on these facts.
+    Made(CallId, &'a Supposed),
+    /// One that was refused, as it would go now.
+    Refused(CallId),
+}
+
+pub(crate) struct Admission {
+    /// With those that code binds.
+    pub(crate) args: Value,
+    /// The agent's own objections are denials in it, beside the policies'.
+    pub(crate) verdict: Verdict,
+    /// The kind of those objections, if there are any.
+    pub(crate) refusal: Option<Refusal>,
+    /// All that was read.
+    pub(crate) grounds: Grounds,
+    /// What would have to be known for the call to pass, and the facts behind a refusal.
+    pub(crate) needs: Needs,
+    /// The checkpoints before the action, up to the first that does not pass.
+    pub(crate) checkpoints: Vec<CheckpointResult>,
+    /// Nothing else is against the call, and a checkpoint waits for this score.
+    pub(crate) unjudged: Option<Judgement>,
+    target: Option<Target>,
+}
+
+pub(crate) struct CheckpointResult {
+    pub(crate) name: Name,
+    pub(crate) passes: bool,
+    pub(crate) read: Vec<FactRef>,
+}
+
+impl Admission {
+    pub(crate) fn decide(journal: &mut Journal, action: &Action, case: Case) -> Self {
+        let consulted = RefCell::new(BTreeSet::new());
+        let view = case.view(journal.state());
+        let (mut admission, is_stopped) = Self::by_the_agent(view.recorded_in(&consulted), action, case);
+        let mut guards = consulted.into_inner();
+
+        if !is_stopped && admission.unjudged.is_none() {
+            let verdict = ask_policies(journal, action, &admission.args, case);
+            admission.needs.facts.extend(gate::lacked(&verdict.deny));
+            admission.verdict.merge(verdict);
+        } else if matches!(case, Case::Recorded { .. }) && admission.refusal == Some(Refusal::Malformed) {
+            // In a live run the `offer` gate speaks before there are any arguments to find fault with.
+            let mut offer = gate::ask(journal, Stage::Offer, &[("action", action_doc(action))]);
+            gate::excuse(&mut offer, &journal.rules, journal.catalog, action);
+            if !offer.deny.is_empty() {
+                admission.verdict = offer;
+            }
+        }
+        if !is_stopped {
+            let stages = [Stage::Offer, Stage::Call, Stage::Result];
+            guards
+                .extend(gate::names_read(&journal.rules, journal.catalog, &stages, action).iter().map(FactRef::whole));
+        }
+        guards.retain(|fact| admission.grounds.values.binary_search(fact).is_err());
+        admission.grounds.guards = guards.into_iter().collect();
+        admission
+    }
+
+    /// What the `.agent` file says. If the call is stopped, its arguments are not fit to show to a policy.
+    fn by_the_agent(view: View, action: &Action, case: Case) -> (Self, bool) {
+        let state = view.state();
+        let (given, mode) = case.arguments(state, action);
+        let Examined { args, stopped, broken, grounds, needs, .. } = Examined::of(view, action, &given, mode);
+        let mut admission = Self {
+            args: args.clone().into(),
+            verdict: Verdict::default(),
+            refusal: None,
+            grounds,
+            needs,
+            checkpoints: Vec::new(),
+            unjudged: None,
+            target: None,
+        };
+        let misfit = if let Case::Recorded { misfit, .. } = case { misfit } else { None };
+        if let Some(finding) = misfit.map(|problem| Finding::new(BAD_ARGUMENTS, problem)).or(stopped) {
+            let refusal = if finding.rule == BAD_ARGUMENTS { Refusal::Malformed } else { Refusal::Condition };
+            admission.object(refusal, [finding]);
+            return (admission, true);
+        }
+
+        admission.object(Refusal::Condition, broken);
+        // For a call that was made, a hard constraint of the whole run raises its own alarm.
+        if !matches!(case, Case::Made(..)) {
+            let foreseen = Foreseen::of(view.unrecorded(), action, &args);
+            admission.needs.read.extend(foreseen.read);
+            admission.object(Refusal::Condition, foreseen.broken);
+        }
+        if case.could_repeat(state) {
+            admission.object(Refusal::Unoffered, repeats::objection(state, action, &admission.args));
+            if admission.refusal.is_none() {
+                admission.verdict.ask.extend(repeats::question(state, action, &admission.args));
+            }
+        }
+        if let Case::Proposed(id) = case
+            && admission.refusal.is_none()
+        {
+            admission.object(Refusal::Unoffered, repeats::failed_before(state, id, &admission.args));
+        }
+        admission.object(Refusal::Unoffered, filters::objection(view, action, case.is_undo(state)));
+        if let Case::Proposed(_) = case {
+            admission.find_target(view, action, &args);
+        }
+        admission.check_checkpoints(view, action);
+        (admission, false)
+    }
+
+    fn object(&mut self, refusal: Refusal, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            self.refusal.get_or_insert(refusal);
+            self.verdict.deny.push(finding);
+        }
+    }
+
+    fn find_target(&mut self, view: View, action: &Action, args: &Map) {
+        match Target::of(view, action, args) {
+            Ok(target) => self.target = target,
+            Err(problem) => self.object(Refusal::Malformed, [Finding::new(BAD_ARGUMENTS, problem.to_string())]),
+        }
+        let Some(target) = &self.target else { return };
+        let is_blanked = |text: &str| text.contains(BLANK) || text.contains(&encode(BLANK));
+        if holds_blank(&self.args) || target.texts().into_iter().any(is_blanked) {
+            let why = format!("a value holds {BLANK} where a secret was taken out, and is not sent on altered");
+            self.object(Refusal::Condition, [Finding::new("secret", why)]);
+        }
+    }
+
+    fn check_checkpoints(&mut self, view: View, action: &Action) {
+        for Checked { checkpoint, failed, needs, passes } in checks_before(view, &action.name) {
+            let is_first_objection = self.refusal.is_none();
+            let name = checkpoint.name.clone();
+            if is_first_objection {
+                let read = needs.read.iter().chain(&needs.facts).cloned().collect();
+                self.checkpoints.push(CheckpointResult { name: name.clone(), passes, read });
+            }
+            if passes {
+                continue;
+            }
+            let why = match needs.next_judgement() {
+                _ if !failed.is_empty() => text::list(failed, 8),
+                Some(judgement) => {
+                    self.unjudged = is_first_objection.then(|| judgement.clone());
+                    "it needs a judge's score".into()
+                }
+                None => why_unknown(&Unknown::Missing, &needs.facts),
+            };
+            self.needs.add(&needs);
+            self.object(Refusal::Condition, [Finding::new(&*name, why)]);
+        }
+    }
+
+    /// The facts that a refusal stands on, so that a change to any of them opens the way again.
+    pub(crate) fn behind(&self) -> Vec<FactRef> {
+        let mut behind: BTreeSet<&FactRef> = self.needs.read.iter().chain(&self.needs.facts).collect();
+        if self.refusal.is_none() || self.refusal == Some(Refusal::Unoffered) {
+            behind.extend(&self.grounds.guards);
+        }
+        behind.into_iter().cloned().collect()
+    }
+}
+
+impl<'a> Case<'a> {
+    fn view(self, state: &'a State) -> View<'a> {
+        let view = View::of(state);
+        match self {
+            Self::Proposed(id) => view.counting(Counting::Possible { except: Some(id) }),
+            Self::Made(id, facts) => view.counting(Counting::Before(id)).supposing(facts),
+            Self::Recorded { .. } | Self::Refused(_) => view,
+        }
+    }
+
+    fn arguments(self, state: &State, action: &Action) -> (Map, Mode) {
+        match self {
+            Self::Recorded { args, .. } => (args.clone(), Mode::Recorded),
+            Self::Proposed(id) if has_fixed_arguments(state, id, action) => {
+                (state.calls[id].arg_map().clone(), Mode::Fixed)
+            }
+            Self::Proposed(id) | Self::Made(id, _) | Self::Refused(id) => {
+                (chosen(action, &state.calls[id].args), Mode::Call)
+            }
+        }
+    }
+
+    fn is_undo(self, state: &State) -> bool {
+        matches!(self, Self::Proposed(id) if state.calls[id].proposal.by.is_undo())
+    }
+
+    /// Another attempt at a call is not a repeat of it.
+    fn could_repeat(self, state: &State) -> bool {
+        match self {
+            Self::Proposed(id) => state.calls[id].attempts == 0 && !self.is_undo(state),
+            Self::Recorded { .. } => true,
+            Self::Made(..) | Self::Refused(_) => false,
+        }
+    }
+}
+
+/// An `undo` takes what its write gave, and a write is sent again exactly as it was.
+pub(crate) fn has_fixed_arguments(state: &State, id: CallId, action: &Action) -> bool {
+    let call = &state.calls[id];
+    call.proposal.by.is_undo() || (call.attempts > 0 && !action.is_read())
+}
+
+fn holds_blank(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains(BLANK),
+        Value::List(items) => items.iter().any(holds_blank),
+        Value::Map(fields) => fields.iter().any(|(name, item)| name.contains(BLANK) || holds_blank(item)),
+        _ => false,
+    }
+}
+
+/// `offer`, then `call`.
+pub(crate) fn ask_policies(journal: &mut Journal, action: &Action, args: &Value, case: Case) -> Verdict {
+    let parts = [("action", action_doc(action)), ("args", Doc::from(args))];
+    let mut rules = journal.rules.clone();
+    let action_alone = Doc::object([parts[0].clone()]);
+    let input = match case {
+        _ if rules.ignores_calls(&action_alone) => action_alone,
+        Case::Made(id, _) => policy_input::as_of(case.view(journal.state()), &rules, id),
+        Case::Proposed(id) => journal.policy_input(Stage::Call, Some(id)),
+        Case::Recorded { .. } | Case::Refused(_) => journal.policy_input(Stage::Call, None),
+    };
+    // A review lets nothing out, so it is no decision for the log.
+    if matches!(case, Case::Made(..) | Case::Refused(_)) {
+        rules.observer = None;
+    }
+    let mut verdict = rules.decide(Stage::Offer, &input, &parts[..1]);
+    verdict.merge(rules.decide(Stage::Call, &input, &parts));
+    gate::excuse(&mut verdict, &rules, journal.catalog, action);
+    verdict
+}

@@ -1,0 +1,97 @@
+//! From a proposed call to its recorded intent. A command can be made only from a [`Permit`].
+
+use belay_ir::{Action, Value};
+use belay_policy::Stage;
+
+use crate::admission::{Admission, Case, CheckpointResult, has_fixed_arguments};
+use crate::effects;
+use crate::journal::Journal;
+use crate::journal::gate::{self, Matter, Pass};
+use crate::log::{CallId, Event, Task};
+use crate::query::checkpoints::{has_passed, was_refuted_since};
+use crate::query::target::Target;
+use crate::state::State;
+use crate::state::calls::Phase;
+use crate::state::paths::key_text;
+use crate::state::view::View;
+
+/// Proof that a call was admitted and its intent recorded.
+pub(crate) struct Permit {
+    id: CallId,
+    target: Option<Target>,
+}
+
+impl Permit {
+    /// Asks admission, and records what it says. Without a permit the call was refused, or waits.
+    pub(crate) fn request(journal: &mut Journal, id: CallId, action: &Action) -> Option<Self> {
+        let admission = Admission::decide(journal, action, Case::Proposed(id));
+        let behind = admission.behind();
+        let Admission { args, verdict, refusal, mut grounds, checkpoints, unjudged, target, .. } = admission;
+        for checkpoint in checkpoints.into_iter().filter(|checkpoint| checkpoint.passes || unjudged.is_none()) {
+            record_checkpoint(journal, checkpoint);
+        }
+        if let Some(judgement) = unjudged {
+            journal.want(Task::Judge(judgement));
+            return None;
+        }
+        let pass = match refusal {
+            Some(refusal) => Pass::Denied(refusal, verdict.deny),
+            None => {
+                gate::record(journal, &Matter::of_call(Stage::Call, action, &args, subject(id, action, &args)), verdict)
+            }
+        };
+        match pass {
+            Pass::Waiting => None,
+            Pass::Denied(refusal, findings) => {
+                effects::refuse(journal, id, args, (refusal, findings), behind);
+                None
+            }
+            Pass::Cleared => {
+                let call = &journal.state().calls[id];
+                grounds.values.extend(call.proposal.cited.iter().cloned());
+                if has_fixed_arguments(journal.state(), id, action) {
+                    grounds.values.extend(call.grounds.values.iter().cloned());
+                }
+                grounds.values.sort();
+                grounds.values.dedup();
+                journal.emit(Event::Sent { call: id, args, grounds });
+                Some(Self { id, target })
+            }
+        }
+    }
+
+    /// For a driver that decides in one process and acts in another. The state is that just after the intent.
+    pub(crate) fn of_intent(state: &State, id: CallId) -> Option<Self> {
+        let call = state.calls.get(id).filter(|call| call.phase == Phase::InFlight)?;
+        let target = Target::of(View::of(state), state.action_of(id)?, call.arg_map()).ok()?;
+        Some(Self { id, target })
+    }
+
+    /// The call and where it goes. One that the engine carries out itself goes nowhere.
+    pub(crate) fn into_parts(self) -> (CallId, Option<Target>) {
+        (self.id, self.target)
+    }
+}
+
+fn record_checkpoint(journal: &mut Journal, CheckpointResult { name, passes, read }: CheckpointResult) {
+    let state = journal.state();
+    if !passes {
+        journal.emit(Event::CheckpointDue { name });
+    // After a correction it passes anew, so that what was redone lies before it.
+    } else if !has_passed(state, &name) || was_refuted_since(state, &name) {
+        journal.emit(Event::CheckpointPassed { name, read });
+    }
+}
+
+/// What an approval of this call is bound to.
+pub(crate) fn subject(id: CallId, action: &Action, args: &Value) -> String {
+    format!("call {id} {}", &belay_ir::digest(format!("{} {args}", action.name))[..32])
+}
+
+/// The same for every attempt at one effect, across retries and crashes.
+pub(crate) fn idempotency_key(journal: &Journal, action: &Action, args: &Value) -> String {
+    let state = journal.state();
+    let call = belay_ir::digest(format!("{} {}", action.name, key_text(args)));
+    let settled = state.calls.tried.get(&action.name).map_or(0, |tried| tried.times_settled(args));
+    belay_ir::digest(format!("{} {:?} {call} {settled}", state.run, journal.path))[..32].to_owned()
+}

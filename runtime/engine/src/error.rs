@@ -1,0 +1,124 @@
+//! What the engine refuses, and why.
+
+use belay_ir::{FactRef, Mismatch, Name};
+
+use crate::log::{CallId, WaitKind};
+
+/// Input that the run cannot take. Nothing is recorded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BadInput {
+    #[error("there is no input `{name}`; {fix}")]
+    UnknownInput { name: String, fix: String },
+    #[error("there is no input or fact `{name}`; {fix}")]
+    UnknownFact { name: String, fix: String },
+    #[error("`{fact}` has no field `{field}`; {fix}")]
+    UnknownField { fact: Name, field: Name, fix: String },
+    #[error("`{0}` has no keys; name it alone")]
+    NotKeyed(String),
+    #[error("`{0}` is keyed; name one entry, as in `{0}[key]`")]
+    NeedsKey(FactRef),
+    #[error("`{0}` is given twice; keep one")]
+    GivenTwice(String),
+    #[error("a user cannot set `{0}`; only inputs, and facts that are `correctable` or come `via user`, can be given")]
+    NotGiven(String),
+    #[error("a user cannot set `{fact}`, since it is not `correctable`, and {cause}")]
+    NotCorrectable { fact: FactRef, cause: Box<BadInput> },
+    #[error("that is not a value for `{name}`: {mismatch}")]
+    BadValue { name: String, mismatch: Mismatch },
+    #[error("that does not answer {question:?}: {mismatch}")]
+    BadAnswer { question: String, mismatch: Mismatch },
+    #[error("that is not a result of `{action}`: {mismatch}")]
+    BadResult { action: Name, mismatch: Mismatch },
+    #[error(r#"the principal is not valid: {0}; write it like {{"id": "ana", "roles": ["manager"]}}"#)]
+    BadPrincipal(String),
+    #[error("`{0}` has no value to dispute yet")]
+    NothingToDispute(FactRef),
+    #[error("no read provides `{0}`, so it cannot be read again")]
+    NotReadable(FactRef),
+    #[error(
+        "a constraint in words needs a model to judge it; write it as `fact != value`, with ==, !=, <, <=, >, >=, in \
+         or contains"
+    )]
+    ConstraintNeedsModel,
+    #[error("`{0}` is not a comparison")]
+    UnknownComparison(String),
+    #[error("`{name}` is {ty}, which contains nothing")]
+    NotAContainer { name: String, ty: String },
+    #[error("`{name}` is {ty}, which has no order")]
+    Unordered { name: String, ty: String },
+    #[error("`{name}` is not a constraint that the user added, and no other can be lifted; {fix}")]
+    UnknownConstraint { name: String, fix: String },
+    #[error("{0} takes the `admin` role")]
+    AdminOnly(&'static str),
+    #[error("{}", not_waiting(*.0))]
+    NotWaiting(Option<WaitKind>),
+    #[error("the run is no longer waiting for {0}: it was answered, or the run has changed; look at it again")]
+    StaleWait(String),
+    #[error("the run is not waiting for a call")]
+    NoClientTurn,
+    #[error("the run has finished, and reading a follow-up needs a model; use --correct or --constrain")]
+    FollowUpNeedsModel,
+    #[error("the run has ended for good ({0}); start a new one")]
+    Failed(String),
+    #[error("the run has already ended")]
+    Ended,
+    #[error("no policies were given for `{0}`")]
+    NoPolicies(Name),
+    #[error(transparent)]
+    Corrupt(#[from] Corrupt),
+    #[error("the engine reached a state that it should not ({0}); please report this")]
+    Bug(#[from] Inconsistency),
+}
+
+fn not_waiting(waits_for: Option<WaitKind>) -> &'static str {
+    match waits_for {
+        Some(WaitKind::Question) => "the run is waiting for an answer; give --answer",
+        Some(WaitKind::Message) => "the run is waiting for a message; give --message",
+        Some(WaitKind::Approval) => "the run is waiting for approval; give --approve or --reject",
+        Some(WaitKind::Outcome) => {
+            "the run is waiting to hear whether a write happened; give --outcome done or --outcome not-done"
+        }
+        None => {
+            "the run is not waiting for that; resume it with no flag, or change something with --correct or --message"
+        }
+    }
+}
+
+/// A log that no run could have written.
+#[derive(Debug, thiserror::Error)]
+#[error("event {index} does not follow from those before it: {problem}")]
+pub struct Corrupt {
+    pub(crate) index: usize,
+    pub(crate) problem: Inconsistency,
+}
+
+/// Why an event cannot follow a state. Only a damaged log or a bug causes one.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Inconsistency {
+    #[error("a log must begin with the start of its run")]
+    NoStart,
+    #[error("there is no {0}")]
+    Missing(&'static str),
+    #[error("there is no call {0}")]
+    NoSuchCall(CallId),
+    #[error("call {0} is not open")]
+    NotOpen(CallId),
+    #[error("call {0} is out of order")]
+    OutOfOrder(CallId),
+    #[error("call {0} is to an action that the agent does not have")]
+    UnknownAction(CallId),
+    #[error("call {0} is not to a sub-agent")]
+    NoSubAgent(CallId),
+    #[error("call {0} may have happened, and cannot be closed as if it had not")]
+    WriteForgotten(CallId),
+    #[error("the score is not a number")]
+    BadScore,
+    #[error("the log says that the goal was met, but its facts do not meet it")]
+    GoalNotMet,
+    #[error("the log has the output {logged}, but its facts give {derived}")]
+    WrongOutput { logged: String, derived: String },
+    #[error("the run is blocked on nothing")]
+    BlockedOnNothing,
+}

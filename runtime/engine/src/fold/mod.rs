@@ -1,0 +1,226 @@
+//! The fold: how each event changes the state. It is the same for a live run, a resumed one and a replay.
+
+mod calls;
+mod evidence;
+mod models;
+mod person;
+mod plans;
+mod recovery;
+
+use belay_ir::time::{Duration, Time};
+use belay_ir::{FactRef, Value};
+use belay_policy::Finding;
+
+use crate::error::Inconsistency;
+use crate::log::{CallId, Event, Status, Withheld};
+use crate::state::State;
+use crate::state::facts::Flaw;
+use crate::state::person::Approval;
+use crate::state::round::Round;
+use crate::state::transcript::{Transcript, Turn};
+
+pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), Inconsistency> {
+    use Event as E;
+    tick(state, at, event);
+    match event {
+        E::Started { run, principal, given, experience, has_client, .. } => {
+            state.run = run.clone();
+            state.principal = principal.clone();
+            state.has_client = *has_client;
+            state.plan.experience = experience.clone();
+            for (fact, value) in given {
+                evidence::set_by_user(state, fact, value, true);
+            }
+        }
+        E::Admitted => state.admitted = true,
+        E::Resumed => resume(state),
+        E::Waiting { wait } => {
+            state.status = Status::Waiting;
+            state.wait = Some(wait.clone());
+        }
+        E::Achieved { output } => {
+            state.ending.output = Some(output.clone());
+            state.ending.reply = None;
+            state.recovery.pending.clear();
+        }
+        E::Ended { status, reason, reply } => {
+            state.status = *status;
+            state.ending.reason = reason.clone();
+            state.ending.reply = reply.clone();
+            state.wait = None;
+            state.consult = None;
+        }
+        E::Verdict { revision, verdict, .. } => {
+            state.caches.revision = revision.clone();
+            note_lacks(state, &verdict.deny);
+        }
+        E::ApprovalAsked { subject, party, rules, expires } => {
+            let approval = Approval { id: state.events, rules: rules.clone(), expires: *expires, granted: None };
+            state.person.approvals.insert((subject.clone(), *party), approval);
+        }
+        E::ApprovalAnswered { subject, party, granted } => {
+            let approval = state.person.approvals.get_mut(&(subject.clone(), *party));
+            approval.ok_or(Inconsistency::Missing("such request for approval"))?.granted = Some(*granted);
+        }
+        E::Requested => {
+            state.baseline = state.spent();
+            state.transcript = Transcript::for_client();
+        }
+        E::Round { .. } => begin_round(state, event),
+        E::Told { text } => state.transcript.push(Turn::Note(text.clone())),
+        E::Scored { judgement, score, .. } => {
+            let Value::Number(score) = score else { return Err(Inconsistency::BadScore) };
+            state.scores.insert(judgement.clone(), *score);
+        }
+        E::Expired { facts } => {
+            for fact in facts {
+                evidence::mark(state, fact, &Flaw::Stale);
+            }
+        }
+        E::Recalled { facts } => {
+            for memory in facts {
+                evidence::set_from_memory(state, memory);
+            }
+        }
+        E::Doubted { facts } => recovery::discard(state, facts),
+        E::Remembered { facts, forgotten } => {
+            state.memorized.extend(facts.iter().map(|memory| (memory.fact.clone(), Some(memory.value.clone()))));
+            state.memorized.extend(forgotten.iter().map(|fact| (fact.clone(), None)));
+        }
+        E::Sub { call, event } => apply(sub_agent(state, *call, at)?, at, event)?,
+        E::Signed { .. } | E::Learned { .. } => {}
+
+        E::PrincipalChanged { .. }
+        | E::Message { .. }
+        | E::MessageSorted { .. }
+        | E::Attached { .. }
+        | E::Claimed { .. }
+        | E::ClaimSettled { .. }
+        | E::NewTask { .. }
+        | E::Said { .. }
+        | E::UserSet { .. }
+        | E::Disputed { .. }
+        | E::ConstraintAdded { .. }
+        | E::ConstraintDropped { .. } => person::apply(state, event),
+
+        E::ModelWanted { .. }
+        | E::ProfilesRuledOut { .. }
+        | E::ModelAsked { .. }
+        | E::ModelReplied { .. }
+        | E::ModelFailed { .. }
+        | E::ModelSkipped { .. }
+        | E::Ranked { .. }
+        | E::Shortlisted { .. }
+        | E::Widened { .. }
+        | E::Summarized { .. } => models::apply(state, event)?,
+
+        E::Proposed { call, proposal } => calls::propose(state, *call, proposal)?,
+        E::Refused { call, findings, .. } => {
+            note_lacks(state, findings);
+            calls::apply(state, *call, event)?;
+        }
+        E::ArgumentGiven { call, .. }
+        | E::Dropped { call, .. }
+        | E::Sent { call, .. }
+        | E::Disproved { call, .. }
+        | E::Retrying { call, .. }
+        | E::Throttled { call, .. }
+        | E::Held { call, .. }
+        | E::Succeeded { call, .. }
+        | E::Failed { call, .. }
+        | E::OutcomeUnknown { call, .. } => calls::apply(state, *call, event)?,
+
+        E::PlanDrafted { .. }
+        | E::PlanVerified { .. }
+        | E::PlanRejected { .. }
+        | E::PlanSkipped { .. }
+        | E::Planned { .. }
+        | E::PlannedFor { .. }
+        | E::CheckpointDue { .. }
+        | E::CheckpointPassed { .. }
+        | E::Supervised { .. } => plans::apply(state, event)?,
+
+        E::Corrected { .. }
+        | E::ReplanBegan { .. }
+        | E::RungSpent { .. }
+        | E::Probing { .. }
+        | E::WritesReviewed { .. }
+        | E::ReadsReviewed { .. }
+        | E::UndoneByHand { .. }
+        | E::Restored { .. } => recovery::apply(state, event)?,
+    }
+    Ok(())
+}
+
+/// Counts an event and the time up to it.
+pub(crate) fn tick(state: &mut State, at: Time, event: &Event) {
+    if *event != Event::Resumed {
+        pass_time(state, at);
+    }
+    state.now = state.now.max(at);
+    state.events += 1;
+}
+
+pub(crate) fn pass_time(state: &mut State, until: Time) {
+    if state.status == Status::Running && until > state.now {
+        let spent = &mut state.own_spending.time;
+        *spent = Duration(spent.0.saturating_add(until.since(state.now).0));
+    }
+    state.now = state.now.max(until);
+}
+
+/// The state of a call's sub-agent, which is made when its first event comes.
+pub(crate) fn sub_agent(state: &mut State, call: CallId, at: Time) -> Result<&mut State, Inconsistency> {
+    if !state.subs.contains_key(&call) {
+        let catalog = state.action_of(call).and_then(|action| state.catalog.sub_agent(action));
+        let mut sub = State::new(catalog.ok_or(Inconsistency::NoSubAgent(call))?, at);
+        sub.hidden = state.hidden.clone();
+        state.subs.insert(call, sub);
+    }
+    state.subs.get_mut(&call).ok_or(Inconsistency::NoSubAgent(call))
+}
+
+fn resume(state: &mut State) {
+    match state.status {
+        Status::Finished => state.baseline = state.spent(),
+        // A person has looked at it, and may have mended whatever failed.
+        Status::Interrupted => {
+            state.person.turn += 1;
+            state.round.note_progress();
+            for tried in state.calls.tried.values_mut() {
+                tried.close_breaker();
+            }
+            state.recovery.has_corrected = false;
+            state.recovery.undo_failed = None;
+        }
+        _ => {}
+    }
+    state.status = Status::Running;
+    state.ending.reason = None;
+    state.ending.new_task = None;
+}
+
+fn begin_round(state: &mut State, event: &Event) {
+    let Event::Round { number, steps, gap, offered, withheld, unrecalled } = event else { return };
+    state.transcript.begin_round(*number, state.catalog.agent(), &state.calls);
+    state.round = Round {
+        number: *number,
+        steps: steps.clone(),
+        gap: gap.clone(),
+        offered: offered.clone(),
+        withheld: withheld.clone(),
+        has_more: *unrecalled > 0 || withheld.iter().any(|each| each.rule == Withheld::SHORTLIST),
+        by_model: false,
+        reasked: false,
+        first_call: state.calls.next_id(),
+        idle: state.round.idle + 1,
+        advances: state.round.advances,
+    };
+    state.own_spending.rounds += 1;
+    state.recovery.has_corrected = false;
+}
+
+fn note_lacks(state: &mut State, findings: &[Finding]) {
+    let lacked = findings.iter().flat_map(|finding| &finding.lacks);
+    state.lacked.extend(lacked.map(|fact| FactRef { name: fact.name.clone(), key: fact.key.clone() }));
+}

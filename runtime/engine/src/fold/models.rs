@@ -1,0 +1,98 @@
+//! The fold over the questions that are put to a model.
+
+use belay_ir::Value;
+use belay_ir::time::Duration;
+
+use crate::error::Inconsistency;
+use crate::log::{Event, Task};
+use crate::model::{ModelReply, Stop};
+use crate::state::State;
+use crate::state::round::Consult;
+use crate::state::transcript::{Batch, Turn};
+
+/// An embedding service that has failed is not waited for again at once.
+const EMBEDDING_REST: Duration = Duration::seconds(60);
+const NOT_WANTED: Inconsistency = Inconsistency::Missing("question for a model");
+
+pub(super) fn apply(state: &mut State, event: &Event) -> Result<(), Inconsistency> {
+    match event {
+        Event::ModelWanted { task, complaint } => {
+            state.round.by_model |= *task == Task::Decide;
+            state.round.reasked |= *task == Task::Decide && complaint.is_some();
+            state.consult = Some(Consult {
+                id: state.events,
+                task: task.clone(),
+                complaint: complaint.clone(),
+                attempts: 0,
+                profile: Default::default(),
+                failures: Default::default(),
+                has_overflowed: false,
+                due: Some(state.now),
+            });
+        }
+        Event::ProfilesRuledOut { profiles } => {
+            let consult = state.consult.as_mut().ok_or(NOT_WANTED)?;
+            consult.failures.extend(profiles.iter().map(|profile| (profile.clone(), Consult::RULED_OUT)));
+        }
+        Event::ModelAsked { profile, .. } => {
+            let consult = state.consult.as_mut().ok_or(NOT_WANTED)?;
+            consult.due = None;
+            consult.attempts += 1;
+            consult.profile = profile.clone();
+            state.own_spending.model_calls += 1;
+        }
+        Event::ModelReplied { reply } => replied(state, reply)?,
+        Event::ModelFailed { retry_at: None, .. } => state.consult = None,
+        Event::ModelFailed { retry_at, error } => {
+            let consult = state.consult.as_mut().ok_or(NOT_WANTED)?;
+            consult.failures.insert(consult.profile.clone(), consult.failures_after(error));
+            consult.due = *retry_at;
+            consult.has_overflowed |= error.overflow;
+            if let Some(tokens) = error.prompt_tokens {
+                let least = state.funnel.refused_prompts.entry(consult.profile.clone()).or_insert(tokens);
+                *least = tokens.min(*least);
+            }
+        }
+        Event::ModelSkipped { .. } => {
+            let skipped = state.consult.take();
+            // If the model never had its turn, the round is not one without progress.
+            if skipped.is_some_and(|consult| consult.task == Task::Decide && consult.is_in_flight()) {
+                state.round.idle = state.round.idle.saturating_sub(1);
+            }
+        }
+        Event::Ranked { query, nearest, trouble } => {
+            state.funnel.ranked_for = query.clone();
+            state.funnel.nearest = nearest.iter().cloned().collect();
+            state.funnel.rests_until = trouble.as_ref().map(|_| state.now.after(EMBEDDING_REST));
+        }
+        Event::Shortlisted { key, actions } => {
+            state.funnel.listed_for = key.clone();
+            state.funnel.shortlist = actions.clone();
+        }
+        Event::Widened { need } => state.funnel.needs.push(need.clone()),
+        Event::Summarized { text } => {
+            let earlier = &mut state.transcript.earlier;
+            earlier.unsummarized.clear();
+            if let Some(text) = text {
+                earlier.summary.clone_from(text);
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn replied(state: &mut State, reply: &ModelReply) -> Result<(), Inconsistency> {
+    let consult = state.consult.take().ok_or(NOT_WANTED)?;
+    let spent = &mut state.own_spending;
+    spent.tokens = spent.tokens.saturating_add(reply.tokens);
+    if let Value::Number(cost) = reply.cost {
+        spent.cost = spent.cost.saturating_add(cost);
+    }
+    let is_empty = reply.text.trim().is_empty() && reply.calls.is_empty();
+    if consult.task == Task::Decide && !is_empty && reply.stop != Stop::Refused {
+        let batches = reply.calls.iter().map(|_| Batch::default()).collect();
+        state.transcript.push(Turn::Model(reply.clone(), batches));
+    }
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! The round in hand, and the question that a model is being asked in it.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use belay_ir::Name;
+use belay_ir::time::Time;
+
+use crate::log::{CallId, Task, Withheld};
+use crate::model::ModelError;
+
+#[derive(Default)]
+pub(crate) struct Round {
+    pub(crate) number: u32,
+    pub(crate) steps: Vec<Name>,
+    pub(crate) gap: Vec<String>,
+    pub(crate) offered: Vec<Name>,
+    pub(crate) withheld: Vec<Withheld>,
+    /// Some candidates were not shown.
+    pub(crate) has_more: bool,
+    pub(crate) by_model: bool,
+    /// The model has had its one chance to mend a malformed reply.
+    pub(crate) reasked: bool,
+    /// The first call of this round.
+    pub(crate) first_call: CallId,
+    /// Rounds in a row without progress. This one counts until it makes some.
+    pub(crate) idle: u32,
+    /// Counts progress, so that one stall can be told from a later one.
+    pub(crate) advances: u32,
+}
+
+impl Round {
+    pub(crate) fn note_progress(&mut self) {
+        self.idle = 0;
+        self.advances += 1;
+    }
+}
+
+/// What narrows many candidates to the few that a model is shown.
+#[derive(Default)]
+pub(crate) struct Funnel {
+    /// What the model has asked for since it last got something done.
+    pub(crate) needs: Vec<String>,
+    pub(crate) ranked_for: String,
+    pub(crate) nearest: BTreeMap<Name, i32>,
+    pub(crate) rests_until: Option<Time>,
+    pub(crate) listed_for: String,
+    pub(crate) shortlist: Vec<Name>,
+    /// Whether each of an action's last calls worked, the latest first.
+    pub(crate) outcomes: BTreeMap<Name, VecDeque<bool>>,
+    /// By profile, the tokens of the smallest prompt that was too long.
+    pub(crate) refused_prompts: BTreeMap<Name, u64>,
+}
+
+/// The question that a model is being asked.
+#[derive(Clone)]
+pub(crate) struct Consult {
+    pub(crate) id: usize,
+    pub(crate) task: Task,
+    pub(crate) complaint: Option<String>,
+    pub(crate) attempts: u32,
+    /// The profile that was asked last.
+    pub(crate) profile: Name,
+    /// By profile.
+    pub(crate) failures: BTreeMap<Name, u32>,
+    /// The prompt has been too long once.
+    pub(crate) has_overflowed: bool,
+    /// `None` while it is in flight.
+    pub(crate) due: Option<Time>,
+}
+
+impl Consult {
+    /// The count of a profile whose failure will not pass.
+    pub(crate) const RULED_OUT: u32 = u32::MAX;
+
+    pub(crate) fn is_in_flight(&self) -> bool {
+        self.due.is_none()
+    }
+
+    pub(crate) fn failures_of(&self, profile: &str) -> u32 {
+        self.failures.get(profile).copied().unwrap_or(0)
+    }
+
+    /// Only a decision's prompt has a past to cut.
+    pub(crate) fn can_shrink_for(&self, error: &ModelError) -> bool {
+        error.overflow && !self.has_overflowed && self.task == Task::Decide
+    }
+
+    /// What the count of the profile that was asked last comes to.
+    pub(crate) fn failures_after(&self, error: &ModelError) -> u32 {
+        match self.failures_of(&self.profile) {
+            before if self.can_shrink_for(error) => before,
+            before if error.transient => before.saturating_add(1),
+            _ => Self::RULED_OUT,
+        }
+    }
+}
