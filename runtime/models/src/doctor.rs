@@ -159,6 +159,7 @@ async fn failed(asking: Asking<'_>, error: Error) -> Checkup {
         }
         Error::Unreachable { .. } => Some("check the network, and HTTPS_PROXY if this machine needs a proxy".into()),
         Error::Timeout(_) | Error::Silence(_) => Some("check `base_url`, or raise `timeout` for a slow server".into()),
+        Error::BrokenOff(_) => Some("if this happens every time, set `stream = false`".into()),
         Error::NotJson(_) => Some(check_address(profile)),
         Error::Rejected(rejection) => for_rejection(asking, rejection).await,
         _ => None,

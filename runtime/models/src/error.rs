@@ -27,7 +27,7 @@ pub enum Error {
     Command(String),
     #[error("the request cannot be made: {0}")]
     Unsendable(String),
-    #[error("{offered} tools were offered and it takes {most}; narrow them with `funnel`, or set `max_tools`")]
+    #[error("{offered} tools were offered and it takes {most}; narrow them with `recall`, or set `max_tools`")]
     TooManyTools { offered: usize, most: usize },
     #[error(
         "the prompt is about {tokens} tokens and the context holds {room}; enlarge the server's context, and set \

@@ -75,8 +75,12 @@ impl Settings {
         if sent.has_opaque && rejection.mentions(&["signature", "thinking", "reasoning", "encrypted"]) {
             return Some(Self { returns_opaque: false, ..self });
         }
-        let may_stop_streaming = profile.stream.is_none() && self.streams && rejection.status != 404;
-        (may_stop_streaming && rejection.mentions(&["stream"])).then_some(Self { streams: false, ..self })
+        let is_about_streaming = rejection.status != 404 && rejection.mentions(&["stream"]);
+        (is_about_streaming && self.may_stop_streaming(profile)).then_some(Self { streams: false, ..self })
+    }
+
+    fn may_stop_streaming(self, profile: &Profile) -> bool {
+        self.streams && profile.stream.is_none()
     }
 
     fn maker(self, model: &Model) -> Maker<'_> {
@@ -96,6 +100,11 @@ fn is_about_the_limit(rejection: &Rejection, limit: u32) -> bool {
         "request too large",
     ];
     rejection.mentions(SIGNS) || rejection.mentions(&[&format!("{limit} in the ")])
+}
+
+/// Some gateways pass a stream on under another content type.
+fn is_events(text: &str) -> bool {
+    text.starts_with("data:") || text.starts_with("event:")
 }
 
 /// A request as it is sent.
@@ -193,6 +202,10 @@ async fn negotiate(
                 // One long prompt says nothing about the next.
                 is_lesson &= !rejection.is_overflow();
                 settings = next;
+                continue;
+            }
+            Err(Error::NotJson(text)) if settings.may_stop_streaming(&model.profile) && is_events(&text) => {
+                settings.streams = false;
                 continue;
             }
             Err(other) => return Err(other),

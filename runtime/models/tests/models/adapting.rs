@@ -47,6 +47,15 @@ fn a_server_that_refuses_to_stream_is_asked_for_a_whole_reply() {
 }
 
 #[test]
+fn a_gateway_that_mislabels_its_stream_is_asked_for_a_whole_reply() {
+    let [whole, mut streamed] = Sample::new("chat", "answer").both_ways();
+    streamed.content_type = "text/plain".into();
+    let rig = Rig::with_profile("", [streamed, whole]);
+    rig.ask(&question()).unwrap();
+    assert_eq!(sent(&rig, "stream"), json!([true, null]));
+}
+
+#[test]
 fn what_the_profile_says_is_never_changed() {
     for (profile, message) in [
         ("max_tokens = 30000", "max_tokens is too large"),
