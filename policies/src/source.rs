@@ -136,6 +136,12 @@ impl<'a> Scanner<'a> {
                     follows_operand = true;
                 }
                 b'-' if !follows_operand => self.minus_sign(),
+                // regorus cannot read `n-1 * 2`, so it is given `n+1 * 2` and the number is negated.
+                b'-' if after.first().is_some_and(u8::is_ascii_digit) => {
+                    self.mended[self.at] = b'+';
+                    self.at += 1;
+                    self.edits.negated.insert(self.at);
+                }
                 _ if is_name(*byte) => follows_operand = self.word(braces + templates == 0)?,
                 _ => {
                     braces = (braces + usize::from(*byte == b'{')).saturating_sub(usize::from(*byte == b'}'));
@@ -174,6 +180,10 @@ impl<'a> Scanner<'a> {
     fn word(&mut self, is_outermost: bool) -> Result<bool, PolicyError> {
         let start = self.at;
         self.skip_while(is_name);
+        let is_number = self.mended[start].is_ascii_digit();
+        if is_number && self.mended[self.at - 1].eq_ignore_ascii_case(&b'e') && self.rest().starts_with(b"-") {
+            self.at += 1;
+        }
         let word = &self.file.text[start..self.at];
         let is_field = self.file.text[..start].ends_with('.');
         if is_field || !KEYWORDS.contains(&word) {

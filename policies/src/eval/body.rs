@@ -10,7 +10,7 @@ use super::{CURRENT, Evaluated, Gap, MAX_CALL_DEPTH, Mode, Session};
 use crate::budget::ITEM_BYTES;
 use crate::error::Failure;
 use crate::rewrite::form::Body;
-use crate::value::length;
+use crate::value::{is_in_opas_order, length, members};
 
 /// Starting a body takes as long as this many operations.
 const STEPS_TO_START: usize = 4;
@@ -139,18 +139,29 @@ impl Session {
         match &site.role {
             Role::Constant => Ok(first.clone()),
             Role::Call { call, is_tested } => self.call(call, arguments, *is_tested),
-            Role::Items if self.is_in_doubt() => self.items_in_doubt(first),
-            Role::Items => {
-                let Some(turns) = length(first) else { return Ok(Value::Undefined) };
-                self.budget.spend(turns)?;
-                Ok(first.clone())
-            }
+            Role::Items { .. } if self.is_in_doubt() => self.items_in_doubt(first),
+            Role::Items { has_key } => self.items(first, *has_key),
             Role::Yield { is_enough } => Ok((self.add_row(arguments)? && *is_enough).into()),
             Role::Holds { slot } => Ok(self.fill(*slot, self.holds(first))),
             Role::Fails { slot, limits } => Ok(self.fill(*slot, self.fails(first, &arguments[1..], limits))),
             Role::IsPresent { slot } => Ok(self.fill(*slot, self.is_present(first))),
             Role::Assigned { has_conditions } => Ok(self.assigned(first, *has_conditions)),
         }
+    }
+
+    /// What a loop goes through, in OPA's order: the values or, if it uses the keys, each `[key, value]`.
+    fn items(&self, collection: &Value, has_key: bool) -> Evaluated {
+        let Some(turns) = length(collection) else { return Ok(Value::Undefined) };
+        self.budget.spend(turns)?;
+        if !has_key && is_in_opas_order(collection) {
+            return Ok(collection.clone());
+        }
+        self.budget.spend(turns)?;
+        let mut items = Vec::new();
+        for (key, value) in members(collection).unwrap_or_default() {
+            items.push(if has_key { vec![key, value.clone()].into() } else { value.clone() });
+        }
+        Ok(items.into())
     }
 
     /// Says whether the row is certain.

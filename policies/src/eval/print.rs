@@ -4,7 +4,7 @@
 //! r if { [v00000] := input; some v00001 in f1(f0(v00000)); f3(f2(v00001)); f4(v00001) }
 //! ```
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use regorus::Value;
@@ -32,7 +32,9 @@ pub(super) enum Role {
         is_tested: bool,
     },
     /// Gives what a loop is to go through.
-    Items,
+    Items {
+        has_key: bool,
+    },
     /// Takes the results, and says whether one way in which the body holds is enough.
     Yield {
         is_enough: bool,
@@ -90,6 +92,7 @@ impl Printer {
     }
 
     fn as_opa(&mut self, body: &Body) {
+        let used = body.variables_used();
         for statement in &body.statements {
             match statement {
                 Statement::Bind { var, term, .. } => {
@@ -97,9 +100,11 @@ impl Printer {
                     self.bind(*var, &term);
                 }
                 Statement::Each { key, value, of } => {
-                    let items = self.site(Role::Items, std::slice::from_ref(of), None);
+                    let key = key.filter(|key| used.contains(key));
+                    let items = self.site(Role::Items { has_key: key.is_some() }, std::slice::from_ref(of), None);
                     let names: Vec<String> = key.iter().chain([value]).map(|var| self.declare(Some(*var))).collect();
-                    self.lines.push(format!("some {} in {items}", names.join(", ")));
+                    let pattern = if key.is_some() { format!("[{}]", names.join(", ")) } else { names.concat() };
+                    self.lines.push(format!("some {pattern} in {items}"));
                 }
                 Statement::Test(term) => self.condition(term, ""),
                 Statement::Not { term, .. } => self.condition(term, "not "),
@@ -128,7 +133,7 @@ impl Printer {
     }
 
     fn in_doubt(&mut self, body: &Body) {
-        let used: BTreeSet<Var> = body.terms().flat_map(Term::variables).collect();
+        let used = body.variables_used();
         let has_conditions = body.has_conditions();
         for (slot, statement) in body.statements.iter().enumerate() {
             match statement {
@@ -144,7 +149,7 @@ impl Printer {
                 }
                 // Each item comes with `true`, or with what it takes to know that the item is there.
                 Statement::Each { key, value, of } => {
-                    let items = self.site(Role::Items, std::slice::from_ref(of), None);
+                    let items = self.site(Role::Items { has_key: true }, std::slice::from_ref(of), None);
                     let names = [*key, Some(*value), None].map(|var| self.declare(var));
                     self.lines.push(format!("some [{}] in {items}", names.join(", ")));
                     let is_there = Vec::from_iter(self.last.map(Term::Var));
@@ -183,7 +188,7 @@ impl Printer {
 
     fn site(&mut self, role: Role, arguments: &[Term], anchor: Option<Var>) -> String {
         let tests_its_arguments = match &role {
-            Role::Items => true,
+            Role::Items { .. } => true,
             Role::Call { call, is_tested } => *is_tested && call.builtin_name() == Some("equal"),
             _ => false,
         };

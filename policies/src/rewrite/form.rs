@@ -157,6 +157,10 @@ impl Body {
         self.statements.iter().map(Statement::term).chain(&self.results)
     }
 
+    pub(crate) fn variables_used(&self) -> BTreeSet<Var> {
+        self.terms().flat_map(Term::variables).collect()
+    }
+
     /// Whether it tests anything but which action or agent it is asked about.
     pub(crate) fn has_conditions(&self) -> bool {
         let mut of_the_action = Vec::new();

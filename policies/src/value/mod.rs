@@ -100,9 +100,25 @@ pub(crate) fn members(value: &Value) -> Option<Vec<(Value, &Value)>> {
     match value {
         Value::Array(_) if mark(value).is_some() => None,
         Value::Array(items) => Some(items.iter().enumerate().map(|(index, item)| (index.into(), item)).collect()),
-        Value::Set(items) => Some(items.iter().map(|item| (item.clone(), item)).collect()),
+        Value::Set(items) => {
+            let mut members: Vec<_> = items.iter().map(|item| (item.clone(), item)).collect();
+            if !is_in_opas_order(value) {
+                members.sort_by(|(one, _), (other, _)| compare(one, other));
+            }
+            Some(members)
+        }
         Value::Object(fields) => Some(fields.iter_sorted().map(|(key, item)| (key.clone(), item)).collect()),
         _ => None,
+    }
+}
+
+/// regorus keeps a set in an order of its own, which differs for long fractions, and for objects beside sets.
+pub(crate) fn is_in_opas_order(value: &Value) -> bool {
+    match value {
+        Value::Set(items) if matches!(items.last(), Some(Value::Array(_) | Value::Set(_) | Value::Object(_))) => {
+            items.iter().is_sorted_by(|one, other| compare(one, other).is_le())
+        }
+        _ => true,
     }
 }
 

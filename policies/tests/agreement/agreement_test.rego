@@ -27,6 +27,8 @@ test_a_minus_sign_binds_to_one_term if {
 	xs := [2]
 	[-x + 1, (2 * -x) + 1, -xs[0], -count(xs)] == [-4, -9, -2, -1]
 	0 > -x
+	x -1 * 2 == 3
+	x-1.5e-1 == 4.85
 }
 
 test_classes_and_boundaries_are_ascii if {
@@ -150,6 +152,11 @@ test_hashes_tokens_and_patches if {
 }
 
 test_types_sort_in_opas_order if sort([{1}, {"a": 1}, [1], "a", 1, true, null]) == [null, true, 1, "a", [1], {"a": 1}, {1}]
+
+test_a_set_is_gone_through_in_that_order if {
+	[key | {{1}, {"a": 1}}[key]] == [{"a": 1}, {1}]
+	[item | some item in {{1}, {"a": 1}, 2, 1.00000000000000000001}] == [1.00000000000000000001, 2, {"a": 1}, {1}]
+}
 
 import data.numbers as late
 
