@@ -198,9 +198,6 @@ impl Runtime {
             start.experience = self.store.experience(agent, sharer)?;
             start.memories = self.store.recall(agent, sharer)?;
         }
-        if let Some(message) = &mut start.message {
-            self.actions.secrets().blank(message);
-        }
 
         let lease = if on_workers { None } else { self.store.lease(&id)? };
         let begin: fn(_, _, Context) -> _ = if on_workers { Run::note_start } else { Run::start };

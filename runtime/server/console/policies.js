@@ -32,7 +32,7 @@ const ranking = (counts, none) => {
 };
 
 /** @param {Policy} policy */
-const policyCards = ({ shadow, counts, ...enforced }) => {
+const policyCards = ({ shadow, counts, pinned, needs_restart, ...enforced }) => {
   const verdicts = ["allow", "ask", "deny"];
   const stages = Object.entries(counts.decisions).map(([stage, by]) => [
     stage,
@@ -40,7 +40,12 @@ const policyCards = ({ shadow, counts, ...enforced }) => {
   ]);
   const compared = `${count(counts.shadow_decisions, "decision")} compared, ${counts.shadow_skipped} skipped`;
   return [
-    card("In force", reloadLines(enforced)),
+    card(
+      "In force",
+      reloadLines(enforced),
+      pinned && line("wary", "pinned", "Pushes are held back until the pin is lifted"),
+      needs_restart.length > 0 && line("wary", "restart for", needs_restart.join(", ")),
+    ),
     card(
       "Decisions",
       stages.length ? table(["Stage", "Allow", "Ask", "Deny"], stages) : h("p", { class: "dim" }, "None yet."),

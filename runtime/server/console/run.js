@@ -2,7 +2,7 @@
 
 /** @type {(report: RunReport, isLive: boolean) => Child} */
 const standingCards = (report, isLive) => {
-  const { status, reason, output, reply, waiting, corrections, standing } = report;
+  const { status, reason, output, reply, waiting, corrections, standing, unknown = [] } = report;
   const [needed, last] = [isLive && need(report), corrections.findLast((each) => each.root_cause)];
   const cause = status !== "finished" &&
     last?.root_cause && [
@@ -20,7 +20,8 @@ const standingCards = (report, isLive) => {
     [h("p", {}, waiting?.prompt ?? reason ?? reply), waiting && exactCall(waiting), output != null && shown(output)],
   ];
   const stands = standing.map((write) => line("bad", "stands", `${write}, though what it rested on has changed`));
-  return title && h("div", { class: `standing ${STATUS_TONES[status]}` }, card(title, body, cause, stands));
+  const doubts = unknown.map((write) => line("bad", "unknown", `${write} may or may not have happened`));
+  return title && h("div", { class: `standing ${STATUS_TONES[status]}` }, card(title, body, cause, stands, doubts));
 };
 
 /** @type {(report: RunReport, isLive: boolean) => Child} */

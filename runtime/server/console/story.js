@@ -116,6 +116,12 @@ const callLines = (event, action) => {
         : findingLines("bad", "refused", event.findings);
     case "dropped":
       return line("dim", "dropped", `${action(event.call)}: ${event.why}`);
+    case "disproved":
+      return line("noted", "did not happen", action(event.call), event.by_person && dim(", as a person says"));
+    case "restored":
+      return line("noted", "restored", `what was remembered before ${action(event.call)}`);
+    case "reads_reviewed":
+      return event.reopened.length > 0 && line("wary", "read again", event.reopened.map(action).join(", "));
     case "failed":
     case "retrying":
     case "outcome_unknown":
@@ -166,6 +172,16 @@ const eventLines = (event, action, prompt) => {
       return line("wary", "no replan", event.why);
     case "message":
       return line("noted", "user", event.text);
+    case "attached":
+      return line("noted", "attached", event.attachments.map((each) => each.name).join(", "));
+    case "principal_changed":
+      return line("noted", "acts as", shown(event.principal));
+    case "claimed":
+      return line("wary", "to confirm", "The model read something that the user's words do not say");
+    case "claim_settled":
+      return line("noted", "user", event.confirmed ? "confirmed it" : "did not confirm it");
+    case "profiles_ruled_out":
+      return line("wary", "ruled out", event.profiles.join(", "));
     case "said":
       return line("noted", "agent", event.text);
     case "told":

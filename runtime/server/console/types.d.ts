@@ -37,6 +37,7 @@ interface RunReport {
   usage: { rounds: number; model_calls: number; action_calls: number; tokens: number; replans: number; cost: number };
   corrections: { round: number; event: string; message: string; correction: string; root_cause: Point | null }[];
   standing: string[];
+  unknown?: string[];
 }
 
 interface RunPage {
@@ -170,6 +171,14 @@ type RunEvent =
   | { type: "constraint_dropped" | "checkpoint_passed"; name: string }
   | { type: "approval_answered"; granted: boolean }
   | { type: "signed"; by: string }
+  | { type: "principal_changed"; principal: unknown }
+  | { type: "attached"; attachments: { name: string }[] }
+  | { type: "claimed" }
+  | { type: "claim_settled"; confirmed: boolean }
+  | { type: "profiles_ruled_out"; profiles: string[] }
+  | { type: "disproved"; call: number; by_person?: boolean }
+  | { type: "restored"; call: number }
+  | { type: "reads_reviewed"; reopened: number[] }
   | { type: "widened"; need: string }
   | { type: "ranked"; trouble: string | null }
   | { type: "supervised"; drift: string | null }
@@ -220,6 +229,8 @@ interface Reload {
 }
 
 interface Policy extends Reload {
+  pinned: boolean;
+  needs_restart: string[];
   shadow: Reload | null;
   counts: {
     decisions: Record<string, Record<string, number>>;

@@ -76,3 +76,23 @@ fn a_write_in_flight_keeps_its_driver_when_the_database_restarts() {
     assert_eq!(replicas[2].get(&path_of(&run, "?wait=60")).is(200)["output"], json!({ "receipt": "R-1" }));
     bank.assert_told(1);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_receipt_settles_the_outcome_that_another_process_had_counted_as_unknown() {
+    let (bank, database) = (Bank::new(), Postgres::start());
+    let store = database.url();
+    let served = Served::new(&bank.project, &["--store", &store]);
+    let run = served.post("/v1/runs", json!({})).is(201);
+    let mut payment = bank.next_payment();
+    database.control("stop");
+    payment.reply();
+    eventually(|| served.log().contains("waiting for the store").then_some(()).ok_or(()));
+    served.signal(rustix::process::Signal::STOP);
+    database.control("start");
+    assert_eq!(bank.project.json(&format!("resume last --store {store}"), 3)["waiting"]["kind"], "outcome");
+
+    served.signal(rustix::process::Signal::CONT);
+    eventually(|| served.get(&path_of(&run, "")).body.contains("\"finished\"").then_some(()).ok_or(served.log()));
+    bank.assert_told(1);
+}

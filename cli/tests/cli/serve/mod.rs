@@ -1,10 +1,13 @@
 //! `belay serve` and `belay mcp`, as processes on loopback.
 
 mod api;
+mod attachments;
 mod auth;
 mod bundles;
 mod console;
+mod load;
 mod mcp;
+mod privacy;
 mod reload;
 mod revisions;
 mod rollout;

@@ -19,7 +19,7 @@ pub use supervisor::Supervisor;
 
 use crate::store::{Lease, StoreError, Stored, blocking};
 use crate::telemetry::Spans;
-use crate::{Agent, Answer, Error, Runtime, WaitKind};
+use crate::{Agent, Error, Runtime, WaitKind};
 
 /// A step that has computed for this long is stored as far as it has come. The run then sees the time again, and the
 /// process its signals.
@@ -123,12 +123,7 @@ impl Runtime {
         self.step_with(driver, inputs, Persistence::Endless).await
     }
 
-    async fn step_with(&self, driver: &mut Driver, mut inputs: Vec<Input>, how: Persistence) -> Result<bool, Error> {
-        for input in &mut inputs {
-            if let Input::Person(Answer::Message(text)) | Input::From(_, Answer::Message(text)) = input {
-                self.actions.secrets().blank(text);
-            }
-        }
+    async fn step_with(&self, driver: &mut Driver, inputs: Vec<Input>, how: Persistence) -> Result<bool, Error> {
         let attachments = attachments_in(&inputs)?;
         let decides = driver.decides && !self.is_stopping();
         let run = &mut driver.run;
