@@ -203,6 +203,7 @@ fn a_reply_that_strays_from_its_schema_is_not_lost() {
         "status": { "type": "string", "enum": ["queued", "sent"] },
         "to": { "type": "string" },
         "parts": { "type": "integer", "minimum": 1 },
+        "price": { "type": "number" },
     } });
     let body =
         json!({ "content": { "application/json": { "schema": { "properties": { "text": { "type": "string" } } } } } });
@@ -210,7 +211,62 @@ fn a_reply_that_strays_from_its_schema_is_not_lost() {
     let operation = json!({ "operationId": "send", "requestBody": body, "responses": replies });
     let document = json!({ "openapi": "3.0.0", "paths": { "/messages": { "post": operation } } });
 
-    let reply = json!({ "sid": "MM1", "status": "scheduled", "to": null, "parts": 0 });
+    let reply = json!({ "sid": "MM1", "status": "scheduled", "to": null, "parts": 0, "price": "-0.0075" });
     let (run, _) = call_imported(document, json!({ "text": "Hi" }), reply);
     assert!(run["events"].to_string().contains(r#"{"parts":0,"sid":"MM1","status":"scheduled"}"#), "{run}");
+}
+
+#[test]
+fn a_form_is_sent_as_its_document_says_with_the_optional_query_of_the_write() {
+    let strings = json!({ "type": "array", "items": { "type": "string" } });
+    let form = json!({
+        "schema": { "required": ["Body"], "properties": {
+            "Body": { "type": "string" },
+            "Media": strings,
+            "csv": strings,
+            "expand": strings,
+            "meta": { "type": "object" },
+            "vars": { "type": "object" },
+            "unused": { "type": "string" },
+        } },
+        "encoding": { "csv": { "explode": false }, "expand": { "style": "deepObject" }, "meta": { "style": "deepObject" } },
+    });
+    let query = |name: &str, schema: &Json| json!({ "name": name, "in": "query", "schema": schema });
+    let flag = json!({ "type": "boolean" });
+    let operation = json!({
+        "operationId": "send",
+        "parameters": [query("dry_run", &flag), query("notify", &flag), query("tag", &strings)],
+        "requestBody": { "content": { "application/x-www-form-urlencoded": form } },
+    });
+    let document = json!({ "openapi": "3.0.0", "paths": { "/texts": { "post": operation } } });
+    let args = json!({
+        "Body": "a&b=好", "Media": ["x", "y"], "csv": "1,2", "expand[]": ["e"], "meta": { "k": "v" }, "vars": "{}",
+        "notify": true, "tag": ["p", "q"],
+    });
+
+    let (_, request) = call_imported(document, args, json!({}));
+    assert!(request.head.starts_with("POST /texts?notify=true&tag=p&tag=q "), "{}", request.head);
+    assert!(request.head.contains("application/x-www-form-urlencoded"), "{}", request.head);
+    assert_eq!(
+        request.text,
+        "Body=a%26b%3D%E5%A5%BD&Media=x&Media=y&csv=1%2C2&expand%5B%5D=e&meta%5Bk%5D=v&vars=%7B%7D"
+    );
+}
+
+#[test]
+fn a_swagger_form_is_imported_unless_it_needs_a_file() {
+    let field = |name: &str, kind: &str, required| json!({ "name": name, "in": "formData", "type": kind, "required": required });
+    let post = |fields: Json| json!({ "post": { "parameters": fields } });
+    let document = json!({ "swagger": "2.0", "paths": {
+        "/say": post(json!([field("text", "string", true), field("picture", "file", false)])),
+        "/upload": post(json!([field("picture", "file", true)])),
+    } });
+    assert_holds(
+        &import(Project::new().write("chat.json", document.to_string()), &["chat.json"]),
+        &[
+            "// Left out: its `picture` is a file, and `via http` uploads none. action post_say(text: string)",
+            "via http chat POST \"/say\" form",
+            "`post_upload` is left out: its `picture` is a file",
+        ],
+    );
 }

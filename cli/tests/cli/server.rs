@@ -16,6 +16,8 @@ pub(crate) struct Request {
     /// The request line and the headers.
     pub(crate) head: String,
     pub(crate) body: Json,
+    /// The body as it was sent.
+    pub(crate) text: String,
 }
 
 pub(crate) struct Server {
@@ -56,7 +58,8 @@ impl Server {
                 let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
                 let mut body = vec![0; length.unwrap_or(0)];
                 stream.read_exact(&mut body).unwrap();
-                sender.send(Request { head, body: serde_json::from_slice(&body).unwrap_or_default() }).ok();
+                let text = String::from_utf8_lossy(&body).into_owned();
+                sender.send(Request { head, body: serde_json::from_slice(&body).unwrap_or_default(), text }).ok();
                 match script.next().unwrap_or(Response::Send(404, "the script has ended".into())) {
                     Response::Send(status, body) => {
                         let head = format!(

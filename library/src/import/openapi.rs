@@ -91,9 +91,9 @@ impl<'a> Operation<'a, '_> {
         if let Some(body) = body {
             self.add_body(body)?;
         }
-        let via = format!("http {} {} {}", written::name(server), self.method.to_uppercase(), self.path(path)?);
+        let mut via = format!("http {} {} {}", written::name(server), self.method.to_uppercase(), self.path(path)?);
         if self.is_form {
-            return Err(Obstacle::BodyKind);
+            via += " form";
         }
         let result = self.result().map(|schema| self.types.result(&schema, &mut self.notes));
         if self.own["deprecated"] == true {
@@ -216,18 +216,38 @@ impl<'a> Operation<'a, '_> {
                     .push(format!("The body's `{name}` is not sent, since the URL has a parameter of that name."));
                 continue;
             }
-            let property = follow(self.document, &object["properties"][name]);
-            let is_required = required_at(&object, name).is_some();
-            let mark = form.and_then(|form| self.separator(&form["encoding"][name], "form"));
-            let field = match mark {
-                Some(mark) if kinds(property).contains(&"array") => {
-                    self.joined_list(name, mark, is_required, property["description"].as_str())?
-                }
-                _ => field,
+            let field = match form {
+                Some(form) => self.form_field(field, &object, form)?,
+                None => field,
             };
             self.params.push(field);
         }
         Ok(())
+    }
+
+    /// `via http` repeats a list's name and spreads an object over `name[key]`. A field that the service takes in
+    /// another way is declared so that it is sent in that way.
+    fn form_field(&mut self, field: Field, object: &Json, form: &Json) -> Result<Field, Obstacle> {
+        let name = &field.name;
+        let property = flattened(self.document, &object["properties"][name]);
+        let encoding = &form["encoding"][name];
+        let is_required = required_at(object, name).is_some();
+        let about = property["description"].as_str();
+        let is_deep = encoding["style"] == "deepObject";
+        match kinds(&property)[..] {
+            ["array", ..] if is_deep && !kinds(follow(self.document, &property["items"])).contains(&"object") => {
+                Ok(Field { name: format!("{name}[]"), ..field })
+            }
+            _ if is_deep => Ok(field),
+            ["array", ..] if let Some(mark) = self.separator(encoding, "form") => {
+                self.joined_list(name, mark, is_required, about)
+            }
+            ["object", ..] => {
+                let about = format!("{} (a JSON object in one string)", about.unwrap_or_default());
+                self.types.parameter(name, &json!({ "type": "string" }), is_required, Some(&about))
+            }
+            _ => Ok(field),
+        }
     }
 
     /// One schema for every reply that is a success. A reply with no body is null.
