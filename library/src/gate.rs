@@ -1,6 +1,6 @@
 //! The gate alone, for an agent that runs elsewhere.
 
-use belay_engine::{Audit, Policies, Recorded};
+use belay_engine::{Audience, Audit, Policies, Recorded};
 use belay_runtime::internal::now;
 use serde_json::Value as Json;
 
@@ -100,7 +100,8 @@ impl Gate {
 
     /// Judges `call` on what came before it. Only [`Ruling::Allow`](crate::Ruling) is permission.
     ///
-    /// `request` gives the principal, the inputs and any facts, which are taken on trust.
+    /// `request` gives the principal, the inputs and any facts, which are taken on trust. The verdict's messages
+    /// can be passed on to a model: they show no more of a `hidden` fact than a live run would.
     pub fn decide(&self, request: &Request, history: &[Turn], call: &ToolCall) -> Result<Verdict, Error> {
         let catalog = self.agent.parts().0.clone();
         let start = request.clone().into_start();
@@ -115,7 +116,13 @@ impl Gate {
                 }
             }
         }
-        Ok(audit.call(&Recorded { result: None, ..call.recorded() }).verdict)
+        let mut verdict = audit.call(&Recorded { result: None, ..call.recorded() }).verdict;
+        for finding in verdict.deny.iter_mut().chain(&mut verdict.ask).chain(&mut verdict.warn) {
+            // A rule that gives only a string is named by it.
+            finding.rule = audit.disclose(&finding.rule, Audience::Model);
+            finding.message = audit.disclose(&finding.message, Audience::Model);
+        }
+        Ok(verdict)
     }
 }
 

@@ -49,7 +49,7 @@ fn the_printed_outcome_typed_twice_does_not_settle_the_next_write() {
     let model = Server::new([pays(10), pays(20)]);
     let bank = Server::new([Response::Close, Response::Close]);
     let project = payer("std:secrets", &model, &bank);
-    let done = instruction(&project.belay("run a.agent --message pay").exits(3));
+    let done = instruction(&project.belay("run a.agent --message pay").exits(3).says("may have happened"));
 
     project.belay(&done).exits(3).says("20");
     project.belay(&done).exits(2).says("no longer waiting");
@@ -64,6 +64,7 @@ fn a_wait_is_named_by_its_whole_id_too_and_needs_a_reply() {
     let report = project.json("run a.agent --message pay", 3);
     let wait = report["waiting"]["id"].as_str().unwrap();
 
+    project.belay("resume last --outcome done").exits(2).says(&format!("--approve or --reject, with --for {wait}"));
     project.belay(&format!("resume last --for {wait}")).exits(2).says("add --approve");
     project.belay(&format!("resume last --approve --for {wait}")).exits(3);
     assert_eq!(amounts_paid(&bank), [10]);
@@ -105,4 +106,16 @@ fn a_file_that_is_no_image_or_pdf_is_not_attached_and_starts_no_run() {
     project.write("notes.txt", "Hello").belay("run a.agent --attach notes.txt").exits(2).says("is not a PNG");
     project.belay("run a.agent --attach absent.png").exits(2).says("does not exist");
     assert_eq!(project.json("runs", 0), json!({ "runs": [] }));
+}
+
+#[test]
+fn the_printed_not_done_typed_twice_does_not_send_a_write_a_third_time() {
+    let model = Server::new([pays(10)]);
+    let bank = Server::new([Response::Close, Response::Close, Response::Close]);
+    let project = payer("std:secrets", &model, &bank);
+    let not_done = instruction(&project.belay("run a.agent --message pay").exits(3)).replace("done", "not-done");
+
+    project.belay(&not_done).exits(3).says("as a person says");
+    project.belay(&not_done).exits(2).says("no longer waiting");
+    assert_eq!(amounts_paid(&bank), [10, 10]);
 }

@@ -67,6 +67,12 @@ impl Story {
                 row(BAD, "failed", self.outcome(*call, error) + effect)
             }
             Event::OutcomeUnknown { call, error, .. } => row(WARY, "unknown", self.outcome(*call, error)),
+            Event::Disproved { call, by_person: true } => {
+                row(NOTED, "not done", format!("{}, as a person says", self.title(*call)))
+            }
+            Event::Disproved { call, by_person: false } if self.is_full() => {
+                row(DIM, "not done", format!("the last attempt at {} did nothing", self.title(*call)))
+            }
             Event::Held { call, .. } => row(WARY, "held", format!("the result of {}", self.title(*call))),
             _ => return None,
         })

@@ -22,6 +22,12 @@ impl Story {
             Event::RungSpent { why, .. } => row(WARY, "no replan", self.words(why)),
             Event::Probing { action: Some(action), .. } => row(NOTED, "trying", format!("{action}, by its probe")),
             Event::WritesReviewed { undo, standing } => self.writes(undo, standing),
+            Event::ReadsReviewed { reopened, .. } => reopened
+                .iter()
+                .map(|call| {
+                    row(WARY, "reopened", format!("{}, let through on a fact since corrected", self.title(*call)))
+                })
+                .collect(),
             Event::UndoneByHand { call } => row(NOTED, "undone", format!("{}, by a person", self.title(*call))),
             Event::Corrected { alarm, remedy, .. } => self.correction(alarm, remedy),
             _ => return None,

@@ -175,6 +175,9 @@ impl Story {
             }
             Event::Widened { need } => row(NOTED, "more tools", format!("are asked for: {}", self.words(need))),
             Event::Summarized { text: Some(text) } => row(DIM, "summary", self.words(text)),
+            Event::ProfilesRuledOut { profiles } => {
+                row(WARY, "ruled out", format!("{}, for this question", profiles.join(", ")))
+            }
             Event::ModelSkipped { why } => row(WARY, "not asked", why),
             Event::Told { text } => row(WARY, "told model", self.words(text)),
             Event::Scored { score, reason, .. } => row(NOTED, "judged", format!("{score}: {}", self.words(reason))),

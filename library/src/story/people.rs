@@ -1,6 +1,6 @@
 //! What people said and were asked, and what is remembered of them.
 
-use belay_engine::log::{Event, Memory};
+use belay_engine::log::{Claim, Event, Memory};
 use belay_ir::text;
 
 use super::Story;
@@ -20,6 +20,15 @@ impl Story {
             Event::MessageSorted { refused, .. } => {
                 refused.iter().map(|why| row(WARY, "not applied", self.words(why))).collect()
             }
+            Event::Attached { attachments } => {
+                row(NOTED, "attached", text::list(attachments.iter().map(|file| &file.name), self.most(8)))
+            }
+            Event::Claimed { claim } => {
+                row(WARY, "to confirm", format!("{}, which is not in the user's words", claimed(claim)))
+            }
+            Event::ClaimSettled { confirmed: true } => row(NOTED, "confirmed", "by the user"),
+            Event::ClaimSettled { confirmed: false } => row(NOTED, "not applied", "the user did not confirm it"),
+            Event::PrincipalChanged { principal } => row(NOTED, "acts for", self.words(&principal.to_string())),
             Event::NewTask { .. } => {
                 row(NOTED, "new task", "the message asks for something else, so a new run takes it")
             }
@@ -43,6 +52,9 @@ impl Story {
             Event::Doubted { facts } => {
                 row(WARY, "doubted", format!("{}, from memory, to be read afresh", text::list(facts, self.most(8))))
             }
+            Event::Restored { call } => {
+                row(DIM, "restored", format!("what was remembered before {}", self.title(*call)))
+            }
             Event::Expired { facts } => row(WARY, "expired", text::list(facts, self.most(8))),
             _ => return None,
         })
@@ -54,5 +66,13 @@ impl Story {
 
     fn memories(&self, memories: &[Memory]) -> String {
         text::list(memories.iter().map(|memory| &memory.fact), self.most(8))
+    }
+}
+
+fn claimed(claim: &Claim) -> String {
+    match claim {
+        Claim::Set { fact, value } => format!("{fact} = {}", value.brief()),
+        Claim::Answer { value, .. } => format!("the answer {}", value.brief()),
+        Claim::Lift { constraint } => format!("lifting {constraint}"),
     }
 }

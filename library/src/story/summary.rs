@@ -46,6 +46,9 @@ pub fn summary(report: &Report) -> String {
     for write in &report.standing {
         lines += &row(BAD, "stands", write);
     }
+    for write in &report.unknown {
+        lines += &row(WARY, "unknown", format!("{write} may have happened"));
+    }
     if let Some(waiting) = &report.waiting {
         lines += &row(BOLD, "asks", question(waiting));
     } else if let Some(reply) = &report.reply {

@@ -101,3 +101,28 @@ async fn an_evaluation_can_be_spawned_and_gives_its_metrics() {
     assert!(evaluation.passed());
     assert_eq!(evaluation.metrics.get(Metric::TaskSuccess), Some(1.0));
 }
+
+#[test]
+fn the_gates_messages_do_not_show_a_hidden_fact() {
+    let folder = tempfile::tempdir().unwrap();
+    let agent = r#"belay 1
+agent a {
+  policy "p.rego"
+  fact floor: number { hidden }
+  action read_floor() -> number { effect read; via host; provides floor = result }
+  action offer(price: number) { effect write; via host }
+}"#;
+    let rule = r#"package belay.call
+deny contains sprintf("the floor is %v", [input.facts.floor]) if {
+    input.action.name == "offer"
+    input.args.price < input.facts.floor
+}"#;
+    std::fs::write(folder.path().join("a.agent"), agent).unwrap();
+    std::fs::write(folder.path().join("p.rego"), rule).unwrap();
+    let gate = Project::open(folder.path()).unwrap().gate(None).unwrap();
+
+    let request = Request::new().fact("floor", json!(48213));
+    let verdict = gate.decide(&request, &[], &ToolCall::new("offer", json!({ "price": 5 }))).unwrap();
+    let said = format!("{verdict:?}");
+    assert!(said.contains("the floor is") && !said.contains("48213"), "{said}");
+}

@@ -51,8 +51,9 @@ pub enum BadInput {
     UnknownConstraint { name: String, fix: String },
     #[error("{0} takes the `admin` role")]
     AdminOnly(&'static str),
-    #[error("{}", not_waiting(*.0))]
-    NotWaiting(Option<WaitKind>),
+    /// With the kind and the id of what it does wait for.
+    #[error("{}", not_waiting(.0.as_ref()))]
+    NotWaiting(Option<(WaitKind, String)>),
     #[error("the run is no longer waiting for {0}: it was answered, or the run has changed; look at it again")]
     StaleWait(String),
     #[error("the run is not waiting for a call")]
@@ -71,18 +72,18 @@ pub enum BadInput {
     Bug(#[from] Inconsistency),
 }
 
-fn not_waiting(waits_for: Option<WaitKind>) -> &'static str {
-    match waits_for {
-        Some(WaitKind::Question) => "the run is waiting for an answer; give --answer",
-        Some(WaitKind::Message) => "the run is waiting for a message; give --message",
-        Some(WaitKind::Approval) => "the run is waiting for approval; give --approve or --reject",
-        Some(WaitKind::Outcome) => {
-            "the run is waiting to hear whether a write happened; give --outcome done or --outcome not-done"
-        }
-        None => {
-            "the run is not waiting for that; resume it with no flag, or change something with --correct or --message"
-        }
-    }
+fn not_waiting(waits_for: Option<&(WaitKind, String)>) -> String {
+    let Some((kind, id)) = waits_for else {
+        return "the run is not waiting for that; resume it with no flag, or change something with --correct or --message"
+            .into();
+    };
+    let wanted = match kind {
+        WaitKind::Message => return "the run is waiting for a message; give --message".into(),
+        WaitKind::Question => "for an answer; give --answer",
+        WaitKind::Approval => "for approval; give --approve or --reject",
+        WaitKind::Outcome => "to hear whether a write happened; give --outcome done or --outcome not-done",
+    };
+    format!("the run is waiting {wanted}, with --for {id}")
 }
 
 /// A log that no run could have written.

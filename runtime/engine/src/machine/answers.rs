@@ -126,7 +126,7 @@ fn reply_to(journal: &mut Journal, reply: Answer, wait: Option<Wait>) -> Result<
         // A person has finished the work of a sub-agent that stopped, or has undone a write by hand.
         (Answer::Done(result), None) if let Some(call) = at_work => it_happened(journal, call, result)?,
         (Answer::Done(None), None) if let Some(call) = to_undo => journal.emit(Event::UndoneByHand { call }),
-        (_, wait) => return Err(BadInput::NotWaiting(wait.map(|wait| wait.kind))),
+        (_, wait) => return Err(BadInput::NotWaiting(wait.map(|wait| (wait.kind, wait.id.clone())))),
     }
     Ok(())
 }
