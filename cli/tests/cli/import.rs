@@ -270,3 +270,17 @@ fn a_swagger_form_is_imported_unless_it_needs_a_file() {
         ],
     );
 }
+
+#[test]
+fn a_reply_that_must_say_ok_is_a_failure_when_it_does_not() {
+    let success = json!({ "required": ["ok"], "properties": { "ok": { "type": "boolean", "enum": [true] } } });
+    let operation = json!({ "operationId": "send", "responses": { "200": { "schema": success } } });
+    let project = Project::new();
+    let document = json!({ "swagger": "2.0", "paths": { "/say": { "get": operation } } });
+    import(project.write("chat.json", document.to_string()), &["chat.json"]);
+    let service = Server::new([sends(json!({ "ok": false, "error": "not_authed" }))]);
+    let model = Server::new([model_picks("send", json!({})), crate::server::model_says("It failed.")]);
+    project.write("belay.toml", service.as_server("chat") + &model.as_model("openai"));
+    project.write("a.agent", "belay 1\nimport \"tools.agent\"\nagent a { use #chat }");
+    project.belay("run a.agent --message go").exits(3).says("the action reported an error");
+}

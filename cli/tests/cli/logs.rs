@@ -9,6 +9,9 @@ use crate::project::{Project, repository};
 /// Runs a writer of `cli/tests/logs`, and audits the `count` logs that it writes.
 fn assert_same_verdicts(interpreter: &str, writer: &str, count: usize) {
     let project = Project::example("support");
+    // Some shapes have no way to mark a result as a failure.
+    let telling = "effect irreversible\nfails when starts_with(raw, \"Error\")";
+    project.write("support.agent", project.read("support.agent").replace("effect irreversible", telling));
     let writer = repository().join("cli/tests/logs").join(writer);
     let ran = Command::new(interpreter).arg(writer).current_dir(project.path("")).output().unwrap();
     assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));

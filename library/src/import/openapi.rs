@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::declaration::{Declaration, Field, Obstacle, Tool};
 use super::identifier;
-use super::schema::{flattened, follow, items, kinds, properties, required_at};
+use super::schema::{choices, flattened, follow, items, kinds, properties, required_at};
 use super::types::Types;
 
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -95,13 +95,23 @@ impl<'a> Operation<'a, '_> {
         if self.is_form {
             via += " form";
         }
-        let result = self.result().map(|schema| self.types.result(&schema, &mut self.notes));
+        let schema = self.result();
+        let result = schema.as_ref().map(|schema| self.types.result(schema, &mut self.notes));
+        let fails_when = schema.and_then(|schema| self.failure_test(&schema));
         if self.own["deprecated"] == true {
             self.notes.push("It is deprecated.".into());
         }
         let mut words: Vec<&str> = ["summary", "description"].iter().filter_map(|key| self.own[key].as_str()).collect();
         words.dedup();
-        Ok(Declaration { description: words.join("\n"), params: self.params, result, effect, via, notes: self.notes })
+        Ok(Declaration {
+            description: words.join("\n"),
+            params: self.params,
+            result,
+            effect,
+            via,
+            fails_when,
+            notes: self.notes,
+        })
     }
 
     fn has_body(&self) -> bool {
@@ -261,6 +271,19 @@ impl<'a> Operation<'a, '_> {
             }
         }
         options.iter().any(|schema| **schema != nothing).then(|| json!({ "anyOf": options }))
+    }
+
+    /// Slack and others answer a failure with 200 too, and say that a success must have `ok: true`. Every field of an
+    /// imported result is optional, so such a failure would otherwise fit it.
+    fn failure_test(&self, result: &Json) -> Option<String> {
+        let [success] = items(&result["anyOf"]) else { return None };
+        let success = flattened(self.document, success);
+        let must_be_true = |name: &&str| {
+            let property = follow(self.document, &success["properties"][name]);
+            required_at(&success, name).is_some() && choices(property) == [true]
+        };
+        let flag = ["ok", "success"].into_iter().find(must_be_true)?;
+        Some(format!("result.{flag} == false"))
     }
 
     /// The path as a string of the language. A name in it that is not declared becomes a parameter too.
