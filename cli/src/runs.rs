@@ -7,6 +7,7 @@ use belay::Report;
 use belay::runs::{Difference, Listed};
 use belay::story::{self, Detail, Story};
 use belay_engine::log::Record;
+use belay_engine::{Audience, EventFeed};
 use belay_ir::{Value, text};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
@@ -64,7 +65,9 @@ pub(crate) fn show(run: &str, shared: &Shared) -> Outcome {
             let rests_on: Json = grounds.iter().map(ToString::to_string).collect();
             evidence.insert(fact.to_string(), json!({ "source": source, "rests_on": rests_on }));
         }
-        terminal::out_json(&Shown { report: run.report(), evidence, events: &stored.records })?;
+        let mut feed = EventFeed::new(stored.catalog.clone(), Audience::Admin);
+        let events: Vec<Record> = stored.records.iter().map(|record| feed.render(record)).collect();
+        terminal::out_json(&Shown { report: run.report(), evidence, events: &events })?;
     } else {
         let mut story = Story::new(Detail::Full);
         let told: String = stored.records.iter().map(|record| story.tell(&record.event)).collect();
