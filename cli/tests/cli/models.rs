@@ -132,8 +132,78 @@ fn a_missing_key_is_reported_before_the_run_starts() {
     project.belay("run a.agent").exits(2).says("BELAY_UNSET_KEY is not set");
 }
 
+/// A reply from the files that the providers' own tests use.
+fn sample(name: &str) -> Response {
+    let text =
+        std::fs::read_to_string(repository().join(format!("runtime/models/tests/replies/{name}.jsonl"))).unwrap();
+    Response::Send(200, text.lines().next().unwrap().into())
+}
+
+fn conversation(config: String) -> Project {
+    let project = Project::new();
+    let action = "action look_up(word: string, id: number) -> string { effect read; via eval args.word }";
+    project.write("a.agent", format!("belay 1\nagent a {{\n{action}\n}}")).write("belay.toml", config);
+    project
+}
+
 fn with_spare(usual: &Server, provider: &str, spare: &Server) -> String {
     usual.as_model(provider) + "fallback = \"spare\"\n" + &spare.as_model("deepseek").replace("default", "spare")
+}
+
+#[test]
+fn reasoning_outlives_the_process_goes_only_to_its_profile_and_is_shown_to_nobody() {
+    let down = Response::Send(401, "{}".into());
+    let claude = Server::new([sample("anthropic-call"), down, sample("anthropic-answer")]);
+    let spare = Server::new([model_says("A drink.")]);
+    let project = conversation(with_spare(&claude, "anthropic", &spare));
+    let mut shown = project.belay("run a.agent --message Tea?").exits(3).says("A drink.").out;
+    shown += &project.belay("resume last --message Again?").exits(3).says("一种饮料").out;
+    assert_eq!(claude.received()[2].body["messages"][1]["content"][0]["signature"], "c2lnbmVk");
+    let to_spare = spare.received()[0].body.to_string();
+    assert!(to_spare.contains("look_up") && !to_spare.contains("c2lnbmVk") && !to_spare.contains("private thought"));
+    for command in ["show last", "show last --format json", "replay last --format json"] {
+        shown += &project.belay(command).out;
+    }
+    assert!(!shown.contains("private thought") && !shown.contains("c2lnbmVk"));
+}
+
+fn refusal() -> Response {
+    sends(json!({ "content": [], "stop_reason": "refusal", "stop_details": { "explanation": "It may do harm." } }))
+}
+
+#[test]
+fn a_refusal_goes_to_the_fallback_or_stops_the_run_with_its_reason() {
+    let (claude, spare) = (Server::new([refusal(), refusal()]), Server::new([model_says("A drink.")]));
+    conversation(with_spare(&claude, "anthropic", &spare))
+        .belay("run a.agent --message Tea?")
+        .exits(3)
+        .says("A drink.");
+    conversation(claude.as_model("anthropic")).belay("run a.agent --message Tea?").exits(1).says("It may do harm.");
+    assert_eq!(claude.received().len(), 2);
+}
+
+#[test]
+fn a_reply_that_thinking_used_up_stops_the_run_and_names_the_key() {
+    let model = Server::new([(); 12].map(|()| openai(json!({ "reasoning_content": "Hm." }), "length")));
+    asking(&model, "deepseek", "max_tokens = 50").belay("run a.agent").exits(1).says("max_tokens");
+    assert!(model.received().len() <= 2);
+}
+
+#[test]
+fn a_model_is_told_why_its_malformed_call_was_not_used() {
+    let malformed = json!({ "error": { "code": "tool_use_failed", "message": "n is missing" } });
+    let model = Server::new([Response::Send(400, malformed.to_string()), model_picks("act", json!({ "n": 1 }))]);
+    asking(&model, "groq", "").json("run a.agent", 0);
+    assert!(model.received()[1].body.to_string().contains("n is missing"));
+}
+
+#[test]
+fn an_agent_with_more_actions_than_its_provider_takes_is_offered_as_many_as_fit() {
+    let model = Server::new([model_says("Hello.")]);
+    let actions: String = (0..200).map(|n| format!("action a{n}(x: string) {{ effect read; via model }}\n")).collect();
+    let project = conversation(model.as_model("openai"));
+    project.write("a.agent", format!("belay 1\nagent a {{\n{actions}}}")).belay("run a.agent --message Hi").exits(3);
+    assert_eq!(model.received()[0].body["tools"].as_array().unwrap().len(), 128);
 }
 
 #[test]
