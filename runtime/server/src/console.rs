@@ -3,8 +3,8 @@
 use axum::Router;
 use axum::http::header;
 use axum::routing::get;
-use belay_engine::Run;
 use belay_engine::log::Event;
+use belay_engine::{Audience, EventFeed, Run};
 use belay_runtime::Error;
 use belay_runtime::internal::Stored;
 use serde_json::{Map, Value as Json, json};
@@ -74,6 +74,8 @@ pub fn file_of_run(stored: &Stored) -> Result<String, Error> {
     let prompt =
         |at: &usize| Some((at.to_string(), belay_engine::prompt_of(stored.catalog.clone(), &records[..=*at])?));
     let prompts: Map<_, _> = positions(asks_a_model).iter().rev().take(MOST_MOMENTS).filter_map(prompt).collect();
+    let mut feed = EventFeed::new(stored.catalog.clone(), Audience::Admin);
+    let records: Vec<_> = records.iter().map(|record| feed.render(record)).collect();
     Ok(file(&json!({ "run": { "id": stored.id, "records": records, "states": states, "prompts": prompts } })))
 }
 

@@ -52,6 +52,19 @@ fn a_hidden_value_reaches_only_an_admin_by_any_route() {
 }
 
 #[test]
+fn a_decisions_findings_quote_no_hidden_value() {
+    let rules = r#"package belay.call
+deny contains sprintf("score of %v", [input.facts.score]) if input.action.name == "file"
+warn contains {"rule": "risky", "message": sprintf("%v is high", [input.facts.score])} if input.action.name == "file"
+"#;
+    let project = Project::new();
+    let served = Served::new(project.write("a.agent", DESK).write("rules.rego", rules), &[]);
+    let question = json!({ "action": "file", "args": { "score": 87_654_321 }, "facts": { "score": 87_654_321 } });
+    let decision = served.post("/v1/decide", question).is(200).to_string();
+    assert!(decision.contains("score of") && decision.contains("is high") && !decision.contains(SCORE), "{decision}");
+}
+
+#[test]
 fn a_hidden_value_is_in_no_trace() {
     let (project, collector) = (Project::new(), Server::new([sends(json!({}))]));
     project.write("a.agent", DESK.replace("policy \"rules.rego\"", ""));

@@ -2,7 +2,7 @@
 
 use axum::extract::State;
 use axum::{Extension, Json};
-use belay_engine::{Audit, Finding, Recorded, Start};
+use belay_engine::{Audience, Audit, Finding, Recorded, Start, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -89,7 +89,7 @@ pub(super) async fn decide(
         ..Start::default()
     };
     let call = Recorded { action: &question.action, arguments: Ok(question.args.0), result: None };
-    let judge = |mut audit: Audit| recall(&mut audit, question.history).map(|()| audit.call(&call).verdict);
+    let judge = |mut audit: Audit| recall(&mut audit, question.history).map(|()| verdict_on(&mut audit, &call));
     let verdict = service.compute(|| service.suppose(&revision, agent, &start, judge)).await??;
     Ok(Json(Decision {
         verdict: verdict.ruling().name(),
@@ -98,6 +98,17 @@ pub(super) async fn decide(
         findings: verdict.grounds().into(),
         warnings: verdict.warn,
     }))
+}
+
+/// The caller hands a finding to its model, so it quotes no hidden value, whatever the caller's own role.
+fn verdict_on(audit: &mut Audit, call: &Recorded) -> Verdict {
+    let mut verdict = audit.call(call).verdict;
+    for finding in verdict.deny.iter_mut().chain(&mut verdict.ask).chain(&mut verdict.warn) {
+        // A rule that gives only a string is named by it.
+        finding.rule = audit.disclose(&finding.rule, Audience::Model);
+        finding.message = audit.disclose(&finding.message, Audience::Model);
+    }
+    verdict
 }
 
 fn recall(audit: &mut Audit, history: Vec<Earlier>) -> Outcome<()> {
