@@ -161,7 +161,7 @@ fn reasoning_outlives_the_process_goes_only_to_its_profile_and_is_shown_to_nobod
     assert_eq!(claude.received()[2].body["messages"][1]["content"][0]["signature"], "c2lnbmVk");
     let to_spare = spare.received()[0].body.to_string();
     assert!(to_spare.contains("look_up") && !to_spare.contains("c2lnbmVk") && !to_spare.contains("private thought"));
-    for command in ["show last", "show last --format json", "replay last --format json"] {
+    for command in ["show last", "show last --format json", "show last --html", "replay last --format json"] {
         shown += &project.belay(command).out;
     }
     assert!(!shown.contains("private thought") && !shown.contains("c2lnbmVk"));
