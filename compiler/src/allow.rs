@@ -21,10 +21,8 @@ pub enum Level {
 pub struct Levels(BTreeMap<Code, Level>);
 
 impl Levels {
-    /// The error is the cause and the fix.
-    pub fn set(&mut self, name: &str, level: Level) -> Result<(), String> {
-        let code = adjustable(name).map_err(|(problem, fix)| format!("{problem}; {fix}"))?;
-        self.0.insert(code, level);
+    pub fn set(&mut self, name: &str, level: Level) -> Result<(), NotAdjustable> {
+        self.0.insert(adjustable(name)?, level);
         Ok(())
     }
 
@@ -40,19 +38,27 @@ impl Levels {
     }
 }
 
-fn adjustable(name: &str) -> Result<Code, (String, String)> {
+/// A name that is not that of a lint whose level can be set.
+#[derive(Debug, thiserror::Error)]
+#[error("{problem}; {fix}")]
+pub struct NotAdjustable {
+    problem: String,
+    fix: String,
+}
+
+fn adjustable(name: &str) -> Result<Code, NotAdjustable> {
     match Code::ALL.iter().find(|code| code.about().name == name) {
         Some(code) if code.about().can_be_allowed => Ok(*code),
-        Some(_) => Err((
-            format!("`{name}` is always an error, since nothing can run with it"),
-            "remove this, and mend what it reports".into(),
-        )),
+        Some(_) => Err(NotAdjustable {
+            problem: format!("`{name}` is always an error, since nothing can run with it"),
+            fix: "remove this, and mend what it reports".into(),
+        }),
         None => {
             let near = text::nearest(&name.replace('_', "-"), Code::ALL.iter().map(|code| code.about().name));
-            Err((
-                format!("there is no lint `{name}`"),
-                near.map_or("`belay explain` lists them".into(), |near| format!("did you mean `{near}`?")),
-            ))
+            Err(NotAdjustable {
+                problem: format!("there is no lint `{name}`"),
+                fix: near.map_or("`belay explain` lists them".into(), |near| format!("did you mean `{near}`?")),
+            })
         }
     }
 }
@@ -90,7 +96,7 @@ impl Allowed {
                 let start = comment.start + text.find(name).unwrap_or(0);
                 match adjustable(name) {
                     Ok(code) => self.0.entry((at.source.name.clone(), code)).or_default().push(covered),
-                    Err((problem, fix)) => {
+                    Err(NotAdjustable { problem, fix }) => {
                         at.error(Code::UnknownName, Span::new(start, start + name.len()), problem, fix)
                     }
                 }

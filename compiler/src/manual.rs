@@ -17,8 +17,15 @@ pub fn topics() -> Vec<[String; 3]> {
         .collect()
 }
 
-/// A code or a ready-made policy, in Markdown. The error is the cause and the fix.
-pub fn explain(topic: &str) -> Result<String, String> {
+#[derive(Debug, thiserror::Error)]
+#[error("there is no code `{topic}`; {fix}")]
+pub struct UnknownTopic {
+    topic: String,
+    fix: String,
+}
+
+/// A code or a ready-made policy, in Markdown.
+pub fn explain(topic: &str) -> Result<String, UnknownTopic> {
     let name = topic.to_lowercase().replace('_', "-");
     let policy = || {
         belay_policy::ready_made()
@@ -29,10 +36,8 @@ pub fn explain(topic: &str) -> Result<String, String> {
     all_codes().find(|about| about.name == name).map(section).or_else(policy).ok_or_else(|| {
         let topics = topics();
         let near = text::nearest(&name, topics.iter().map(|[name, ..]| name.as_str()));
-        format!(
-            "there is no code `{topic}`; {}",
-            near.map_or("`belay explain` lists them".into(), |near| format!("did you mean `{near}`?"))
-        )
+        let fix = near.map_or("`belay explain` lists them".into(), |near| format!("did you mean `{near}`?"));
+        UnknownTopic { topic: topic.into(), fix }
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use belay_ir::{Field, Type};
+use belay_ir::{Field, Name, Type};
 
 pub(crate) fn is_text(ty: &Type) -> bool {
     matches!(ty.present(), Type::String(_) | Type::Enum(_) | Type::Json)
@@ -21,34 +21,47 @@ pub(crate) fn item_of(ty: &Type) -> Option<Type> {
     }
 }
 
-/// Whether a value of type `from` can be stored as `to`. The error says which part cannot.
-pub(crate) fn assign(from: &Type, to: &Type) -> Result<(), String> {
+/// The part of one type that cannot be stored as another.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Misfit {
+    #[error("expected {to}, found {from}")]
+    Kind { from: Type, to: Type },
+    #[error("the field `{0}` is missing")]
+    MissingField(Name),
+    #[error("in its items, {0}")]
+    InItems(Box<Misfit>),
+    #[error("in the field `{0}`, {1}")]
+    InField(Name, Box<Misfit>),
+}
+
+/// Whether a value of type `from` can be stored as `to`.
+pub(crate) fn assign(from: &Type, to: &Type) -> Result<(), Box<Misfit>> {
     match (from.present(), to.present()) {
         (Type::Json, _) | (_, Type::Json) | (Type::Bool, Type::Bool) | (Type::Time, Type::Time) => Ok(()),
         (Type::Int(_), Type::Int(_) | Type::Number(_))
         | (Type::Number(_), Type::Number(_))
         | (Type::Duration(_), Type::Duration(_)) => Ok(()),
         (Type::Enum(some), Type::Enum(others)) if !some.iter().any(|name| others.contains(name)) => {
-            Err(format!("expected {to}, found {from}"))
+            Err(Misfit::Kind { from: from.clone(), to: to.clone() }.into())
         }
         (Type::String(_) | Type::Enum(_), Type::String(_) | Type::Enum(_)) => Ok(()),
         (Type::List(from), Type::List(to)) | (Type::Map(from), Type::Map(to)) => {
-            assign(from, to).map_err(|inner| format!("in its items, {inner}"))
+            assign(from, to).map_err(|inner| Misfit::InItems(inner).into())
         }
         (Type::Record(fields), Type::Map(to)) => fields.iter().try_for_each(|field| assign_field(field, to)),
         (Type::Record(given), Type::Record(wanted)) => {
             wanted.iter().try_for_each(|field| match given.iter().find(|g| g.name == field.name) {
                 Some(given) => assign_field(given, &field.ty),
                 None if field.ty.is_optional() => Ok(()),
-                None => Err(format!("the field `{}` is missing", field.name)),
+                None => Err(Misfit::MissingField(field.name.clone()).into()),
             })
         }
-        _ => Err(format!("expected {to}, found {from}")),
+        _ => Err(Misfit::Kind { from: from.clone(), to: to.clone() }.into()),
     }
 }
 
-fn assign_field(field: &Field, to: &Type) -> Result<(), String> {
-    assign(&field.ty, to).map_err(|inner| format!("in the field `{}`, {inner}", field.name))
+fn assign_field(field: &Field, to: &Type) -> Result<(), Box<Misfit>> {
+    assign(&field.ty, to).map_err(|inner| Misfit::InField(field.name.clone(), inner).into())
 }
 
 /// One type that holds the values of both, if they are of one kind.

@@ -106,7 +106,7 @@ fn check_call(call: &SubCall, action: &Action, callee: &Lowered) {
     for param in &action.params {
         let problem = sub.input(&param.field.name).map_or_else(
             || Some("it has no such input".into()),
-            |input| relate::assign(&param.field.ty, &input.field.ty).err(),
+            |input| relate::assign(&param.field.ty, &input.field.ty).err().map(|misfit| misfit.to_string()),
         );
         if let Some(problem) = problem {
             refuse(

@@ -176,10 +176,19 @@ pub enum Clause {
 
 #[derive(Debug)]
 pub enum Via {
-    Http { server: Name, method: Name, path: Text, form: Option<Span> },
-    Mcp { server: Name, tool: Text },
+    Http {
+        server: Name,
+        method: Name,
+        path: Text,
+        form: Option<Span>,
+    },
+    Mcp {
+        server: Name,
+        tool: Text,
+    },
     Command(Vec<Text>),
-    File(Text),
+    /// A transport's word, and its address.
+    Address(String, Text),
     Eval(Expr),
     User(Text),
     Model,

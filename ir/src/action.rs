@@ -182,13 +182,28 @@ impl Effect {
 }
 
 impl Via {
+    /// A transport that is written as a word and an address, as in `via file "data/{args.name}.json"`.
+    pub fn at(transport: &str, address: Vec<Expr>) -> Option<Self> {
+        match transport {
+            "file" => Some(Self::File(address)),
+            _ => None,
+        }
+    }
+
+    /// The reverse of [`Via::at`].
+    pub fn address(&self) -> Option<(&'static str, &[Expr])> {
+        match self {
+            Self::File(address) => Some(("file", address)),
+            _ => None,
+        }
+    }
+
     pub fn exprs(&self) -> Vec<&Expr> {
         match self {
             Self::Http { path, headers, .. } => path.iter().chain(headers.iter().map(|(_, value)| value)).collect(),
-            Self::File(parts) => parts.iter().collect(),
             Self::Command(words) => words.iter().flatten().collect(),
             Self::Eval(expr) | Self::User(expr) => vec![expr],
-            Self::Mcp { .. } | Self::Model | Self::Agent(_) | Self::Host => Vec::new(),
+            other => other.address().into_iter().flat_map(|(_, parts)| parts).collect(),
         }
     }
 }

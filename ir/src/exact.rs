@@ -76,40 +76,43 @@ impl Value {
         }
     }
 
-    /// The digits of a number that a float would change. A quotient without end, such as a third, has none worth
-    /// keeping beyond a float's.
-    fn long_digits(&self) -> Option<String> {
-        match self {
-            _ if self.fits_a_float() => None,
-            Self::Number(number) => {
-                let number = number.normalize();
-                let is_full = number.scale() == DECIMAL_DIGITS
-                    || number.mantissa().unsigned_abs() >= 10_u128.pow(DECIMAL_DIGITS - 1);
-                (number.is_integer() || !is_full).then(|| number.to_string())
-            }
-            Self::Wide(digits) => Some(digits.to_string()),
-            _ => None,
-        }
+    /// Whether this looks like a quotient without end, such as a third, which arithmetic has rounded already.
+    fn is_endless(&self) -> bool {
+        let Self::Number(number) = self else { return false };
+        let number = number.normalize();
+        let is_full =
+            number.scale() == DECIMAL_DIGITS || number.mantissa().unsigned_abs() >= 10_u128.pow(DECIMAL_DIGITS - 1);
+        is_full && !number.is_integer()
     }
 
-    /// Plain JSON, for a receiver that takes nothing else. It refuses a number that it would round.
+    /// The digits of a number that a float would change.
+    fn long_digits(&self) -> Option<String> {
+        (!self.fits_a_float()).then(|| self.to_text())
+    }
+
+    /// Plain JSON, for a receiver that takes nothing else. It refuses a number that it would round, but for a
+    /// quotient without end.
     pub fn to_json_exactly(&self) -> Result<Json, InexactNumber> {
-        self.map_long_numbers(&|digits| Err(InexactNumber(digits)))
+        self.map_long_numbers(&|number| match number.is_endless() {
+            true => Ok(number.to_json()),
+            false => Err(InexactNumber(number.to_text())),
+        })
     }
 
     /// Plain JSON in which a number that it would round is `{"$number": "123…"}`. A field that is serialised with
     /// [`exact_json`] writes that as the number again.
     pub fn to_tagged_json(&self) -> Json {
-        self.map_long_numbers(&|digits| Ok(json!({ TAG: digits }))).unwrap_or_default()
+        self.map_long_numbers(&|number| Ok(json!({ TAG: number.to_text() }))).unwrap_or_default()
     }
 
-    fn map_long_numbers(&self, long: &dyn Fn(String) -> Result<Json, InexactNumber>) -> Result<Json, InexactNumber> {
+    fn map_long_numbers(&self, long: &dyn Fn(&Self) -> Result<Json, InexactNumber>) -> Result<Json, InexactNumber> {
         match self {
             Self::List(items) => items.iter().map(|item| item.map_long_numbers(long)).collect(),
             Self::Map(fields) => {
                 fields.iter().map(|(name, item)| Ok((name.to_string(), item.map_long_numbers(long)?))).collect()
             }
-            plain => plain.long_digits().map_or_else(|| Ok(plain.to_json()), long),
+            plain if plain.fits_a_float() => Ok(plain.to_json()),
+            number => long(number),
         }
     }
 

@@ -166,10 +166,15 @@ impl Pattern {
     }
 }
 
-impl TryFrom<String> for Pattern {
-    type Error = String;
+/// Shows only the cause, since the caller shows the pattern.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))]
+pub struct BadPattern(regex::Error);
 
-    fn try_from(source: String) -> Result<Self, String> {
+impl TryFrom<String> for Pattern {
+    type Error = BadPattern;
+
+    fn try_from(source: String) -> Result<Self, BadPattern> {
         // As in JSON Schema, `\d` and `\w` are ASCII: a full-width digit must not pass for a date.
         let mut portable = String::new();
         let mut in_class = false;
@@ -186,12 +191,8 @@ impl TryFrom<String> for Pattern {
                 }
             }
         }
-        match regex::Regex::new(&portable) {
-            Ok(regex) => Ok(Self(std::sync::Arc::new((source, regex)))),
-            Err(error) => {
-                Err(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned())
-            }
-        }
+        let regex = regex::Regex::new(&portable).map_err(BadPattern)?;
+        Ok(Self(std::sync::Arc::new((source, regex))))
     }
 }
 

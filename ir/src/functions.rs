@@ -6,11 +6,11 @@ use std::collections::HashSet;
 use rust_decimal::RoundingStrategy;
 use rust_decimal::prelude::ToPrimitive;
 
-use crate::operators::{apply, contains, order};
+use crate::operators::{EvalError, apply, contains, order};
 use crate::time::Duration;
-use crate::{BinaryOp, Decimal, Function, Value, text};
+use crate::{BinaryOp, Decimal, Function, Value};
 
-pub(crate) fn call(function: Function, args: &[Value]) -> Result<Value, String> {
+pub(crate) fn call(function: Function, args: &[Value]) -> Result<Value, EvalError> {
     use Function as F;
     use Value::{Bool, List, Map, Number, String as Text};
     let size = |count: usize| Number(count.into());
@@ -19,7 +19,7 @@ pub(crate) fn call(function: Function, args: &[Value]) -> Result<Value, String> 
             Some((first @ (Number(_) | Value::Duration(_)), rest)) => {
                 rest.iter().try_fold(first.clone(), |sum, item| apply(BinaryOp::Add, &sum, item))?
             }
-            Some((other, _)) => return Err(format!("cannot sum {}", other.kind())),
+            Some((other, _)) => return Err(EvalError::NotSummable(other.kind())),
             None => size(0),
         },
         (F::Count, [List(items)]) => size(items.len()),
@@ -31,11 +31,11 @@ pub(crate) fn call(function: Function, args: &[Value]) -> Result<Value, String> 
         (F::Max, _) => extreme(args, Ordering::Greater)?,
         (F::Abs, [Number(n)]) => Number(n.abs()),
         (F::Abs, [Value::Duration(d)]) => Value::Duration(Duration(d.0.saturating_abs())),
-        (F::Mod, [Number(a), Number(b)]) => Number(modulo(*a, *b).ok_or("division by zero")?),
+        (F::Mod, [Number(a), Number(b)]) => Number(modulo(*a, *b).ok_or(EvalError::DivisionByZero)?),
         (F::Ceil, [Number(n)]) => Number(n.ceil()),
         (F::Floor, [Number(n)]) => Number(n.floor()),
         (F::Round, [Number(n)]) => round(*n, 0),
-        (F::Round, [Number(n), Number(places)]) => round(*n, places.to_u32().ok_or("cannot round to negative places")?),
+        (F::Round, [Number(n), Number(places)]) => round(*n, places.to_u32().ok_or(EvalError::NegativePlaces)?),
         (F::Keys, [Map(entries)]) => List(entries.keys().cloned().map(Text).collect()),
         (F::Values, [Map(entries)]) => List(entries.values().cloned().collect()),
         (F::Unique, [List(items)]) => {
@@ -50,17 +50,15 @@ pub(crate) fn call(function: Function, args: &[Value]) -> Result<Value, String> 
         }
         (F::Split, [Text(text), Text(by)]) => List(text.split(&**by).map(Value::from).collect()),
         (F::Lower, [Text(text)]) => Text(text.to_lowercase().into()),
-        _ => {
-            let name = serde_json::json!(function);
-            return Err(format!("{name} does not take {}", text::list(args.iter().map(Value::kind), 4)));
-        }
+        _ => return Err(EvalError::Arguments(function, args.iter().map(Value::kind).collect())),
     })
 }
 
-fn extreme(items: &[Value], wanted: Ordering) -> Result<Value, String> {
-    let mut best = items.first().ok_or("an empty list has no least or greatest item")?;
+fn extreme(items: &[Value], wanted: Ordering) -> Result<Value, EvalError> {
+    let mut best = items.first().ok_or(EvalError::EmptyList)?;
     for item in items {
-        if order(item, best).ok_or_else(|| format!("cannot compare {} and {}", item.kind(), best.kind()))? == wanted {
+        let unordered = EvalError::Operands { verb: "compare", left: item.kind(), right: best.kind() };
+        if order(item, best).ok_or(unordered)? == wanted {
             best = item;
         }
     }

@@ -6,10 +6,33 @@ use std::mem::discriminant;
 use rust_decimal::prelude::ToPrimitive;
 
 use crate::time::{Duration, Time};
-use crate::{BinaryOp, Decimal, Value};
+use crate::{BinaryOp, Decimal, Function, Value, text};
 
-pub(crate) fn apply(op: BinaryOp, left: &Value, right: &Value) -> Result<Value, String> {
-    let cannot = |verb: &str| format!("cannot {verb} {} and {}", left.kind(), right.kind());
+/// Why an operator or a function has no value. Each `&str` but a verb is the kind of a value.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum EvalError {
+    #[error("cannot {verb} {left} and {right}")]
+    Operands { verb: &'static str, left: &'static str, right: &'static str },
+    #[error("division by zero")]
+    DivisionByZero,
+    #[error("the result is out of range")]
+    Overflow,
+    #[error("the list holds nothing to compare with {0}")]
+    NothingComparable(&'static str),
+    #[error("cannot look for {part} in {whole}")]
+    NotAContainer { part: &'static str, whole: &'static str },
+    #[error("cannot sum {0}")]
+    NotSummable(&'static str),
+    #[error("cannot round to negative places")]
+    NegativePlaces,
+    #[error("an empty list has no least or greatest item")]
+    EmptyList,
+    #[error("{} does not take {}", serde_json::json!(.0), text::list(.1, 4))]
+    Arguments(Function, Vec<&'static str>),
+}
+
+pub(crate) fn apply(op: BinaryOp, left: &Value, right: &Value) -> Result<Value, EvalError> {
+    let cannot = |verb| EvalError::Operands { verb, left: left.kind(), right: right.kind() };
     let ordered =
         |test: fn(Ordering) -> bool| order(left, right).map(test).map(Value::Bool).ok_or_else(|| cannot("compare"));
     let equals =
@@ -26,11 +49,9 @@ pub(crate) fn apply(op: BinaryOp, left: &Value, right: &Value) -> Result<Value, 
         BinaryOp::Divide
             if matches!(right, Value::Number(n) if n.is_zero()) || *right == Value::Duration(Duration(0)) =>
         {
-            Err("division by zero".into())
+            Err(EvalError::DivisionByZero)
         }
-        _ => arithmetic(op, left, right)
-            .ok_or_else(|| cannot("compute with"))?
-            .ok_or_else(|| "the result is out of range".into()),
+        _ => arithmetic(op, left, right).ok_or_else(|| cannot("compute with"))?.ok_or(EvalError::Overflow),
     }
 }
 
@@ -81,7 +102,7 @@ fn equal(left: &Value, right: &Value) -> Option<bool> {
     order(left, right).map(Ordering::is_eq)
 }
 
-pub(crate) fn contains(whole: &Value, part: &Value) -> Result<bool, String> {
+pub(crate) fn contains(whole: &Value, part: &Value) -> Result<bool, EvalError> {
     match (whole, part) {
         (Value::List(items), _) => {
             let mut comparable = items.is_empty();
@@ -91,10 +112,10 @@ pub(crate) fn contains(whole: &Value, part: &Value) -> Result<bool, String> {
                 }
                 comparable = true;
             }
-            if comparable { Ok(false) } else { Err(format!("the list holds nothing to compare with {}", part.kind())) }
+            if comparable { Ok(false) } else { Err(EvalError::NothingComparable(part.kind())) }
         }
         (Value::Map(entries), Value::String(_) | Value::Number(_)) => Ok(entries.contains_key(part.to_text().as_str())),
         (Value::String(text), Value::String(piece)) => Ok(text.contains(&**piece)),
-        _ => Err(format!("cannot look for {} in {}", part.kind(), whole.kind())),
+        _ => Err(EvalError::NotAContainer { part: part.kind(), whole: whole.kind() }),
     }
 }

@@ -68,6 +68,17 @@ pub enum LoadError {
     Damaged(String),
 }
 
+/// Why a program has no one agent to run.
+#[derive(Debug, thiserror::Error)]
+pub enum NoSuchAgent {
+    #[error("there is no agent `{name}`; {fix}")]
+    Unknown { name: String, fix: String },
+    #[error("the file declares no agent; add one with `agent NAME {{ … }}`")]
+    None,
+    #[error("the file declares several agents ({}); choose one with --agent", text::list(.0, 16))]
+    Several(Vec<crate::Name>),
+}
+
 impl Program {
     #[doc(hidden)]
     pub fn new(agents: Vec<Agent>, tests: Vec<Test>) -> Self {
@@ -90,7 +101,7 @@ impl Program {
         let mut reader = serde_json::Deserializer::from_str(json);
         reader.disable_recursion_limit();
         let program = Self::deserialize(&mut reader).map_err(|error| LoadError::Damaged(error.to_string()))?;
-        validate::program(&program).map_err(LoadError::Damaged)?;
+        validate::program(&program).map_err(|invalid| LoadError::Damaged(invalid.to_string()))?;
         Ok(program)
     }
 
@@ -106,13 +117,13 @@ impl Program {
 
     /// The position of the agent with this name or, given none, of the one that no other uses.
     #[doc(hidden)]
-    pub fn select(&self, name: Option<&str>) -> Result<usize, String> {
+    pub fn select(&self, name: Option<&str>) -> Result<usize, NoSuchAgent> {
         let names = || self.agents.iter().map(|agent| &*agent.name);
         if let Some(name) = name {
             let fix = || text::suggest(name, names()).unwrap_or_else(|| "the file declares none".into());
             return names()
                 .position(|known| known == name)
-                .ok_or_else(|| format!("there is no agent `{name}`; {}", fix()));
+                .ok_or_else(|| NoSuchAgent::Unknown { name: name.into(), fix: fix() });
         }
         let used = |name| {
             self.agents
@@ -124,11 +135,8 @@ impl Program {
             self.agents.iter().enumerate().filter(|(_, agent)| !agent.imported && !used(&agent.name)).collect();
         match mains.as_slice() {
             [(index, _)] => Ok(*index),
-            [] => Err("the file declares no agent; add one with `agent NAME { … }`".into()),
-            several => Err(format!(
-                "the file declares several agents ({}); choose one with --agent",
-                text::list(several.iter().map(|(_, a)| &a.name), 16)
-            )),
+            [] => Err(NoSuchAgent::None),
+            several => Err(NoSuchAgent::Several(several.iter().map(|(_, agent)| agent.name.clone()).collect())),
         }
     }
 }

@@ -69,11 +69,19 @@ impl fmt::Display for Duration {
     }
 }
 
-impl TryFrom<String> for Duration {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+pub enum BadTime {
+    #[error("{0:?} is not a duration; write one like \"30s\"")]
+    Duration(String),
+    #[error("{0:?} is not an RFC 3339 time; write one with its offset, like 2024-05-15T15:00:00-05:00")]
+    Instant(String),
+}
 
-    fn try_from(text: String) -> Result<Self, String> {
-        Self::parse(&text).ok_or_else(|| format!("{text:?} is not a duration; write one like \"30s\""))
+impl TryFrom<String> for Duration {
+    type Error = BadTime;
+
+    fn try_from(text: String) -> Result<Self, BadTime> {
+        Self::parse(&text).ok_or(BadTime::Duration(text))
     }
 }
 
@@ -129,12 +137,10 @@ impl fmt::Display for Time {
 }
 
 impl TryFrom<String> for Time {
-    type Error = String;
+    type Error = BadTime;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        Self::parse(&text).ok_or_else(|| {
-            format!("{text:?} is not an RFC 3339 time; write one with its offset, like 2024-05-15T15:00:00-05:00")
-        })
+    fn try_from(text: String) -> Result<Self, BadTime> {
+        Self::parse(&text).ok_or(BadTime::Instant(text))
     }
 }
 

@@ -4,11 +4,29 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Action, Agent, Due, Expr, Name, Program, Via};
 
-pub(crate) fn program(program: &Program) -> Result<(), String> {
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Invalid {
+    #[error("in {0} `{1}`, {2}")]
+    In(&'static str, Name, Box<Invalid>),
+    #[error("there is no {0} `{1}`")]
+    Undeclared(&'static str, Name),
+    #[error("the {0} `{1}` is declared twice")]
+    DeclaredTwice(&'static str, Name),
+    #[error("the {0} form a cycle through `{1}`")]
+    Cycle(&'static str, Name),
+    #[error("the goal has no criteria")]
+    NoCriteria,
+    #[error("the checkpoint `{0}` is due every 0 rounds")]
+    NeverDue(Name),
+    #[error("the timeout and the rate must be above zero")]
+    NoTime,
+}
+
+pub(crate) fn program(program: &Program) -> Result<(), Invalid> {
     let agents = distinct("agent", program.agents.iter().map(|agent| &agent.name))?;
     let mut calls = BTreeMap::new();
     for agent in &program.agents {
-        one_agent(agent).map_err(|problem| format!("in agent `{}`, {problem}", agent.name))?;
+        one_agent(agent).map_err(|problem| Invalid::In("agent", agent.name.clone(), problem.into()))?;
         let subs: Vec<_> =
             agent.actions.iter().filter_map(|a| if let Via::Agent(sub) = &a.via { Some(sub) } else { None }).collect();
         subs.iter().try_for_each(|sub| exists("agent", sub, agents.contains(sub)))?;
@@ -17,13 +35,13 @@ pub(crate) fn program(program: &Program) -> Result<(), String> {
     acyclic("sub-agents", calls)
 }
 
-fn one_agent(agent: &Agent) -> Result<(), String> {
+fn one_agent(agent: &Agent) -> Result<(), Invalid> {
     let actions = distinct("action", agent.actions.iter().map(|action| &action.name))?;
     let values =
         distinct("input or fact", agent.inputs.iter().map(|input| &input.field.name).chain(agent.facts.keys()))?;
     let action = |name: &Name| exists("action", name, actions.contains(name));
     if agent.goal.is_some() && agent.criteria().is_empty() {
-        return Err("the goal has no criteria".into());
+        return Err(Invalid::NoCriteria);
     }
     let mut checked = Ok(());
     for expr in agent.exprs() {
@@ -42,7 +60,7 @@ fn one_agent(agent: &Agent) -> Result<(), String> {
     }
     checked?;
     for declared in &agent.actions {
-        one_action(agent, declared).map_err(|problem| format!("in action `{}`, {problem}", declared.name))?;
+        one_action(agent, declared).map_err(|problem| Invalid::In("action", declared.name.clone(), problem.into()))?;
         declared
             .fallback
             .iter()
@@ -64,14 +82,14 @@ fn one_agent(agent: &Agent) -> Result<(), String> {
     for checkpoint in &agent.checkpoints {
         match &checkpoint.due {
             Due::BeforeAction(name) => action(name)?,
-            Due::EveryRounds(0) => return Err(format!("the checkpoint `{}` is due every 0 rounds", checkpoint.name)),
+            Due::EveryRounds(0) => return Err(Invalid::NeverDue(checkpoint.name.clone())),
             Due::EveryRounds(_) | Due::AfterStep(_) => {}
         }
     }
     acyclic("fallbacks", agent.actions.iter().map(|action| (&action.name, action.fallback.iter().collect())).collect())
 }
 
-fn one_action(agent: &Agent, action: &Action) -> Result<(), String> {
+fn one_action(agent: &Agent, action: &Action) -> Result<(), Invalid> {
     distinct("parameter", action.params.iter().map(|param| &param.field.name))?;
     for provide in &action.provides {
         let declared = agent.facts.get(&provide.fact).is_some_and(|fact| fact.key.is_some() == provide.key.is_some());
@@ -79,29 +97,27 @@ fn one_action(agent: &Agent, action: &Action) -> Result<(), String> {
     }
     action.invalidates.iter().try_for_each(|(name, _)| exists("fact", name, agent.facts.contains_key(name)))?;
     if action.timeout.0 <= 0 || action.rate.is_some_and(|rate| rate.calls == 0 || rate.per.0 <= 0) {
-        return Err("the timeout and the rate must be above zero".into());
+        return Err(Invalid::NoTime);
     }
     Ok(())
 }
 
-fn exists(kind: &str, name: &str, found: bool) -> Result<(), String> {
-    if found { Ok(()) } else { Err(format!("there is no {kind} `{name}`")) }
+fn exists(kind: &'static str, name: &str, found: bool) -> Result<(), Invalid> {
+    if found { Ok(()) } else { Err(Invalid::Undeclared(kind, name.into())) }
 }
 
-fn distinct<'a>(kind: &str, names: impl Iterator<Item = &'a Name>) -> Result<BTreeSet<&'a Name>, String> {
+fn distinct<'a>(kind: &'static str, names: impl Iterator<Item = &'a Name>) -> Result<BTreeSet<&'a Name>, Invalid> {
     let mut seen = BTreeSet::new();
     for name in names {
         if !seen.insert(name) {
-            return Err(format!("the {kind} `{name}` is declared twice"));
+            return Err(Invalid::DeclaredTwice(kind, name.clone()));
         }
     }
     Ok(seen)
 }
 
-fn acyclic(kind: &str, edges: BTreeMap<&Name, Vec<&Name>>) -> Result<(), String> {
+fn acyclic(kind: &'static str, edges: BTreeMap<&Name, Vec<&Name>>) -> Result<(), Invalid> {
     let graph: petgraph::graphmap::DiGraphMap<&Name, ()> =
         edges.iter().flat_map(|(from, targets)| targets.iter().map(move |to| (*from, *to))).collect();
-    petgraph::algo::toposort(&graph, None)
-        .map(drop)
-        .map_err(|cycle| format!("the {kind} form a cycle through `{}`", cycle.node_id()))
+    petgraph::algo::toposort(&graph, None).map(drop).map_err(|cycle| Invalid::Cycle(kind, cycle.node_id().clone()))
 }

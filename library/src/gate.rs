@@ -69,7 +69,7 @@ impl ToolCall {
     pub(crate) fn recorded(&self) -> Recorded<'_> {
         Recorded {
             action: &self.action,
-            arguments: self.arguments.to_json().map_err(|error| format!("the arguments are not valid JSON: {error}")),
+            arguments: self.arguments.to_json(),
             result: self.result.as_ref().map(|result| (result.text.as_str(), result.is_error)),
         }
     }

@@ -35,7 +35,7 @@ impl DecisionObserver for Cases {
 }
 
 fn load(program: Program) -> Result<(Arc<Catalog>, Policies, Time)> {
-    let catalog = Catalog::new(program.into(), None).map_err(|problem| anyhow!(problem))?;
+    let catalog = Catalog::new(program.into(), None)?;
     let policies = Policies::load(&catalog.agent().policy).map_err(|errors| anyhow!("{errors:?}"))?;
     Ok((catalog, policies, Time::parse(NOW).context("no time")?))
 }

@@ -25,7 +25,7 @@ pub(super) fn stand_in(
         .filter(|(_, param)| matches!(param.fill, Fill::Model | Fill::Among(_)));
     for (wanted, _) in open {
         let problem = match member.params.iter().find(|given| given.name == wanted.name) {
-            Some(given) => relate::assign(&given.ty, &wanted.ty).err(),
+            Some(given) => relate::assign(&given.ty, &wanted.ty).err().map(|misfit| misfit.to_string()),
             None => (!wanted.ty.is_optional()).then(|| "this action has no such parameter".into()),
         };
         if let Some(problem) = problem {

@@ -61,7 +61,10 @@ pub(super) fn lower(checker: &mut Checker, via: &ast::Via, result: &Type) -> Via
             words.first().map(|program| at.plain(program));
             Via::Command(words.iter().map(|word| checker.parts(word)).collect())
         }
-        ast::Via::File(path) => Via::File(checker.parts(path)),
+        ast::Via::Address(transport, address) => Via::at(transport, checker.parts(address)).unwrap_or_else(|| {
+            at.error(Code::UnknownName, address.span, format!("there is no transport `{transport}`"), "use another");
+            Via::Host
+        }),
         ast::Via::Eval(expr) => Via::Eval(checker.expect(expr, result)),
         ast::Via::User(question) => Via::User(checker.text(question)),
         ast::Via::Model => Via::Model,

@@ -118,7 +118,7 @@ impl<'a> Checker<'a> {
             Expr::Const(value) if typed.ty != Type::Json => {
                 wanted.conform(value).map(drop).map_err(|mismatch| mismatch.to_string())
             }
-            _ => relate::assign(&typed.ty, wanted),
+            _ => relate::assign(&typed.ty, wanted).map_err(|misfit| misfit.to_string()),
         };
         let Err(problem) = problem else { return };
         let help = match (&typed.expr, typed.ty.present(), wanted.present()) {

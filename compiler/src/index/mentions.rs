@@ -181,7 +181,7 @@ impl<'a> Walker<'a> {
                 | Clause::FailsWhen(expr)
                 | Clause::Header(_, expr)
                 | Clause::Via(Via::Eval(expr)) => self.expr(expr),
-                Clause::Via(Via::Http { path: text, .. } | Via::File(text) | Via::User(text)) => self.text(text),
+                Clause::Via(Via::Http { path: text, .. } | Via::Address(_, text) | Via::User(text)) => self.text(text),
                 Clause::Via(Via::Command(words)) => words.iter().for_each(|word| self.text(word)),
                 Clause::Via(Via::Agent(name)) => self.name(Kind::Agent, name),
                 Clause::Example(_, Some(ast::Expr { kind: ExprKind::Record(args), .. }))

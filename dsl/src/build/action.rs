@@ -82,7 +82,7 @@ impl Builder {
             },
             Rule::via_mcp => Via::Mcp { server: name_in(pair)?, tool: self.text_in(pair)? },
             Rule::via_command => Via::Command(self.texts_in(pair)?),
-            Rule::via_file => Via::File(self.text_in(pair)?),
+            Rule::via_address => Via::Address(pair.clone().into_inner().next()?.as_str().into(), self.text_in(pair)?),
             Rule::via_eval => Via::Eval(self.expr_in(pair)?),
             Rule::via_user => Via::User(self.text_in(pair)?),
             Rule::via_agent => Via::Agent(name_in(pair)?),

@@ -229,7 +229,7 @@ impl<'a> Evaluator<'a> {
         };
         let (left, right) = both(side(left), side(right))?;
         self.spend((breadth(&left) + breadth(&right)) / 4)?;
-        operators::apply(op, &left, &right).map_err(Unknown::Error)
+        operators::apply(op, &left, &right).map_err(|error| Unknown::Error(error.to_string()))
     }
 
     fn call(&mut self, function: Function, args: &[Expr]) -> Outcome {
@@ -240,7 +240,7 @@ impl<'a> Evaluator<'a> {
             _ => {
                 let args = self.values(args)?;
                 self.spend(args.iter().map(breadth).sum::<usize>() / 4)?;
-                functions::call(function, &args).map_err(Unknown::Error)
+                functions::call(function, &args).map_err(|error| Unknown::Error(error.to_string()))
             }
         }
     }

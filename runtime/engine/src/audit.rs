@@ -34,7 +34,7 @@ pub struct Audit<'a> {
 pub struct Recorded<'a> {
     pub action: &'a str,
     /// Or why they cannot be read.
-    pub arguments: Result<Json, String>,
+    pub arguments: Result<Json, serde_json::Error>,
     /// The text, and whether the log marks it as an error. A write with no result may have happened.
     pub result: Option<(&'a str, bool)>,
 }
@@ -126,7 +126,7 @@ impl<'a> Audit<'a> {
 fn read_arguments(action: &Action, recorded: &Recorded) -> (Map, Option<String>) {
     match &recorded.arguments {
         Ok(json) => arguments::recorded(action, &Value::from_tagged_json(json)),
-        Err(problem) => (Map::new(), Some(problem.clone())),
+        Err(problem) => (Map::new(), Some(format!("the arguments are not valid JSON: {problem}"))),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
-use belay_ir::{Action, Agent, Expr, FactRef, Fill, Name, Program, Type, Via, text};
+use belay_ir::{Action, Agent, Expr, FactRef, Fill, Name, NoSuchAgent, Program, Type, Via, text};
 use belay_policy::FactTypes;
 
 use crate::error::BadInput;
@@ -35,7 +35,7 @@ struct Entry {
 
 impl Catalog {
     /// The agent with this name or, given none, the program's main one.
-    pub fn new(program: Arc<Program>, name: Option<&str>) -> Result<Arc<Self>, String> {
+    pub fn new(program: Arc<Program>, name: Option<&str>) -> Result<Arc<Self>, NoSuchAgent> {
         let index = program.select(name)?;
         Ok(Self::build(program, index, BTreeSet::new()))
     }

@@ -11,6 +11,7 @@ use crate::journal::Journal;
 use crate::log::{CallError, CallId, Chooser, ErrorKind, Event, Observed, Refusal};
 use crate::query::examine::chosen;
 use crate::state::calls::Phase;
+use crate::state::effect::Effect;
 
 /// What came of one attempt.
 pub(crate) enum Outcome {
@@ -41,12 +42,12 @@ pub(crate) enum Proof {
 
 impl Proof {
     /// Of a reply that says that it failed.
-    pub(crate) fn of_reply(action: &Action, status: i64, attempts: u32) -> Self {
+    pub(crate) fn of_reply(action: &Action, status: i64, effect: Effect) -> Self {
         match status {
             _ if !matches!(action.via, Via::Http { .. }) => Self::TurnedAway,
             // A server that broke down may have done the work first. A form says "done, see there" with a redirect.
             408 | 500.. | 302 | 303 => Self::Nothing,
-            409 if attempts > 1 && !action.is_read() => Self::KeyInUse,
+            409 if matches!(effect, Effect::MayHaveHappened { attempts: 2.. }) => Self::KeyInUse,
             _ => Self::TurnedAway,
         }
     }

@@ -23,8 +23,8 @@ pub(crate) fn read_value(text: &str) -> Result<Value, NotJson> {
 }
 
 /// The one JSON object in `text`, or the parser's own error if no repair finds it.
-pub fn read_json(text: &str) -> Result<Json, String> {
-    Ok(read_value(text).map_err(|error| error.to_string())?.to_json())
+pub fn read_json(text: &str) -> Result<Json, NotJson> {
+    Ok(read_value(text)?.to_json())
 }
 
 /// Drops prose and fences around the object, and mends quotes, bare keys, trailing commas,
@@ -99,7 +99,7 @@ mod tests {
             "<think>{no}</think>{a：“it's”，b: [true, null, 1e3]}",
             r#""{\"a\": \"it's\", \"b\": [true, null, 1e3]}""#,
         ] {
-            assert_eq!(read_json(written), Ok(json!({"a": "it's", "b": [true, null, 1000]})), "{written}");
+            assert_eq!(read_json(written).unwrap(), json!({"a": "it's", "b": [true, null, 1000]}), "{written}");
         }
     }
 

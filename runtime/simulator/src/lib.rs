@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use belay_engine::Policies;
-use belay_ir::{Condition, Expectation, Expr, Line, Move, Program, Purpose, Test, Via};
+use belay_ir::{Condition, Expectation, Expr, Line, Move, NoSuchAgent, Program, Purpose, Test, Via};
 use player::Player;
 pub use search::Failed;
 
@@ -59,7 +59,7 @@ pub struct Found {
 }
 
 impl<'a> Simulation<'a> {
-    pub fn new(program: &Program, test: &'a Test, setting: Setting<'a>) -> Result<Self, String> {
+    pub fn new(program: &Program, test: &'a Test, setting: Setting<'a>) -> Result<Self, NoSuchAgent> {
         let mut program = program.clone();
         let stubbed: BTreeSet<_> = test
             .lines

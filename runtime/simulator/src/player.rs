@@ -294,7 +294,9 @@ impl<'a> Player<'a> {
                     maybe_sent: matches!(kind, ErrorKind::Timeout | ErrorKind::BadResult),
                 })
             }
-            (_, Target::File(path)) if self.reads_files => (self.simulation.setting.read_file)(path),
+            (_, Target::Address { transport: "file", address, folder }) if self.reads_files => {
+                (self.simulation.setting.read_file)(&belay_ir::sources::join(folder, address))
+            }
             _ => return None,
         }))
     }

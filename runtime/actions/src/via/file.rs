@@ -7,7 +7,7 @@ use std::path::Path;
 use belay_engine::log::ErrorKind;
 use belay_engine::model::Attachment;
 use belay_engine::{ActionError, Reply};
-use belay_ir::sources::Unreadable;
+use belay_ir::sources::{self, Unreadable};
 use belay_ir::{Value, text};
 use belay_net::MAX_RESULT;
 use serde::de::IgnoredAny;
@@ -18,9 +18,9 @@ use super::Attempt;
 use crate::content;
 use crate::outcome::{Outcome, not_sent};
 
-pub(super) async fn send(attempt: &Attempt<'_>, path: &str) -> Outcome {
+pub(super) async fn send(attempt: &Attempt<'_>, action_folder: &str, path: &str) -> Outcome {
     let folder = attempt.folder.to_owned();
-    let path = path.to_owned();
+    let path = sources::join(action_folder, path);
     let read = tokio::task::spawn_blocking(move || read(&folder, &path)).await;
     read.map_err(|error| not_sent(ErrorKind::Failed, error))?
 }

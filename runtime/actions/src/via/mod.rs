@@ -12,7 +12,7 @@ use std::sync::Arc;
 use belay_engine::log::ErrorKind;
 use belay_engine::{ActionCall, ActionError, Target};
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, ready};
 
 use crate::Actions;
 use crate::outcome::{Delivery, Outcome, not_sent};
@@ -31,12 +31,15 @@ pub(crate) struct Attempt<'a> {
 pub(crate) fn send<'a>(attempt: &'a Attempt) -> BoxFuture<'a, Outcome> {
     match attempt.call.target() {
         Target::Command { words, folder } => command::send(attempt, words, folder).boxed(),
-        Target::File(path) => file::send(attempt, path).boxed(),
         Target::Host => host::send(attempt).boxed(),
         Target::Http { server, method, path, headers, body } => {
             http::send(attempt, server, *method, path, headers, body.as_ref()).boxed()
         }
         Target::Mcp { server, tool } => mcp::send(attempt, server, tool).boxed(),
+        Target::Address { transport: "file", address, folder } => file::send(attempt, folder, address).boxed(),
+        Target::Address { transport, .. } => {
+            ready(Err(not_sent(ErrorKind::Failed, format!("there is no transport `{transport}`")))).boxed()
+        }
     }
 }
 

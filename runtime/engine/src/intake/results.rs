@@ -249,7 +249,7 @@ fn failure(state: &State, id: CallId, action: &Action, reply: &Reply) -> Reading
     };
     let body = without_hidden_parts(state, action, reply);
     let texts: Vec<&str> = [reply.stderr.trim(), body.trim()].into_iter().filter(|text| !text.is_empty()).collect();
-    let proof = Proof::of_reply(action, reply.status, state.calls[id].attempts);
+    let proof = Proof::of_reply(action, reply.status, state.calls[id].effect);
     Reading::Failure { error, words: texts.join("; "), proof }
 }
 

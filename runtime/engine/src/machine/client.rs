@@ -26,6 +26,9 @@ pub enum Unserved {
     Failed(ErrorKind, String),
     #[error("Not run: {0}")]
     NotRun(String),
+    /// The run waits for a person, or has stopped.
+    #[error("{0}")]
+    Blocked(String),
 }
 
 pub(super) fn await_request(journal: &mut Journal) -> Option<Flow> {

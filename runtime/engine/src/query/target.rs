@@ -22,12 +22,17 @@ pub enum Target {
         server: Name,
         tool: String,
     },
-    /// Both paths are relative to the agent's folder.
+    /// `folder` is that of the action's file, relative to the agent's.
     Command {
         words: Vec<String>,
         folder: String,
     },
-    File(String),
+    /// No value in `address` starts with `/`, climbs out with `..` or names a hidden file.
+    Address {
+        transport: &'static str,
+        address: String,
+        folder: String,
+    },
     Host,
 }
 
@@ -90,9 +95,12 @@ impl Target {
             }
             Via::Mcp { server, tool } => Self::Mcp { server: server.clone(), tool: tool.clone() },
             Via::Command(words) => Self::Command { words: command(view, words)?, folder: action.folder.clone() },
-            Via::File(parts) => Self::File(belay_ir::sources::join(&action.folder, &file(view, parts)?)),
             Via::Host => Self::Host,
             Via::Eval(_) | Via::User(_) | Via::Model | Via::Agent(_) => return Ok(None),
+            other => {
+                let Some((transport, parts)) = other.address() else { return Ok(None) };
+                Self::Address { transport, address: address(view, parts)?, folder: action.folder.clone() }
+            }
         }))
     }
 
@@ -101,7 +109,7 @@ impl Target {
         match self {
             Self::Http { path, headers, .. } => headers.iter().map(|(_, value)| &**value).chain([&**path]).collect(),
             Self::Command { words, .. } => words.iter().map(|word| &**word).collect(),
-            Self::File(path) => vec![path],
+            Self::Address { address, .. } => vec![address],
             Self::Mcp { .. } | Self::Host => Vec::new(),
         }
     }
@@ -276,7 +284,7 @@ fn command(view: View, words: &[Vec<Expr>]) -> Result<Vec<String>, Misplaced> {
     Ok(filled)
 }
 
-fn file(view: View, parts: &[Expr]) -> Result<String, Misplaced> {
+fn address(view: View, parts: &[Expr]) -> Result<String, Misplaced> {
     fill(view, parts, |so_far, value| {
         let text = value.to_text();
         let starts_a_name = so_far.is_empty() || so_far.ends_with('/');

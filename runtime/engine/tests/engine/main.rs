@@ -4,11 +4,13 @@
 
 mod any_model;
 mod backtracking;
+mod doors;
 mod expressions;
 mod facts;
 mod failures;
 mod funnel;
 mod gate;
+mod layers;
 mod memory;
 mod models;
 mod plans;

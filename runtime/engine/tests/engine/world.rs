@@ -20,7 +20,7 @@ pub(crate) type Returned = Result<Reply, ActionError>;
 type Tool = Box<dyn FnMut(&Json) -> Returned>;
 
 pub(crate) struct World {
-    catalog: Arc<Catalog>,
+    pub(crate) catalog: Arc<Catalog>,
     policies: Vec<Policies>,
     pub(crate) profiles: BTreeMap<String, Route>,
     tools: BTreeMap<String, Tool>,

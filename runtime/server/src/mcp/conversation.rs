@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use belay_engine::Start;
+use belay_engine::Unserved;
 use belay_ir::{Effect, Value};
 use belay_runtime::Error;
 use rmcp::model::{Tool, ToolAnnotations};
@@ -58,7 +59,7 @@ impl Conversation {
         caller: Option<Json>,
         action: &str,
         arguments: &Value,
-    ) -> Result<Vec<Result<Value, String>>, Error> {
+    ) -> Result<Vec<Result<Value, Unserved>>, Error> {
         let mut state = self.state(caller).await?;
         let outcomes = state.client.call(action, &arguments.to_string()).await;
         self.announce_changes(&mut state);

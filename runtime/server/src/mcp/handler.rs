@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::http::request::Parts;
+use belay_engine::Unserved;
 use belay_ir::Value;
 use belay_runtime::Error;
 use rmcp::model::{
@@ -114,12 +115,12 @@ fn caller(context: &RequestContext<RoleServer>) -> Option<Json> {
     Some(request.extensions.get::<Arc<Caller>>()?.principal.clone())
 }
 
-fn result(outcomes: &[Result<Value, String>]) -> CallToolResult {
+fn result(outcomes: &[Result<Value, Unserved>]) -> CallToolResult {
     let mut content = Vec::new();
     for outcome in outcomes {
         content.push(ContentBlock::text(match outcome {
             Ok(value) => value.to_text(),
-            Err(refusal) => refusal.clone(),
+            Err(refusal) => refusal.to_string(),
         }));
     }
     if outcomes.iter().any(Result::is_err) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use belay_engine::model::Tool;
-use belay_engine::{Audience, Input, Run, Start};
+use belay_engine::{Audience, Input, Run, Start, Unserved};
 use belay_ir::Value;
 use belay_runtime::internal::{Driver, IdempotencyKey};
 use belay_runtime::{Agent, Error, Runtime, Status, WaitKind};
@@ -28,7 +28,7 @@ pub struct Client {
 type Call = (String, Value);
 
 /// A result for each call of a request, or why there is none.
-type Outcomes = Vec<Result<Value, String>>;
+type Outcomes = Vec<Result<Value, Unserved>>;
 
 impl Service {
     /// Fails if the run could not start, or would have to ask for an input.
@@ -136,16 +136,16 @@ impl Client {
             advance(runtime, driver, Input::Recover).await?;
         }
         if let Some(why) = obstacle(driver) {
-            return Ok(vec![Err(why)]);
+            return Ok(vec![Err(Unserved::Blocked(why))]);
         }
-        self.kept.extend(self.held.take().map(|held| (held, served(driver))));
+        self.kept.extend(self.held.take().map(|held| (held, driver.run.served())));
         if let Some(position) = self.kept.iter().position(|(earlier, _)| *earlier == request) {
             return Ok(self.kept.remove(position).1);
         }
         advance(runtime, driver, Input::Call(action.into(), arguments.into())).await?;
         let stopped = obstacle(driver);
         self.held = stopped.is_some().then_some(request);
-        Ok(stopped.map_or_else(|| served(driver), |why| vec![Err(why)]))
+        Ok(stopped.map_or_else(|| driver.run.served(), |why| vec![Err(Unserved::Blocked(why))]))
     }
 
     async fn take_up(&mut self) -> Result<(), Error> {
@@ -209,8 +209,4 @@ fn obstacle(driver: &Driver) -> Option<String> {
         wait.action.as_deref().unwrap_or("start"),
         wait.prompt
     ))
-}
-
-fn served(driver: &Driver) -> Outcomes {
-    driver.run.served().into_iter().map(|outcome| outcome.map_err(|why| why.to_string())).collect()
 }
