@@ -17,6 +17,8 @@ use crate::server::{Response, Server};
 
 const AWKWARD: &str = "../a b/?#&=$(x)\"峰";
 
+/// More digits than a float holds, in an integer and in a decimal.
+const LONG: &str = r#"{"amount":12345678901234567.89,"id":123456789012345678901234567890123456789}"#;
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 /// What a run made of an irreversible write.
@@ -103,6 +105,21 @@ fn a_file_is_read_as_it_was_saved_and_only_under_the_agents_folder() {
         let outside = Project::new();
         std::os::unix::fs::symlink(outside.write("secret", "1").path("secret"), project.path("data/link")).unwrap();
         assert_fails(&project, "link", "outside the agent's folder");
+    }
+}
+
+#[test]
+fn a_file_is_passed_on_with_its_line_endings_and_digits() {
+    let toml = "amount = 12_345_678_901_234_567.89\nid = +123456789012345678901234567890123456789";
+    for (kind, name, content, sent) in [
+        ("string", "a.csv", "a,b\r\n1,2\r3\n", r#""a,b\r\n1,2\r3\n""#),
+        ("json", "a.json", LONG, LONG),
+        ("json", "a.toml", toml, LONG),
+    ] {
+        let shop = mock::Mock::new(|_| mock::json("{}"));
+        let project = copying(kind, &format!("file \"{name}\""), "http s POST \"/\"");
+        project.write(name, content).write("belay.toml", shop.as_server("")).belay("run a.agent").exits(0);
+        assert_eq!(shop.requests()[0].body, format!("{{\"body\":{sent}}}"));
     }
 }
 

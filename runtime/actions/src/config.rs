@@ -136,7 +136,7 @@ impl ServerConfig {
             }
         }
         for (name, value) in &self.headers {
-            if HeaderValue::try_from(value).is_err() {
+            if HeaderValue::from_bytes(value.as_bytes()).is_err() {
                 return Err(BadServer::Header(name.clone()));
             }
             if name.eq_ignore_ascii_case("authorization") {

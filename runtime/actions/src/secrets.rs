@@ -18,6 +18,8 @@ const TOKENS_KEPT: usize = 8;
 /// A word of a name that ends in one of these, as `apikey` does, names a credential.
 const CREDENTIAL_WORDS: &str = "key keys token tokens secret secrets password passwd passphrase pass pwd auth \
                                 authorization authentication bearer cookie credential credentials session signature jwt";
+/// A name that ends in one of these tells of a credential without holding it, as `AUTH_MODE` does.
+const DESCRIBING_WORDS: &str = "mode method type scheme provider url uri endpoint sock file path dir";
 /// A name that ends in one of these says which one is meant, and proves nothing.
 const LABEL_WORDS: &str = "id account tenant org organization project workspace version region environment env \
                            agent host file path dir";
@@ -125,10 +127,13 @@ pub(crate) fn is_secret(names: &[&str], value: &str) -> bool {
     for name in names {
         let name = name.trim().to_ascii_lowercase();
         let words: Vec<&str> = name.split(['-', '_', '.']).collect();
-        if words.iter().any(|word| CREDENTIAL_WORDS.split(' ').any(|ending| word.ends_with(ending))) {
+        let ends_in = |list: &str| list.split(' ').any(|word| words.last() == Some(&word));
+        let names_credential =
+            words.iter().any(|word| CREDENTIAL_WORDS.split(' ').any(|ending| word.ends_with(ending)));
+        if names_credential && !ends_in(DESCRIBING_WORDS) {
             return true;
         }
-        is_label |= LABEL_WORDS.split(' ').any(|label| words.last() == Some(&label));
+        is_label |= ends_in(LABEL_WORDS);
     }
     password_in(value).is_some() || (!is_label && looks_generated(value))
 }
@@ -163,6 +168,7 @@ mod tests {
             (["X-Session-Id", "SHOP"], "sesame"),
             (["X-Shop", "SHOP"], "sk_live_4eC39HqLyjWD"),
             (["X-Shop", "SHOP"], "3f2504e0-4f89-11d3-9a0c-0305e82c3301"),
+            (["X-Hook", "AUTH_URL"], "https://hooks.example.com/T0A1B2C3D4E5F6G7"),
             (["X-Host", "DATABASE_HOST"], "postgres://app:sesame@db/shop"),
         ] {
             assert!(is_secret(&names, value), "{names:?}");
@@ -173,6 +179,7 @@ mod tests {
     fn an_ordinary_value_is_no_secret() {
         for (names, value) in [
             (["X-Environment", "DOCS_ENVIRONMENT"], "production"),
+            (["X-Auth-Mode", "OAUTH_PROVIDER"], "browser"),
             (["X-Author", "AUTHOR"], "Ana Lima"),
             (["X-Stage", "STAGE"], "eu-central-1"),
             (["X-Api", "API"], "2026-07-28.basil"),

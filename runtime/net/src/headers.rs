@@ -9,7 +9,7 @@ pub struct BadHeader;
 
 /// A value that debug output leaves out.
 pub fn sensitive_header(value: &str) -> Result<HeaderValue, BadHeader> {
-    let mut header = HeaderValue::from_str(value).map_err(|_| BadHeader)?;
+    let mut header = HeaderValue::from_bytes(value.as_bytes()).map_err(|_| BadHeader)?;
     header.set_sensitive(true);
     Ok(header)
 }

@@ -150,7 +150,7 @@ fn malformed(detail: impl Into<String>) -> Problem {
     Problem::new(StatusCode::BAD_REQUEST, detail)
 }
 
-async fn read_body(request: Request, limit: usize) -> Outcome<Vec<u8>> {
+pub(crate) async fn read_body(request: Request, limit: usize) -> Outcome<Vec<u8>> {
     let deadline = tokio::time::Instant::now() + BODY_TIMEOUT;
     let late = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
     let mut chunks = request.into_body().into_data_stream();

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::{AWKWARD, Verdict, assert_fails, copying, paying, run, verdict};
+use super::{AWKWARD, LONG, Verdict, assert_fails, copying, paying, run, verdict};
 use crate::project::{Project, Running};
 use crate::server::Server;
 
@@ -101,6 +101,7 @@ fn output_is_passed_on_exactly_but_for_the_ending_of_a_lone_line() {
         ("string", "a\rb\n\n", r#""a\rb\n\n""#),
         ("string", "R-7\n", r#""R-7""#),
         ("string", "R-7\r\n", r#""R-7""#),
+        ("json", LONG, LONG),
     ] {
         let project = copying(kind, &command(&["cat", "output"]), &command(&["sh", "-c", "cat > saved"]));
         project.write("output", output).belay("run a.agent").exits(0);
@@ -184,6 +185,18 @@ fn all_that_a_command_started_ends_when_it_fails() {
     }
 }
 
+#[test]
+fn all_that_a_command_started_ends_when_it_times_out() {
+    let via = command(&["sh", "-c", descendants().last().unwrap()]);
+    // The run goes on to a fallback, so it is not Belay's end that the payment meets.
+    let project = Project::with_action("", &format!("effect read; via {via}; retry 0; timeout 3s; fallback wait"));
+    let wait = r#"action wait() { effect read; via command ["sleep", "60"]; provides got = result }"#;
+    project.write("a.agent", project.read("a.agent").replace("\n}\n}", &format!("\n}}\n{wait}\n}}")));
+    let mut belay = start_paying(&project);
+    wait_until_ended(&project, "the payment outlived its timeout");
+    assert!(belay.0.try_wait().unwrap().is_none());
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn what_a_command_that_succeeded_left_behind_ends_with_belay() {
@@ -203,7 +216,7 @@ fn a_run_is_taken_up_only_after_its_command_has_ended_even_with_no_watchdog() {
     let mut children = std::process::Command::new("ps");
     let children = children.args(["-o", "pid=,args=", "-ww", "--ppid", &belay.0.id().to_string()]).output().unwrap();
     let children = String::from_utf8(children.stdout).unwrap();
-    let watchdog = children.lines().find(|line| line.contains("belay-watchdog")).unwrap();
+    let watchdog = children.lines().find(|line| line.contains("command-watchdog")).unwrap();
     let watchdog = watchdog.split_whitespace().next().unwrap().parse().unwrap();
     kill_process(Pid::from_raw(watchdog).unwrap(), Signal::KILL).unwrap();
     drop(belay);

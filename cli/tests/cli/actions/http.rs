@@ -7,7 +7,7 @@ use flate2::write::{GzEncoder, ZlibEncoder};
 use serde_json::json;
 
 use super::mock::{self, Mock};
-use super::{AWKWARD, PNG, Verdict, assert_fails, paying, run, verdict};
+use super::{AWKWARD, LONG, PNG, Verdict, assert_fails, copying, paying, run, verdict};
 use crate::project::Project;
 use crate::server::{Response, Server, sends};
 
@@ -100,4 +100,32 @@ fn a_reply_that_cannot_be_read_is_refused_by_its_cause_and_leaves_a_write_unknow
         let shop = Mock::new(move |_| response.clone());
         assert_eq!(verdict(paying("http s POST \"/\"").write("belay.toml", shop.as_server(""))), Verdict::Unknown);
     }
+}
+
+#[test]
+fn long_numbers_are_passed_on_with_every_digit() {
+    let shop = Mock::new(|_| mock::json(LONG));
+    let project = copying("json", "http s GET \"/\"", "http s POST \"/\"");
+    project.write("belay.toml", shop.as_server("")).belay("run a.agent").exits(0);
+    assert_eq!(shop.requests()[1].body, format!("{{\"body\":{LONG}}}"));
+}
+
+#[test]
+fn a_form_a_query_and_headers_go_with_a_write_and_the_replys_headers_come_back() {
+    let shop = Mock::new(|_| mock::status(201).with("Location", "/texts/7").with("Link", "<a>").with("link", "<b>"));
+    let clauses = r#"effect write; via http s POST "/texts?to={args.to}" form
+                     header "X-Note" = args.note; header "Authorization" = "its own""#;
+    let project = Project::with_action("to: string = text, note: string = text, body: string = text", clauses);
+    let provides = r#"got = [headers["location"], headers["link"]]"#;
+    project.write("a.agent", project.read("a.agent").replace("got = result", provides));
+    project.write("belay.toml", shop.as_server("token_env = \"TEST_KEY\""));
+    assert_eq!(run(&project, "a&b=峰", 0)["output"]["got"], json!(["/texts/7", "<a>, <b>"]));
+
+    let request = &shop.requests()[0];
+    assert_eq!([&request.path, &request.body], ["/texts?to=a%26b%3D%E5%B3%B0", "body=a%26b%3D%E5%B3%B0"]);
+    assert_eq!(request.header("content-type"), "application/x-www-form-urlencoded");
+    assert_eq!([request.header("x-note"), request.header("authorization")], ["a&b=峰", "Bearer sk-very-secret"]);
+
+    assert_fails(&project, "a\r\nX-Other: b", "header");
+    assert_eq!(shop.requests().len(), 1);
 }

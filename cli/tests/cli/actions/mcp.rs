@@ -3,8 +3,9 @@
 use serde_json::{Value as Json, json};
 
 use super::mock::{self, Mock, Request, Response};
-use super::{Verdict, paying, run, verdict};
+use super::{LONG, Verdict, copying, paying, run, verdict};
 use crate::project::Project;
+use crate::server::{Server, model_picks, model_says};
 
 const TOOL: &str = "mcp s \"tool\"";
 
@@ -122,6 +123,33 @@ fn a_write_to_an_expired_session_is_made_in_a_new_one() {
 }
 
 #[test]
+fn a_session_outlasts_a_refusal_and_a_rate_limit() {
+    let mut calls = 0;
+    let server = with_sessions(move |request| {
+        calls += 1;
+        match calls {
+            1 => mock::status(429),
+            2 => error(request, -32602),
+            _ => result(request, text("1", false)),
+        }
+    });
+    let project = Project::with_action("", &format!("effect read; via {TOOL}; fallback again"));
+    let again = format!("action again() {{ effect read; via {TOOL}; provides got = result }}");
+    project.write("a.agent", project.read("a.agent").replace("\n}\n}", &format!("\n}}\n{again}\n}}")));
+    run(project.write("belay.toml", server.as_server("")), "", 0);
+    let sessions =
+        Vec::from_iter(server.requests_with("tools/call").iter().map(|call| call.header("mcp-session-id").to_owned()));
+    assert_eq!(sessions, ["1"; 3]);
+}
+
+#[test]
+fn a_token_with_too_few_scopes_is_told_which_to_add() {
+    let challenge = r#"Bearer error="insufficient_scope", scope="refunds:write""#;
+    let server = stateless(move |_| mock::status(403).with("www-authenticate", challenge));
+    paying(TOOL).write("belay.toml", server.as_server("")).belay("run a.agent").exits(1).says("scopes `refunds:write`");
+}
+
+#[test]
 fn a_stream_that_breaks_off_is_resumed_and_its_write_is_never_sent_again() {
     for (has_expired, expected) in [(false, Verdict::Happened), (true, Verdict::Unknown)] {
         let mut answer = String::new();
@@ -188,4 +216,53 @@ fn every_kind_of_content_reaches_the_result() {
         let project = Project::with_action("", &format!("effect read; via {TOOL}"));
         assert_eq!(run(project.write("belay.toml", server.as_server("")), "", 0)["output"]["got"], expected);
     }
+}
+
+#[test]
+fn long_numbers_come_and_go_with_every_digit() {
+    for is_streamed in [false, true] {
+        let server = stateless(move |request| {
+            let answer = envelope(request, "result", format!(r#"{{"content":[],"structuredContent":{LONG}}}"#));
+            if is_streamed { events(format!("data: {answer}\n\n")) } else { mock::json(answer) }
+        });
+        copying("json", TOOL, TOOL).write("belay.toml", server.as_server("")).belay("run a.agent").exits(0);
+        assert_eq!(server.requests_with(&format!("{{\"body\":{LONG}}}")).len(), 1);
+    }
+}
+
+#[test]
+fn an_image_in_a_result_is_shown_to_the_model() {
+    let image = json!({ "type": "image", "mimeType": "image/png", "data": "iVBORw0KGgo=" });
+    let server = stateless(move |request| result(request, json!({ "content": [image] })));
+    let model = Server::new([model_picks("chart", json!({})), model_says("It is empty.")]);
+    let project = Project::new();
+    project
+        .write("a.agent", format!("belay 1\nagent a {{\n/// Draws.\naction chart() {{ effect read; via {TOOL} }}\n}}"));
+    project.write("belay.toml", server.as_server("") + &model.as_model("openai"));
+    project.belay("run a.agent --message Draw").says("It is empty.");
+    assert!(model.received()[1].body.to_string().contains("data:image/png;base64,iVBORw0KGgo="));
+}
+
+/// JSON as Belay writes it: fields in order, and no zero at the end of a fraction.
+fn random_json(random: &mut fastrand::Rng, depth: u32) -> String {
+    let digits =
+        |random: &mut fastrand::Rng| String::from_iter((0..random.usize(1..40)).map(|_| random.char('1'..='9')));
+    let pieces = ["\r\n", "\r", "\n", "峰", "\"", "\\", "\u{2028}", " ", "data: ", "structuredContent"];
+    match random.u32(0..if depth == 0 { 3 } else { 5 }) {
+        0 => digits(random),
+        1 => format!("-{}.{}", digits(random), digits(random)),
+        2 => json!(String::from_iter((0..4).map(|_| pieces[random.usize(..pieces.len())]))).to_string(),
+        3 => format!("[{},{}]", random_json(random, depth - 1), random_json(random, depth - 1)),
+        _ => format!(r#"{{"$ref":{},"result":{}}}"#, random_json(random, depth - 1), random_json(random, depth - 1)),
+    }
+}
+
+#[test]
+fn random_results_are_sent_on_byte_for_byte() {
+    let mut random = fastrand::Rng::with_seed(15);
+    let values = format!("[{}]", Vec::from_iter((0..500).map(|_| random_json(&mut random, 3))).join(","));
+    let content = format!(r#"{{"structuredContent":{values},"content":[]}}"#);
+    let server = stateless(move |request| events(format!("data: {}\n\n", envelope(request, "result", &content))));
+    copying("json", TOOL, TOOL).write("belay.toml", server.as_server("")).belay("run a.agent").exits(0);
+    assert_eq!(server.requests_with(&format!("{{\"body\":{values}}}")).len(), 1);
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::commands::{start_paying, wait_until_ended};
-use super::{Verdict, paying, verdict};
+use super::{LONG, Verdict, copying, paying, verdict};
 use crate::project::Project;
 
 /// A server with one tool, `tool`. At a call it runs `work`, which may `answer` with a result.
@@ -48,6 +48,15 @@ fn a_server_gets_basic_variables_and_those_that_it_names() {
     belay.envs([("TZ", "Asia/Shanghai"), ("REGION", "eu-central-1"), ("OTHER", "not-its-own")]);
     assert!(belay.output().unwrap().status.success());
     assert_eq!(project.json("show last", 0)["output"]["got"], json!(["Asia/Shanghai", "eu-central-1", "[secret]", ""]));
+}
+
+#[test]
+fn long_numbers_come_and_go_with_every_digit() {
+    let project = copying("json", "mcp s \"tool\"", "mcp s \"tool\"");
+    let work = format!(r#"printf '%s' "$line" > called; answer '{{"content":[],"structuredContent":{LONG}}}'"#);
+    serve(&project, &work, "");
+    project.belay("run a.agent").exits(0);
+    assert!(project.read("called").contains(&format!("{{\"body\":{LONG}}}")), "{}", project.read("called"));
 }
 
 #[test]

@@ -1,13 +1,14 @@
 //! `belay mcp` through the official SDKs, and the LangGraph example.
 
-use std::process::Command;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 
 use super::auth::with_tokens;
 use super::served::{Reply, Served};
 use crate::actions::sdks::{REVISIONS, listen, script};
-use crate::project::{Project, python};
+use crate::project::{Project, Running, python};
 
 fn shop() -> Project {
     let project = Project::example("support");
@@ -130,6 +131,34 @@ fn a_request_with_no_session_and_no_name_is_told_what_to_do() {
     assert_eq!(error["code"], -32022);
     assert!(error["message"].as_str().unwrap().contains("/mcp/chat-42"));
     assert!(!project.path("paid").exists());
+}
+
+#[test]
+fn a_clients_long_number_is_passed_on_with_every_digit() {
+    let long = "123456789012345678901234567890123456789.01";
+    let project = till();
+    let served = with_tokens(&project, &["mcp", "a.agent"], "");
+    assert!(pay(&served.by("ana"), "/mcp/one", long).body.contains(long));
+
+    let mut command = project.command(&["mcp", "a.agent"]);
+    let mut belay = Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+    writeln!(belay.0.stdin.as_mut().unwrap(), "{}", payment(long)).unwrap();
+    let answer = BufReader::new(belay.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    assert!(answer.contains(long), "{answer}");
+    assert_eq!(project.read("paid"), format!("{{\"order\":{long}}}\n").repeat(2));
+}
+
+#[test]
+fn a_client_that_is_sent_for_a_token_keeps_its_connection() {
+    let project = till();
+    let served = with_tokens(&project, &["mcp", "a.agent"], "");
+    let mut stream = std::net::TcpStream::connect(&served.address).unwrap();
+    write!(stream, "POST /mcp HTTP/1.1\r\nHost: h\r\nContent-Length: 2\r\n\r\n").unwrap();
+    // Python's HTTP clients send the body apart from the head.
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    write!(stream, "{{}}GET /healthz HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n").unwrap();
+    let answers = std::io::read_to_string(stream).unwrap();
+    assert!(answers.starts_with("HTTP/1.1 401") && answers.contains("HTTP/1.1 200"), "{answers}");
 }
 
 #[test]

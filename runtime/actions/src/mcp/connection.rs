@@ -7,18 +7,21 @@ use std::time::Duration;
 use belay_engine::log::ErrorKind;
 use rmcp::RoleClient;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ClientCapabilities, ClientConfig, Implementation,
-    ProtocolVersion,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ClientCapabilities, ClientConfig, ErrorCode,
+    Implementation, ProtocolVersion,
 };
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService, ServiceError};
 use serde_json::{Value as Json, json};
 
 use super::stdio::{self, Child};
-use super::{McpError, ToolCall, http, is_refusal};
+use super::{McpError, ToolCall, http};
 use crate::server::Server;
 
 /// Before a call that the server asked to have continued.
 const PAUSE: Duration = Duration::from_millis(100);
+/// The errors which say that what was agreed with the server no longer holds.
+const STALE: [ErrorCode; 3] =
+    [ErrorCode::INVALID_REQUEST, ErrorCode::HEADER_MISMATCH, ErrorCode::UNSUPPORTED_PROTOCOL_VERSION];
 
 pub(super) struct Connection {
     name: String,
@@ -136,7 +139,8 @@ impl Connection {
             (McpError::BrokeOff(_), _) => false,
             (_, Some(_)) => true,
             // A remote server may have restarted, without the session or with other revisions and tools.
-            (McpError::Rpc(error), None) => !is_refusal(error.code),
+            (McpError::Rpc(error), None) => !STALE.contains(&error.code),
+            (McpError::Judged(failure), None) => failure.error.kind == ErrorKind::RateLimited,
             (_, None) => false,
         };
         if !is_sound {

@@ -9,10 +9,11 @@ use belay_ir::text;
 use belay_net::{Event, Events, MAX_RESULT};
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, WWW_AUTHENTICATE};
 use reqwest::{Method, Response, StatusCode, Url};
 use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::auth::WWWAuthenticateParams;
 use rmcp::transport::streamable_http_client::{
     SseError, StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError,
     StreamableHttpPostResponse,
@@ -143,6 +144,8 @@ impl Link {
     async fn judge(&self, response: Response, request: Option<&RequestId>) -> McpError {
         let status = response.status();
         let code = status.as_u16();
+        let challenge = response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
+        let challenge = WWWAuthenticateParams::parse(challenge.unwrap_or_default(), &self.url);
         let body = content::unpacked_body(response).await.unwrap_or_default();
 
         let mut was_refused = status.is_client_error() && !matches!(code, 408 | 409 | 499);
@@ -165,6 +168,12 @@ impl Link {
             problem += &format!(": {}", text::clip(words.trim(), 300));
         }
         match code {
+            403 if challenge.is_insufficient_scope() => {
+                let scopes = text::clip(&challenge.scope.unwrap_or_default(), 300);
+                problem +=
+                    &format!("; its token needs the scopes `{scopes}`, so add them to `scopes` under its `oauth`");
+                problem += " and, if it uses a login, log in again";
+            }
             401 | 403 => problem += &format!("; {}", self.server.credential_fix()),
             300..=399 | 404 | 405 => problem += "; check its `url`",
             _ => {}

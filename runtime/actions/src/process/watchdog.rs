@@ -68,8 +68,13 @@ fn tell(order: &str, group: Pid) -> io::Result<()> {
 
 fn start() -> io::Result<Child> {
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", SCRIPT, "belay-watchdog", &PREFIX.to_string()]);
-    command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).current_dir("/");
+    // Its command line does not name Belay, so that it survives whoever kills Belay by name.
+    command.args(["-c", r#"eval "$SCRIPT""#, "command-watchdog", &PREFIX.to_string()]);
+    command
+        .env_clear()
+        .env("SCRIPT", SCRIPT)
+        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+        .current_dir("/");
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     // In a group of its own, it survives a signal to Belay's.
     let watchdog = command.process_group(0).spawn()?;

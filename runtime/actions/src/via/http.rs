@@ -60,7 +60,9 @@ fn request_headers(
 
     let mut headers = HeaderMap::new();
     for (name, value) in written {
-        let (Ok(checked_name), Ok(checked_value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {
+        let (Ok(checked_name), Ok(checked_value)) =
+            (HeaderName::try_from(name), HeaderValue::from_bytes(value.as_bytes()))
+        else {
             let problem = format!("the header {name:?} holds a line break or another character that HTTP cannot carry");
             return Err(not_sent(ErrorKind::InvalidArgs, problem));
         };

@@ -7,7 +7,7 @@ use std::time::Duration;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::middleware::{Next, from_fn_with_state};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Router};
 use belay_engine::Start;
@@ -23,7 +23,7 @@ use super::handler::Handler;
 use super::{named, numbers, oauth};
 use crate::api::{self, Served};
 use crate::auth::Caller;
-use crate::problem::{Outcome, Problem};
+use crate::problem::{Outcome, Problem, read_body};
 
 /// A session that is silent for this long ends.
 const SESSION_IDLE: Duration = Duration::from_secs(3600);
@@ -37,7 +37,7 @@ struct Sessions {
 
 pub(crate) fn router(service: &Served, agent: String, start: Start) -> Router {
     let mut config = StreamableHttpServerConfig::default();
-    // The guard has checked the host, and `tag_numbers` the size.
+    // The guard has checked the host, and `read_whole` the size.
     config.allowed_hosts = Vec::new();
     config.max_request_body_bytes = usize::MAX;
     let streams = config.cancellation_token.clone();
@@ -51,8 +51,8 @@ pub(crate) fn router(service: &Served, agent: String, start: Start) -> Router {
     let subject = Arc::new(Subject { service: service.clone(), agent, start });
     let routes = session_routes(subject.clone(), config.clone())
         .merge(named::routes(subject, config))
-        .route_layer(from_fn_with_state(service.clone(), tag_numbers));
-    oauth::advertise(api::beside(routes, service), service)
+        .route_layer(from_fn(tag_numbers));
+    oauth::advertise(api::beside(routes, service), service).layer(from_fn_with_state(service.clone(), read_whole))
 }
 
 fn session_routes(subject: Arc<Subject>, config: StreamableHttpServerConfig) -> Router<Served> {
@@ -70,15 +70,19 @@ fn session_routes(subject: Arc<Subject>, config: StreamableHttpServerConfig) -> 
         .route_layer(from_fn_with_state(sessions, keep_to_owner))
 }
 
-async fn tag_numbers(State(service): State<Served>, request: Request, next: Next) -> Outcome {
+/// It comes before the guard. A 401 is how OAuth begins, and one that left the body unread would cost the client the
+/// connection on which it is about to ask for the issuer.
+async fn read_whole(State(service): State<Served>, request: Request, next: Next) -> Outcome {
+    let (parts, body) = request.into_parts();
+    let body = read_body(Request::new(body), service.limits().max_body()).await?;
+    Ok(next.run(Request::from_parts(parts, body.into())).await)
+}
+
+async fn tag_numbers(request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
-    let limit = service.limits().max_body();
-    let body = to_bytes(body, limit).await.map_err(|_| {
-        let detail = format!("the body is cut off, or over the limit of {limit} bytes, which `[serve] max_body` sets");
-        Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
-    })?;
+    let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
     parts.headers.remove(header::CONTENT_LENGTH);
-    Ok(next.run(Request::from_parts(parts, Body::from(numbers::tag(body.into())))).await)
+    next.run(Request::from_parts(parts, Body::from(numbers::tag(body.into())))).await
 }
 
 /// A session's run has the roles that it began with, so a caller whose roles have changed must begin another.
