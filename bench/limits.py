@@ -68,9 +68,9 @@ def excesses() -> Iterator[tuple[str, Files, str, str]]:
     long = "".join(f"x{n} := 1\n" for n in range(20_000))
     yield "A rule of 20,000 statements", policy(f"x if {{ {long} }}"), CHECK, "limit of 1000"
     data = policy('deny contains "no" if data.x') | {"p/data.json": f'{{"x": {deep}}}'}
-    yield "100,000 nested lists in data", data, CHECK, "limit 32"
+    yield "100,000 nested lists in data", data, CHECK, "limit of 128"
     slow = 'r := numbers.range(1, 9999)\ndeny contains "no" if { some a in r; some b in r; a + b == 0 }'
-    yield "A rule of 100 million steps", policy(slow), RUN, "time limit"
+    yield "A rule of 100 million steps", policy(slow), RUN, "work limit"
     yield "A result of 50 MiB", result(json.dumps("x" * big)), RUN, "8 MiB"
     yield "A result that never ends", source(agent(READ % 'command ["yes"]')), RUN, "8 MiB"
     yield "A result 100,000 deep", result(deep), RUN, "recursion limit"

@@ -192,3 +192,74 @@ fn a_server_that_says_to_come_back_later_is_left_alone_until_then() {
     assert_ended(&report, belay_engine::log::Status::Interrupted, "rests for 1h");
     assert_eq!(world.sent.len(), 1);
 }
+
+#[test]
+fn what_may_have_happened_outlasts_any_later_attempt() {
+    for later in [http(409, "in use"), http(401, "no"), http(503, "down"), http(429, "later")] {
+        let mut world = teller("write idempotent");
+        let report = world.gives_in_turn("pay", [timeout(), later]).model([pays("1"), pays("1")]).start(&[]);
+        assert_eq!((report.unknown, world.actions()), (vec!["pay(amount: 1)".to_owned()], vec!["pay"; 2]));
+    }
+}
+
+#[test]
+fn a_lost_write_stays_unknown_when_its_retry_is_denied() {
+    let mut world = teller("write idempotent");
+    world.crash_at = Some("pay");
+    world.model([pays("1")]).start(&[]);
+    let report =
+        world.rego(&["package belay.call\ndeny contains \"frozen\" if input.action.name == \"pay\""]).resume([]);
+    assert_eq!(
+        (report.waiting.unwrap().kind, report.unknown.len(), world.actions()),
+        (WaitKind::Outcome, 1, vec!["pay"])
+    );
+}
+
+fn ledger(effect: &str, clause: &str) -> World {
+    let mut world = World::new(&format!(
+        r#"agent a {{
+          action pay(to: string, prose memo: string?) {{ effect {effect}; via http bank POST "/pay"; {clause} }}
+          action wire(to: string, prose memo: string?) {{ effect write; via host }}
+        }}"#
+    ));
+    world.gives("pay", json!({})).gives("wire", json!({}));
+    world
+}
+
+fn pay_each(world: &mut World, all: &[serde_json::Value]) -> belay_engine::report::Report {
+    world.model(all.iter().map(|args| picks("pay", args.clone()))).model([says("ok")]).start_with(&[], Some("Pay"))
+}
+
+#[test]
+fn fails_when_cannot_turn_a_500_into_a_receipt() {
+    let mut world = ledger("write", "fails when status == 402");
+    let report = pay_each(world.gives_in_turn("pay", [http(500, "{}")]), &[json!({ "to": "ana" })]);
+    assert_eq!(report.waiting.unwrap().kind, WaitKind::Outcome);
+}
+
+#[test]
+fn case_spacing_and_prose_do_not_make_another_write() {
+    let mut world = ledger("irreversible", "");
+    let same = [json!({ "to": "Ana Li" }), json!({ "to": "ana  li " }), json!({ "to": "Ana Li", "memo": "again" })];
+    pay_each(&mut world, &same);
+    assert_eq!((world.actions(), world.refusals()), (vec!["pay"], vec!["repeated"; 2]));
+}
+
+#[test]
+fn a_fallback_counts_as_the_write_that_it_stood_in_for() {
+    let mut world = ledger("write", "fallback wire");
+    pay_each(
+        world.gives_in_turn("pay", [http(404, "no"), ok(json!({}))]),
+        &[json!({ "to": "a" }), json!({ "to": "a" })],
+    );
+    assert_eq!((world.actions(), world.refusals()), (vec!["pay", "wire"], vec!["repeated"]));
+}
+
+#[test]
+fn the_user_is_asked_before_an_idempotent_write_is_made_again_after_another() {
+    let mut world = ledger("write idempotent", "");
+    let waiting = pay_each(&mut world, &["a", "b", "a"].map(|to| json!({ "to": to }))).waiting.unwrap();
+    assert_eq!((waiting.of.as_deref(), world.sent.len()), (Some("user"), 2));
+    world.resume([Answer::Approve]);
+    assert_eq!(world.sent.len(), 3);
+}

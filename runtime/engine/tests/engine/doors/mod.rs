@@ -2,6 +2,7 @@
 
 mod bank;
 mod corrected;
+mod intake;
 mod one_verdict;
 mod secret;
 
