@@ -181,13 +181,14 @@ impl Effect {
     }
 }
 
+type Addressed = fn(Vec<Expr>) -> Via;
+
 impl Via {
-    /// A transport that is written as a word and an address, as in `via file "data/{args.name}.json"`.
+    /// The transports that are written as a word and an address, as in `via file "data/{args.name}.json"`.
+    pub const ADDRESSED: &[(&str, Addressed)] = &[("file", Self::File)];
+
     pub fn at(transport: &str, address: Vec<Expr>) -> Option<Self> {
-        match transport {
-            "file" => Some(Self::File(address)),
-            _ => None,
-        }
+        Self::ADDRESSED.iter().find(|(word, _)| *word == transport).map(|(_, via)| via(address))
     }
 
     /// The reverse of [`Via::at`].

@@ -87,7 +87,12 @@ impl Value {
 
     /// The digits of a number that a float would change.
     fn long_digits(&self) -> Option<String> {
-        (!self.fits_a_float()).then(|| self.to_text())
+        match self {
+            _ if self.fits_a_float() => None,
+            Self::Number(number) => Some(number.normalize().to_string()),
+            Self::Wide(digits) => Some(digits.to_string()),
+            _ => None,
+        }
     }
 
     /// Plain JSON, for a receiver that takes nothing else. It refuses a number that it would round, but for a

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use belay_compiler::internal::{FUNCTIONS, Index, Kind, Workspace};
-use belay_ir::{Purpose, Signal, Type, written};
+use belay_ir::{Purpose, Signal, Type, Via, written};
 use lsp_types::{CompletionItem, CompletionItemKind};
 
 use super::documents::is_agent;
@@ -144,7 +144,12 @@ fn wanted(block: &str, statement: &str) -> (Vec<&'static str>, &'static [Kind]) 
         }
         (_, "effect") => only(&["read", "write", "irreversible"]),
         ("effect", _) => only(&["idempotent"]),
-        (_, "via") => only(&["http", "mcp", "command", "file", "eval", "user", "model", "agent", "host"]),
+        (_, "via") => {
+            let addressed = Via::ADDRESSED.iter().map(|(word, _)| *word);
+            only(&Vec::from_iter(
+                ["http", "mcp", "command", "eval", "user", "model", "agent", "host"].into_iter().chain(addressed),
+            ))
+        }
         ("via", "agent") | ("test", "for") => (Vec::new(), &[Kind::Agent]),
         ("on", "on") => only(&Signal::ALL.map(|(name, _)| name)),
         (_, "replan") => only(&["step", "local", "global"]),
