@@ -1,22 +1,27 @@
 //! No bundle gives a path outside itself. The input is the tar, since a fuzzer gets nowhere with gzip.
 
 #![no_main]
-#![expect(dead_code, reason = "only the runtime reads the rest")]
+#![expect(dead_code, reason = "only the server reads the rest")]
 
 use std::io::Write;
 
-#[path = "../../runtime/host/src/reload/bundle.rs"]
+#[path = "../../runtime/server/src/reload/bundle.rs"]
 mod bundle;
 
 /// As with no key, when a signature is not read.
 mod signature {
     pub struct Trust;
+    pub type SignatureError = std::convert::Infallible;
 
     impl Trust {
-        pub fn verify<T>(&self, _: &T) -> Result<(), String> {
+        pub fn verify<T>(&self, _: &T) -> Result<(), SignatureError> {
             Ok(())
         }
     }
+}
+
+mod fetch {
+    pub type FetchError = std::fmt::Error;
 }
 
 libfuzzer_sys::fuzz_target!(|tar: &[u8]| {
