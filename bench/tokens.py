@@ -1,7 +1,8 @@
 """Prompt tokens, against a plain loop that makes the same calls: python3 bench/tokens.py [--quick].
 
-It needs `belay` on the PATH, bench/requirements.txt and the shared data. The plain loop sends the
-same instructions, every tool and the whole history, and makes at once the calls that Belay did.
+It needs `belay` on the PATH, bench/requirements.txt and the shared data. The plain loop sends every
+tool with only its types, no system text and the whole history, and makes at once the calls that
+Belay did. The bill counts a tenth for what a request shares from its start with the one before.
 """
 
 import json
@@ -9,6 +10,9 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -31,13 +35,44 @@ GITHUB_TASK: list[tuple[str, str, Json]] = [
 ]
 
 
-def size(messages: list[Json], tools: list[Json]) -> int:
-    """The tokens of each message's text and calls and of the tools, with four for each role."""
-    calls = [call["function"] for each in messages for call in each.get("tool_calls") or []]
-    texts = [each.get("content") or "" for each in messages]
-    texts += [call["name"] + call["arguments"] for call in calls]
-    texts += [json.dumps(each["function"], ensure_ascii=False) for each in tools]
-    return len(TOKENIZER.encode("\n".join(texts)).ids) + 4 * len(messages)
+@cache
+def encode(text: str) -> list[int]:
+    return list(TOKENIZER.encode(text + "\n").ids)
+
+
+def tokens_of(messages: list[Json], tools: list[Json]) -> list[int]:
+    """In the order that providers cache them: the tools, then each message with four for its role."""
+    tokens = [token for each in tools for token in encode(dumps(each["function"]))]
+    for message in messages:
+        calls = [call["function"] for call in message.get("tool_calls") or []]
+        texts = [
+            message.get("content") or "",
+            *(each["name"] + each["arguments"] for each in calls),
+        ]
+        tokens += [-len(message["role"])] * 4 + encode("\n".join(texts))
+    return tokens
+
+
+def dumps(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+@dataclass
+class Bill:
+    requests: int = 0
+    tokens: int = 0
+    cached: int = 0
+
+    @property
+    def billed(self) -> int:
+        return self.tokens - self.cached + self.cached // 10
+
+    def add(self, run: list[list[int]]) -> None:
+        for earlier, request in pairwise([[], *run]):
+            pairs = takewhile(lambda pair: pair[0] == pair[1], zip(earlier, request, strict=False))
+            self.requests += 1
+            self.tokens += len(request)
+            self.cached += len(list(pairs))
 
 
 def calling(calls: list[tuple[str, Json]]) -> Json:
@@ -46,10 +81,10 @@ def calling(calls: list[tuple[str, Json]]) -> Json:
     return {"role": "assistant", "content": "", "tool_calls": made}
 
 
-def plain(messages: list[Json], tools: list[Json]) -> tuple[int, int]:
-    """The requests and tokens that give this history."""
+def plain(messages: list[Json], tools: list[Json]) -> list[list[int]]:
+    """The requests that give this history."""
     turns = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
-    return len(turns), sum(size(messages[:at], tools) for at in turns)
+    return [tokens_of(messages[:at], tools) for at in turns]
 
 
 def tool(name: str, description: str, parameters: Json) -> Json:
@@ -58,11 +93,16 @@ def tool(name: str, description: str, parameters: Json) -> Json:
 
 
 def schema(declared: object) -> Json:
-    """Only the type and the choices, which is the least that a plain loop would send."""
+    """Only the types and the choices, which is the least that a plain loop would send."""
     kind, inner = next(iter(declared.items())) if isinstance(declared, dict) else (declared, None)
     if kind == "optional":
         return schema(inner)
-    names = {"int": "integer", "bool": "boolean", "list": "array", "json": "object"}
+    names = {"int": "integer", "bool": "boolean", "json": "object"}
+    if kind == "list":
+        return {"type": "array", "items": schema(inner)}
+    if kind == "record" and isinstance(inner, list):
+        properties = {field["name"]: schema(field["type"]) for field in inner}
+        return {"type": "object", "properties": properties}
     if kind == "enum":
         return {"type": "string", "enum": inner}
     return {"type": names.get(str(kind), kind)}
@@ -82,13 +122,13 @@ class Script:
     def __init__(self) -> None:
         self.history: list[Json] = []
         self.result = ""
-        self.sizes: list[int] = []
+        self.requests: list[list[int]] = []
         self.url = serve(self.answer)
 
     def answer(self, path: str, body: Json) -> object:
         if not path.endswith("/chat/completions"):
             return self.result
-        self.sizes.append(size(body["messages"], body.get("tools", [])))
+        self.requests.append(tokens_of(body["messages"], body.get("tools", [])))
         shown = [each["function"]["name"] for each in body.get("tools", [])]
         wanted = [call["function"]["name"] for call in self.history[0].get("tool_calls") or []]
         if "_more_tools" in shown and not set(wanted) <= set(shown):
@@ -112,10 +152,15 @@ class Script:
         return not self.history
 
 
-def row(name: str, script: Script, requests: int, tokens: int) -> None:
-    own = sum(script.sizes)
-    cells = f"{len(script.sizes):,} | {own:,} | {requests:,} | {tokens:,} | {own / tokens:.0%}"
-    print(f"| {name} | {cells} |", flush=True)
+def row(name: str, runs: list[tuple[list[list[int]], list[list[int]]]]) -> None:
+    """Each run is Belay's requests, and the plain loop's."""
+    own, other = Bill(), Bill()
+    for by_belay, by_loop in runs:
+        own.add(by_belay)
+        other.add(by_loop)
+    sides = [f"{bill.requests:,} | {bill.tokens:,} | {bill.billed:,}" for bill in (own, other)]
+    shares = f"{own.tokens / other.tokens:.0%} | {own.billed / other.billed:.0%}"
+    print(f"| {name} | {' | '.join(sides)} | {shares} |", flush=True)
 
 
 def example(root: Path, name: str, task: str, picks: list[str], commands: list[str]) -> None:
@@ -145,7 +190,7 @@ def example(root: Path, name: str, task: str, picks: list[str], commands: list[s
         messages.append(calling([call[:2] for call in calls]))
         messages += [{"role": "tool", "content": json.dumps(call[2])} for call in calls]
     messages.append({"role": "assistant", "content": "It is done."})
-    row(name, script, *plain(messages, list(tools_of(agent))))
+    row(name, [(script.requests, plain(messages, list(tools_of(agent))))])
 
 
 def github(folder: Path) -> None:
@@ -161,7 +206,7 @@ def github(folder: Path) -> None:
     assert report["usage"]["action_calls"] == len(GITHUB_TASK), report
     listed = json.loads(GITHUB_TOOLS.read_text(encoding="utf-8"))["tools"]
     tools = [tool(each["name"], each["description"], each["inputSchema"]) for each in listed]
-    row("117 tools", script, *plain(history, tools))
+    row("117 tools", [(script.requests, plain(history, tools))])
 
 
 def airline(root: Path) -> None:
@@ -174,21 +219,18 @@ def airline(root: Path) -> None:
     belay(folder, "build", ".", "-o", "built.json")
     agent = json.loads((folder / "built.json").read_text(encoding="utf-8"))["agents"][0]
     log = (SHARED / "tau" / "airline" / "conversations-a.jsonl").read_text(encoding="utf-8")
-    followed, requests, tokens = 0, 0, 0
+    runs = []
     for line in log.splitlines():
-        history, before = json.loads(line)["messages"], len(script.sizes)
+        history, script.requests = json.loads(line)["messages"], []
         while history[-1]["role"] != "assistant" or history[-1].get("tool_calls"):
             history.pop()
         if script.talk(folder, history):
-            more = plain(history, list(tools_of(agent)))
-            followed, requests, tokens = followed + 1, requests + more[0], tokens + more[1]
-        else:
-            del script.sizes[before:]
-    row(f"{followed} airline conversations", script, requests, tokens)
+            runs.append((script.requests, plain(history, list(tools_of(agent)))))
+    row(f"{len(runs)} airline conversations", runs)
 
 
 def main() -> None:
-    print("| Task | Belay's requests | Tokens | Plain loop's requests | Tokens | Share |")
+    print("| Task | Belay's requests | Tokens | Billed | Plain loop's | Tokens | Billed | Shares |")
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         example(root, "heats", "2025-03-18 的计划炉次有多少", [], ["run . --input day=2025-03-18"])

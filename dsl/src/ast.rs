@@ -66,6 +66,7 @@ pub struct Agent {
     pub remember: Vec<(Name, Literal)>,
     pub plans: Vec<Plan>,
     pub generated: Vec<Generated>,
+    pub research: Vec<Research>,
     pub checkpoints: Vec<Checkpoint>,
     pub triggers: Vec<Trigger>,
     /// The number of rounds, and the profile.
@@ -84,6 +85,7 @@ pub struct Fact {
     pub span: Span,
     pub field: Field,
     pub key: Option<Type>,
+    pub default: Option<Expr>,
     pub expires: Option<Literal>,
     pub correctable: bool,
     pub hidden: bool,
@@ -172,6 +174,20 @@ pub enum Clause {
     Fallback(Name),
     Probe(Name),
     Undo(Name, Vec<(Name, Expr)>),
+    Poll {
+        every: Literal,
+        within: Literal,
+        until: Expr,
+    },
+    /// With the most pages.
+    Pages(Paging, Literal),
+}
+
+#[derive(Debug)]
+pub enum Paging {
+    /// With the value that it takes from each page, unless it is a page number.
+    Param(Name, Option<Expr>),
+    Link,
 }
 
 #[derive(Debug)]
@@ -238,8 +254,16 @@ pub struct Generated {
 }
 
 #[derive(Debug)]
+pub struct Research {
+    pub keyword: Span,
+    pub question: Option<Expr>,
+    pub settings: Vec<(Name, Setting)>,
+}
+
+#[derive(Debug)]
 pub enum Setting {
     Flag,
+    Duration(Literal),
     Number(Literal),
     Range(Range),
 }
@@ -423,6 +447,7 @@ pub enum ExprKind {
     List(Vec<Expr>),
     Record(Vec<(Name, Expr)>),
     Comprehension(Box<Expr>, Vec<Iteration>),
+    /// `sort(x for … by k)` calls `sort by` on `[{ key: k, value: x } for …]`, and `{ k: x for … }` calls `map by`.
     Call(Name, Vec<Expr>),
     /// Already reported.
     Error,

@@ -55,6 +55,7 @@ const MEMBERS: Forms = &[
     ("filter", "filter { drop #tag when not known(customer) }"),
     ("memory", "memory { window 12 rounds; remember language per principal for 90d }"),
     ("plan", "plan { step name \"What it does\" { until known(total) } }"),
+    ("research", "research question { needs 8 }"),
     ("checkpoint", "checkpoint name after step { fits: total <= 3 }"),
     ("on", "on action_failed(name) => rollback then interrupt"),
     ("supervise", "supervise every 5 rounds by small"),
@@ -78,6 +79,8 @@ const CLAUSES: Forms = &[
     ("fallback", "fallback other_action"),
     ("probe", "probe read_action"),
     ("undo", "undo cancel(id: result.id)"),
+    ("poll", "poll every 10s for 30m until result.state == \"done\""),
+    ("pages", "pages by cursor = result.next up to 100"),
 ];
 const CRITERION: Forms = &[("", "name: total <= 3")];
 const CHECK_PARTS: Forms = &[("else", "else rollback then interrupt \"Why\""), ("", "name: total <= 3")];
@@ -207,7 +210,8 @@ fn wanted(expected: &[Rule]) -> String {
     // What may always follow an expression or a type is noise beside what must come.
     let in_expression = expected.contains(&Rule::or);
     let optional = |rule: &&Rule| {
-        matches!(rule, Rule::k_prose) || (in_expression && matches!(rule, Rule::k_if | Rule::k_for | Rule::choice))
+        matches!(rule, Rule::k_prose)
+            || (in_expression && matches!(rule, Rule::k_if | Rule::k_for | Rule::k_by | Rule::choice))
     };
     let starts_expression =
         expected.iter().any(|rule| matches!(rule, Rule::not | Rule::expr | Rule::plain | Rule::constant));
@@ -236,6 +240,7 @@ fn describe(rule: Rule, starts_expression: bool) -> Option<String> {
         | R::assignment
         | R::target
         | R::entry
+        | R::keyed
         | R::field
         | R::param
         | R::criterion

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Duration;
-use crate::{Clause, Condition, Expr, Field, Name, Type, Value, is_default};
+use crate::{Clause, Condition, Expr, Field, Name, Pages, Poll, Type, Value, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -53,6 +53,10 @@ pub struct Action {
     pub probe: Option<Name>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub undo: Option<Undo>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub poll: Option<Poll>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pages: Option<Pages>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -245,11 +249,17 @@ impl Action {
         self.provides.iter().any(|provide| &*provide.fact == name)
     }
 
+    /// What says whether the call needs another request.
+    pub fn repeat_exprs(&self) -> impl Iterator<Item = &Expr> {
+        self.poll.iter().map(|poll| &poll.until.expr).chain(self.pages.iter().filter_map(Pages::cursor))
+    }
+
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         let conditions = self.requires.iter().chain(&self.constraints).chain(&self.fails_when);
         (self.params.iter().filter_map(Param::expr))
             .chain(conditions.flat_map(Condition::exprs))
             .chain(self.via.exprs())
+            .chain(self.repeat_exprs())
             .chain(self.provides.iter().flat_map(Provide::exprs))
             .chain(self.invalidates.iter().filter_map(|(_, key)| key.as_ref()))
             .chain(self.undo.iter().flat_map(|undo| undo.args.iter().map(|(_, expr)| expr)))

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::time::Duration;
 use crate::{
-    Action, Checkpoint, Decimal, Expr, Field, Funnel, Generated, Memory, Name, Plan, PolicySet, Supervise, Trigger,
-    Type, Value, is_default,
+    Action, Checkpoint, Decimal, Expr, Field, Funnel, Generated, Memory, Name, Plan, PolicySet, Research, Supervise,
+    Trigger, Type, Value, is_default,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -57,6 +57,8 @@ pub struct Agent {
     #[serde(default, skip_serializing_if = "is_default")]
     pub generated: Option<Generated>,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub research: Option<Research>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub checkpoints: Vec<Checkpoint>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub triggers: Vec<Trigger>,
@@ -89,6 +91,9 @@ pub struct Fact {
     pub correctable: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub hidden: bool,
+    /// Its value until a source gives another.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub default: Option<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -224,6 +229,11 @@ impl Agent {
         self.facts.get(name).is_some_and(|fact| fact.hidden)
     }
 
+    /// Whether it is one of the facts that `research` fills.
+    pub fn is_researched(&self, name: &str) -> bool {
+        self.research.is_some() && [Research::EVIDENCE, Research::ANSWER].contains(&name)
+    }
+
     /// The names of the inputs, then of the facts.
     pub fn value_names(&self) -> impl Iterator<Item = &str> {
         self.inputs.iter().map(|input| &*input.field.name).chain(self.facts.keys().map(|name| &**name))
@@ -248,6 +258,7 @@ impl Agent {
             .chain(self.plans.iter().flat_map(|plan| plan.steps.iter().map(|step| &step.until)));
         (self.instructions.iter().chain(self.lets.values()).chain(&self.output).chain(&self.reply))
             .chain(self.goal.iter().map(|goal| &goal.text))
+            .chain(self.research.iter().flat_map(|research| &research.question))
             .chain(conditions.flat_map(Condition::exprs))
             .chain(self.filters.iter().map(|filter| &filter.when))
             .chain(self.plans.iter().filter_map(|plan| plan.when.as_ref()))

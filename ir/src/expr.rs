@@ -101,6 +101,20 @@ pub enum Function {
     Split,
     Lower,
     Now,
+    Sort,
+    Reverse,
+    Take,
+    Join,
+    Replace,
+    Trim,
+    Number,
+    Date,
+    /// These five take a list of records, each with a `key` and a `value`.
+    SortBy,
+    MinBy,
+    MaxBy,
+    GroupBy,
+    MapBy,
 }
 
 impl Expr {

@@ -27,6 +27,18 @@ pub(crate) enum EvalError {
     NegativePlaces,
     #[error("an empty list has no least or greatest item")]
     EmptyList,
+    #[error("{0} is not a whole number of items to take")]
+    BadCount(Decimal),
+    #[error("{0} is not a number like 1234.5")]
+    NotANumber(String),
+    #[error("{0} is not a time zone like \"Asia/Shanghai\"")]
+    UnknownZone(String),
+    #[error("{0} cannot be a key")]
+    NotAKey(&'static str),
+    #[error("the key {0} is given two different values")]
+    RepeatedKey(String),
+    #[error("the text would be longer than the limit of 64 MiB")]
+    TooLong,
     #[error("{} does not take {}", serde_json::json!(.0), text::list(.1, 4))]
     Arguments(Function, Vec<&'static str>),
 }

@@ -55,7 +55,9 @@ impl Agent {
             }
             (_, Wanted::True) => All(vec![known(expr), self.beyond_the_start(expr, &Value::Bool(false))]),
             (_, Wanted::False) => All(vec![known(expr), self.beyond_the_start(expr, &Value::Bool(true))]),
-            (Expr::Fact(name), _) if self.facts.get(name).is_some_and(|fact| fact.key.is_none()) => {
+            (Expr::Fact(name), _)
+                if self.facts.get(name).is_some_and(|fact| fact.key.is_none() && fact.default.is_none()) =>
+            {
                 Prerequisite::Fact(name.clone())
             }
             (Expr::Entry(name, key), _) => All(vec![Prerequisite::Fact(name.clone()), known(key)]),
@@ -134,7 +136,8 @@ struct Start<'a>(&'a Agent);
 
 impl Scope for Start<'_> {
     fn fact(&self, fact: &FactRef) -> Option<Value> {
-        (fact.key.is_none() && self.0.is_keyed(&fact.name)).then(|| Map::new().into())
+        let declared = self.0.facts.get(&fact.name).filter(|_| fact.key.is_none())?;
+        declared.key.as_ref().map(|_| Map::new().into()).or_else(|| declared.default.clone())
     }
 
     fn is_verified(&self, _: &FactRef) -> bool {

@@ -128,6 +128,11 @@ impl Time {
     }
 }
 
+/// A zone of the IANA database, such as `Asia/Shanghai`.
+pub fn zone(name: &str) -> Option<jiff::tz::TimeZone> {
+    jiff::tz::TimeZoneDatabase::bundled().get(name).ok().filter(|zone| !zone.is_unknown())
+}
+
 const EPOCH: jiff::civil::DateTime = jiff::civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 
 impl fmt::Display for Time {

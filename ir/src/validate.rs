@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Action, Agent, Due, Expr, Name, Program, Via};
+use crate::{Action, Agent, Due, Expr, Name, Pages, Poll, Program, Research, Via};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Invalid {
@@ -20,6 +20,8 @@ pub(crate) enum Invalid {
     NeverDue(Name),
     #[error("the timeout and the rate must be above zero")]
     NoTime,
+    #[error("`poll` and `pages` are for a read, within their limits, and a page holds one list")]
+    BadRepeat,
 }
 
 pub(crate) fn program(program: &Program) -> Result<(), Invalid> {
@@ -42,6 +44,10 @@ fn one_agent(agent: &Agent) -> Result<(), Invalid> {
     let action = |name: &Name| exists("action", name, actions.contains(name));
     if agent.goal.is_some() && agent.criteria().is_empty() {
         return Err(Invalid::NoCriteria);
+    }
+    if agent.research.is_some() {
+        exists("keyed fact", Research::EVIDENCE, agent.is_keyed(Research::EVIDENCE))?;
+        exists("fact", Research::ANSWER, values.contains(&Name::from(Research::ANSWER)))?;
     }
     let mut checked = Ok(());
     for expr in agent.exprs() {
@@ -98,6 +104,12 @@ fn one_action(agent: &Agent, action: &Action) -> Result<(), Invalid> {
     action.invalidates.iter().try_for_each(|(name, _)| exists("fact", name, agent.facts.contains_key(name)))?;
     if action.timeout.0 <= 0 || action.rate.is_some_and(|rate| rate.calls == 0 || rate.per.0 <= 0) {
         return Err(Invalid::NoTime);
+    }
+    let is_bounded = |poll: &Poll| poll.every.0 > 0 && poll.within.0 / poll.every.0 <= Poll::MOST_REQUESTS;
+    let has_items = |pages: &Pages| pages.most <= Pages::MOST && Pages::path_to_items(&action.result).is_some();
+    let is_sound = action.is_read() && action.poll.iter().all(is_bounded) && action.pages.iter().all(has_items);
+    if (action.poll.is_some() || action.pages.is_some()) && !is_sound {
+        return Err(Invalid::BadRepeat);
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 
 use crate::project::{Project, Running, repository};
+use crate::serve::served::{Served, approval_of, eventually, path_of};
 use crate::server::{Server, model_picks, model_says};
 
 #[test]
@@ -111,4 +112,81 @@ fn the_notes_agent_reads_and_writes_through_a_real_mcp_server() {
     );
     project.belay("run notes.agent --input question=backups?").exits(0).says("(private_note)").says("(verbatim)");
     assert_eq!(project.read("notes/answer.txt"), "Backups are kept for 35 days.");
+}
+
+#[test]
+#[ignore = "needs mcp-server-filesystem"]
+fn the_research_agent_counts_heats_however_it_is_asked() {
+    let verifies = |evidence: &[(&str, &str)]| {
+        let evidence = evidence.iter().map(|(need, path)| json!({ "need": need, "path": path }));
+        model_says(
+            json!({ "evidence": Vec::from_iter(evidence), "verdict": { "can_answer": true }, "wording": "11 炉。" }),
+        )
+    };
+    let rewordings = [
+        "今天一共计划炼几炉？",
+        "今日排产的炉次总数是多少",
+        "帮我统计下今天所有计划里的炉数",
+        "How many heats are planned for today?",
+    ];
+    for question in ["今天计划炉次有多少"].into_iter().chain(rewordings) {
+        let needs = [("今天有哪些计划？", "find"), ("计划 <1> 有哪些炉次？", "find_each"), ("<2> 共有多少？", "count")];
+        let mut script = vec![
+            model_says(json!({ "needs": [{ "question": question }] })),
+            model_picks("search_plans", json!({ "path": "days/today.json" })),
+            verifies(&[("1", "r0.count")]),
+            model_says(
+                json!({ "needs": needs.map(|(question, using)| json!({ "question": question, "using": using })) }),
+            ),
+            verifies(&[("1", "r0.items[*].id")]),
+        ];
+        for (plan, number) in ["A", "B", "C"].into_iter().zip(1..) {
+            script.push(model_picks("plan_detail", json!({ "path": format!("plans/P-0318-{plan}.json") })));
+            script.push(verifies(&[(&format!("2.{number}"), &format!("r{number}.heats"))]));
+        }
+        let (project, model) = (Project::example("research"), Server::new(script.into_iter().chain([verifies(&[])])));
+        let files = "[servers.files]\ncommand = [\"mcp-server-filesystem\", \"plant\"]";
+        project.write("belay.toml", model.as_model("openai") + files);
+        let ran = project.belay_with(&["run", "research.agent", "--input", &format!("question={question}")]).exits(0);
+        ran.says("`count` is the number of entries in `items`").says("11 炉。");
+        project.belay("show last").says("11, by code (count)").says("plan_detail(path: \"plans/P-0318-C.json\").heats");
+        let shown = project.json("show last", 0);
+        assert_eq!((&shown["output"]["value"], &shown["question"]["can_answer"]), (&json!(11), &json!(true)));
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn the_on_call_agent_pages_rolls_back_and_polls_with_no_task_held() {
+    let project = Project::example("on-call");
+    let mut ops = Command::new("python3");
+    let mut ops = Running(ops.arg(project.path("ops.py")).arg("0").stdout(Stdio::piped()).spawn().unwrap());
+    let url = BufReader::new(ops.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    project.write("belay.toml", format!("[serve]\nmax_runs = 1\n[servers.ops]\nurl = \"{url}\""));
+    let served = Served::new(&project, &[]);
+    let run = served.run(json!({ "agent": "on_call" }));
+    assert_eq!(run["waiting"]["args"], json!({ "service": "checkout" }));
+    served.post(&approval_of(&run).replace("?wait=60", ""), json!({ "approve": true }));
+
+    // The server's one place is free for another run while the first polls, and a restart loses nothing.
+    eventually(|| {
+        Some(served.post("/v1/runs?wait=10", json!({ "agent": "on_call" })))
+            .filter(|reply| reply.status < 300)
+            .ok_or("busy")
+    });
+    assert_eq!(served.get(&path_of(&run, "")).is(200)["status"], "running");
+    drop(served);
+    let served = Served::new(&project, &[]);
+    let done = eventually(|| {
+        Some(served.get(&path_of(&run, "")).is(200)).filter(|run| run["status"] == "finished").ok_or("running")
+    });
+    assert_eq!(done["output"]["alerts"], json!({ "checkout": 720, "mail": 240, "search": 240 }));
+    assert_eq!((&done["usage"]["action_calls"], &done["usage"]["rounds"]), (&json!(3), &json!(3)));
+}
+
+#[test]
+fn research_and_on_call_each_fit_in_forty_lines() {
+    for agent in ["research/research.agent", "on-call/on-call.agent"] {
+        assert!(std::fs::read_to_string(repository().join("examples").join(agent)).unwrap().lines().count() <= 40);
+    }
 }

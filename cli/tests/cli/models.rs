@@ -203,7 +203,8 @@ fn an_agent_with_more_actions_than_its_provider_takes_is_offered_as_many_as_fit(
     let actions: String = (0..200).map(|n| format!("action a{n}(x: string) {{ effect read; via model }}\n")).collect();
     let project = conversation(model.as_model("openai"));
     project.write("a.agent", format!("belay 1\nagent a {{\n{actions}}}")).belay("run a.agent --message Hi").exits(3);
-    assert_eq!(model.received()[0].body["tools"].as_array().unwrap().len(), 128);
+    // Room is kept for the two tools that read a large value.
+    assert_eq!(model.received()[0].body["tools"].as_array().unwrap().len(), 126);
 }
 
 #[test]

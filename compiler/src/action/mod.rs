@@ -2,6 +2,7 @@
 
 mod links;
 mod provides;
+mod repeat;
 mod via;
 
 use belay_dsl::ast::{self, Clause};
@@ -14,7 +15,8 @@ use crate::expr::{Checker, Names};
 use crate::relate;
 use crate::report::At;
 
-const ONCE: [&str; 9] = ["effect", "via", "fails", "timeout", "retry", "rate", "fallback", "probe", "undo"];
+const ONCE: [&str; 11] =
+    ["effect", "via", "fails", "timeout", "retry", "rate", "fallback", "probe", "undo", "poll", "pages"];
 const MAX_RETRIES: u32 = 20;
 
 pub(crate) fn lower(world: &World, names: &Names, roster: &Roster, member: &Member) -> Action {
@@ -47,6 +49,8 @@ pub(crate) fn lower(world: &World, names: &Names, roster: &Roster, member: &Memb
         fallback: None,
         probe: None,
         undo: None,
+        poll: None,
+        pages: None,
     };
     let (mut before, at) = (outside.with_args(params), *at);
     let mut after = before.with_result(&result);
@@ -81,11 +85,13 @@ pub(crate) fn lower(world: &World, names: &Names, roster: &Roster, member: &Memb
             Clause::Fallback(name) => action.fallback = links::stand_in(&before, roster, member, keyword, name),
             Clause::Probe(name) => action.probe = links::probe(&before, roster, member, keyword, name),
             Clause::Undo(name, args) => action.undo = links::undo(&mut after, roster, member, name, args),
+            Clause::Poll { .. } | Clause::Pages(..) => {}
         }
     }
     for (name, value) in headers {
         via::add_header(&mut before, &mut action.via, name, value);
     }
+    repeat::lower(&mut after, syntax, &mut action);
     action
 }
 
@@ -123,7 +129,7 @@ fn check_shape(at: At, syntax: &ast::Action) {
         .map(|param| &param.field.name)
         .filter(|name| matches!(&*name.text, "_reason" | "_evidence"))
         .for_each(taken);
-    [&syntax.name].into_iter().filter(|name| name.text == "give_up").for_each(taken);
+    [&syntax.name].into_iter().filter(|name| matches!(&*name.text, "give_up" | "_search" | "_read")).for_each(taken);
 }
 
 fn concludes(syntax: &ast::Action) -> bool {

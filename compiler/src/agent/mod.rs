@@ -1,6 +1,7 @@
 //! Lowers one agent.
 
 mod attention;
+mod research;
 mod roster;
 mod values;
 mod world;
@@ -8,12 +9,12 @@ mod world;
 use std::collections::BTreeSet;
 
 use belay_dsl::ast;
-use belay_ir::{Agent, Expr, Filter, Goal, Purpose, Type, Value};
+use belay_ir::{Agent, Expr, Filter, Goal, Purpose, Research, Type, Value};
 pub(crate) use roster::{Member, Roster};
 pub(crate) use world::World;
 
 use crate::diagnostic::Code;
-use crate::expr::{Checker, Names};
+use crate::expr::{Checker, Names, Typed};
 use crate::files::File;
 use crate::report::At;
 use crate::subagents::SubCall;
@@ -44,9 +45,11 @@ pub(crate) fn lower<'a>(world: &World<'a>, file: &'a File, syntax: &'a ast::Agen
     agent.instructions = syntax.instructions.iter().map(|text| checker.text(text)).collect();
     models(at, syntax, &mut agent);
     agent.policy = policy::gather(world, file, &syntax.policies);
-    let output = goal(&mut checker, syntax, &mut agent);
+
     agent.actions = roster.members.iter().map(|member| action::lower(world, &names, &roster, member)).collect();
     action::check_fallbacks(&roster);
+    research::lower(&mut checker, syntax, &mut agent);
+    let output = goal(&mut checker, syntax, &mut agent);
     constraints(&mut checker, syntax, &roster, &mut agent);
     agent.filters = syntax.filters.iter().map(|filter| self::filter(&mut checker, &roster, filter)).collect();
     attention::lower(at, syntax, &mut agent);
@@ -98,7 +101,13 @@ fn goal(checker: &mut Checker, syntax: &ast::Agent, agent: &mut Agent) -> Type {
         at.distinct("criterion", goal.criteria.iter().map(|criterion| &criterion.name));
         let criteria = goal.criteria.iter().map(|criterion| checker.with_judge().criterion(criterion)).collect();
         agent.goal = Some(Goal { text: checker.text(&goal.text), criteria });
-    } else if !syntax.broken.iter().any(|item| item.keyword == "goal" || item.name == "\"") {
+    } else if let Some(question) = agent.research.as_ref().and_then(|research| research.question.as_ref()) {
+        agent.goal = Some(research::goal(question));
+    } else if !syntax
+        .broken
+        .iter()
+        .any(|item| item.keyword == "goal" || item.keyword == "research" || item.name == "\"")
+    {
         let spans =
             syntax.outputs.iter().map(|output| output.span).chain(syntax.replies.iter().map(|reply| reply.span));
         let plans =
@@ -114,6 +123,10 @@ fn goal(checker: &mut Checker, syntax: &ast::Agent, agent: &mut Agent) -> Type {
     }
     agent.reply = at.single("reply", &syntax.replies, |reply| reply.span).map(|reply| checker.text(reply));
     let output = at.single("output", &syntax.outputs, |output| output.span).map(|output| checker.infer(output));
+    let answer =
+        agent.facts.get_key_value(Research::ANSWER).filter(|_| agent.research.is_some() && agent.goal.is_some());
+    let output =
+        output.or_else(|| answer.map(|(name, fact)| Typed { expr: Expr::Fact(name.clone()), ty: fact.ty.clone() }));
     let ty = output.as_ref().map_or_else(|| Type::record([]), |output| output.ty.clone());
     agent.output = output.map(|output| output.expr);
     ty

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use belay_dsl::ast;
 use belay_ir::{Agent, Fact, Input, Type};
 
-use super::{Roster, World};
+use super::{Roster, World, research};
 use crate::diagnostic::Code;
 use crate::expr::{Binding, Checker, Names, names_in};
 use crate::order::{self, Group};
@@ -25,7 +25,17 @@ pub(super) fn declare(world: &World, at: At, syntax: &ast::Agent, roster: &Roste
     let actions = roster.members.iter().map(|member| member.syntax.name.text.clone()).collect();
     let mut names = Names { actions, partial: !world.files.complete, ..Names::default() };
     for written in &syntax.facts {
-        let fact = fact(world, at, written);
+        let mut fact = fact(world, at, written);
+        fact.default = written.default.as_ref().and_then(|default| {
+            if fact.key.is_some() {
+                at.mismatch(
+                    default.span,
+                    "a keyed fact has no default",
+                    "read it as `fact[key] if known(fact[key]) else …`",
+                );
+            }
+            Checker::new(at, &names).constant(default, &fact.ty)
+        });
         names
             .values
             .entry(written.field.name.text.clone())
@@ -39,6 +49,7 @@ pub(super) fn declare(world: &World, at: At, syntax: &ast::Agent, roster: &Roste
             written.default.as_ref().and_then(|default| Checker::new(at, &names).constant(default, &field.ty));
         agent.inputs.push(Input { field, default });
     }
+    research::declare_facts(at, syntax, &mut names, agent);
     lets(at, &syntax.lets, &mut names, agent);
     names
 }
@@ -60,6 +71,7 @@ fn fact(world: &World, at: At, written: &ast::Fact) -> Fact {
         expires,
         correctable: written.correctable,
         hidden: written.hidden,
+        default: None,
     }
 }
 

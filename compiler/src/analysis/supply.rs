@@ -114,6 +114,9 @@ impl<'a> Supply<'a> {
         let providers: BTreeSet<usize> = subject.providers(fact).iter().copied().collect();
         let can_agree = providers.iter().filter(|action| agent.actions[**action].via != Via::Model).count() > 1;
         let mut parts = Vec::new();
+        if matches!(key, Key::Fact(_)) && agent.is_researched(fact) {
+            parts.push(self.add(&Prerequisite::NOTHING));
+        }
         for position in providers {
             let action = &agent.actions[position];
             let is_enough = |verified: bool| {

@@ -2,20 +2,20 @@
 
 use belay_dsl::Span;
 use belay_dsl::ast::{self, ExprKind};
-use belay_ir::{Expr, Function, Type, text};
+use belay_ir::{Expr, Function, Type, Value, text};
 
 use super::operator::is_ordered;
 use super::{Checker, Typed};
 use crate::relate::{self, is_numeric, is_text, item_of};
 
 /// Each function with how it is called. Those without a `Function` have their own lowering.
-pub const FUNCTIONS: [(&str, (Option<Function>, &str)); 25] = [
+pub const FUNCTIONS: [(&str, (Option<Function>, &str)); 34] = [
     ("all", (Some(Function::All), "all(x > 0 for x in list)")),
     ("any", (Some(Function::Any), "any(x > 0 for x in list)")),
     ("sum", (Some(Function::Sum), "sum(list of numbers or durations)")),
     ("count", (Some(Function::Count), "count(list, map or string)")),
-    ("min", (Some(Function::Min), "min(a, b) or min(list)")),
-    ("max", (Some(Function::Max), "max(a, b) or max(list)")),
+    ("min", (Some(Function::Min), "min(a, b), min(list) or min(x for x in list by x.size)")),
+    ("max", (Some(Function::Max), "max(a, b), max(list) or max(x for x in list by x.size)")),
     ("abs", (Some(Function::Abs), "abs(number or duration)")),
     ("mod", (Some(Function::Mod), "mod(number, number)")),
     ("ceil", (Some(Function::Ceil), "ceil(number)")),
@@ -29,6 +29,15 @@ pub const FUNCTIONS: [(&str, (Option<Function>, &str)); 25] = [
     ("ends_with", (Some(Function::EndsWith), "ends_with(string, end)")),
     ("split", (Some(Function::Split), "split(string, separator)")),
     ("lower", (Some(Function::Lower), "lower(string)")),
+    ("trim", (Some(Function::Trim), "trim(string)")),
+    ("replace", (Some(Function::Replace), "replace(string, old, new)")),
+    ("join", (Some(Function::Join), "join(list, separator)")),
+    ("number", (Some(Function::Number), "number(string)")),
+    ("sort", (Some(Function::Sort), "sort(list) or sort(x for x in list by x.size)")),
+    ("group", (Some(Function::GroupBy), "group(x for x in list by x.kind)")),
+    ("reverse", (Some(Function::Reverse), "reverse(list)")),
+    ("take", (Some(Function::Take), "take(list, count)")),
+    ("date", (Some(Function::Date), "date(time, \"Asia/Shanghai\")")),
     ("now", (Some(Function::Now), "now()")),
     ("matches", (None, "matches(string, /pattern/)")),
     ("known", (None, "known(expression)")),
@@ -39,6 +48,9 @@ pub const FUNCTIONS: [(&str, (Option<Function>, &str)); 25] = [
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, name: &ast::Name, args: &[ast::Expr], span: Span) -> Typed {
+        if let (Some(function), [items]) = (name.text.strip_suffix(" by"), args) {
+            return self.call_by(function, items, span);
+        }
         let Some((function, usage)) = self.at.one_of("function", name, &FUNCTIONS) else { return Typed::unknown() };
         let help = format!("write {usage}");
         let Some(function) = function else {
@@ -52,11 +64,51 @@ impl Checker<'_> {
             (Function::Contains, [whole, part], [first, second]) => {
                 self.member((second.span, part), (first.span, whole)).then_some(Type::Bool)
             }
+            (Function::Date, [_, Typed { expr: Expr::Const(Value::String(zone)), .. }], [_, written])
+                if belay_ir::time::zone(zone).is_none() =>
+            {
+                return self.refuse(
+                    written.span,
+                    "there is no such time zone",
+                    "write one like \"Asia/Shanghai\" or \"UTC\"",
+                );
+            }
             _ => result_of(function, &types),
         };
         match result {
             Some(ty) => Typed::new(Expr::Call(function, typed.into_iter().map(|arg| arg.expr).collect()), ty),
             None => self.refuse(span, &format!("`{}` cannot take ({})", name.text, text::list(&types, 6)), &help),
+        }
+    }
+
+    /// `items` gives records of a key and a value.
+    fn call_by(&mut self, name: &str, items: &ast::Expr, span: Span) -> Typed {
+        let items = self.infer(items);
+        let Some(Type::Record(fields)) = item_of(&items.ty) else { return Typed::unknown() };
+        let [key, value] = &fields[..] else { return Typed::unknown() };
+        let (key, value) = (&key.ty, value.ty.clone());
+        let (function, ty) = match name {
+            "sort" => (Function::SortBy, Type::list(value)),
+            "min" => (Function::MinBy, value),
+            "max" => (Function::MaxBy, value),
+            "group" => (Function::GroupBy, Type::Map(Type::list(value).into())),
+            "map" => (Function::MapBy, Type::Map(value.into())),
+            _ => {
+                return self.refuse(
+                    span,
+                    &format!("`{name}` takes no `by`"),
+                    "only `sort`, `min`, `max` and `group` do",
+                );
+            }
+        };
+        match function {
+            Function::GroupBy | Function::MapBy if !is_text(key) && !is_numeric(key) => {
+                self.refuse(span, &format!("{key} cannot be a key"), "use a string or an int, as in \"{x.done}\"")
+            }
+            _ if !is_ordered(key) => {
+                self.refuse(span, &format!("{key} has no order"), "go by a number, a string, a time or a duration")
+            }
+            _ => Typed::new(Expr::Call(function, vec![items.expr]), ty),
         }
     }
 
@@ -119,7 +171,17 @@ fn result_of(function: Function, args: &[&Type]) -> Option<Type> {
         (F::Unique, [list]) => item_of(list).map(Type::list),
         (F::StartsWith | F::EndsWith, [text, part]) if is_text(text) && is_text(part) => Some(Type::Bool),
         (F::Split, [text, separator]) if is_text(text) && is_text(separator) => Some(Type::list(Type::STRING)),
-        (F::Lower, [text]) => is_text(text).then_some(Type::STRING),
+        (F::Lower | F::Trim, [_]) | (F::Replace, [_, _, _]) => {
+            args.iter().all(|arg| is_text(arg)).then_some(Type::STRING)
+        }
+        (F::Join, [list, separator]) => item_of(list).filter(|_| is_text(separator)).map(|_| Type::STRING),
+        (F::Number, [text]) => (is_text(text) || is_numeric(text)).then_some(Type::NUMBER),
+        (F::Sort, [list]) => item_of(list).filter(is_ordered).map(Type::list),
+        (F::Reverse, [list]) | (F::Take, [list, Type::Int(_) | Type::Json]) => item_of(list).map(Type::list),
+        (F::Date, [Type::Time | Type::Json, zone]) if is_text(zone) => {
+            let numbers = ["year", "month", "day", "hour", "minute", "weekday"].map(|part| (part, Type::INT));
+            Some(Type::record(numbers.into_iter().chain([("text", Type::STRING)])))
+        }
         _ => None,
     }
 }

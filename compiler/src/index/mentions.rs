@@ -108,7 +108,8 @@ impl<'a> Walker<'a> {
             .chain(syntax.filters.iter().flat_map(|filter| &filter.when));
         let exprs =
             syntax.lets.iter().map(|(_, expr)| expr).chain(&syntax.outputs).chain(steps().flat_map(|step| &step.until));
-        exprs.chain(conditions).for_each(|expr| self.expr(expr));
+        let questions = syntax.research.iter().flat_map(|research| &research.question);
+        exprs.chain(conditions).chain(questions).for_each(|expr| self.expr(expr));
         let selections = syntax.filters.iter().map(|filter| &filter.selection).chain(steps().map(|step| &step.using));
         selections.chain([&syntax.uses]).for_each(|selection| self.selection(selection));
         steps().flat_map(|step| &step.after).for_each(|step| self.name(Kind::Step, step));
@@ -180,6 +181,7 @@ impl<'a> Walker<'a> {
                 Clause::Requires(expr)
                 | Clause::FailsWhen(expr)
                 | Clause::Header(_, expr)
+                | Clause::Poll { until: expr, .. }
                 | Clause::Via(Via::Eval(expr)) => self.expr(expr),
                 Clause::Via(Via::Http { path: text, .. } | Via::Address(_, text) | Via::User(text)) => self.text(text),
                 Clause::Via(Via::Command(words)) => words.iter().for_each(|word| self.text(word)),
@@ -192,6 +194,10 @@ impl<'a> Walker<'a> {
                     walker.target(&provide.target);
                     walker.expr(&provide.value);
                 }),
+                Clause::Pages(ast::Paging::Param(param, cursor), _) => {
+                    self.index.mention((Kind::Parameter, &own), self.at, param);
+                    cursor.iter().for_each(|cursor| self.expr(cursor));
+                }
                 Clause::Invalidates(targets) => targets.iter().for_each(|target| self.target(target)),
                 Clause::Fallback(name) | Clause::Probe(name) => self.name(Kind::Action, name),
                 Clause::Undo(name, args) => drop(self.call(name, args)),

@@ -50,7 +50,8 @@ pub(super) fn check(subject: &Subject, supply: &mut Supply) {
 fn in_use(subject: &Subject) -> Option<BTreeSet<usize>> {
     let agent = subject.agent;
     let steps = || agent.plans.iter().flat_map(|plan| &plan.steps);
-    let is_always_planned = agent.plans.iter().any(|plan| plan.when.is_none()) && agent.generated.is_none();
+    let is_always_planned =
+        agent.plans.iter().any(|plan| plan.when.is_none()) && agent.generated.is_none() && agent.research.is_none();
     if !is_always_planned || steps().any(|step| step.using.is_empty()) {
         return None;
     }

@@ -56,7 +56,7 @@ pub(super) fn check(subject: &Subject, supply: &Supply) {
         let (is_read, is_provided) =
             (read.contains(fact) || subject.gate.words.contains(&name.text), !subject.providers(fact).is_empty());
         let is_shown = !declared.hidden && (agent.goal.is_none() || agent.reply.is_some());
-        let (message, help) = match (is_read, is_provided || declared.correctable) {
+        let (message, help) = match (is_read, is_provided || declared.correctable || declared.default.is_some()) {
             (true, false) if !supply.has_explained(fact) => (
                 "is read, but no action provides it",
                 format!("add `provides {fact} = …` to an action, or make it an `input`"),

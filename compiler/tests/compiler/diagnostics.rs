@@ -111,3 +111,33 @@ fn a_place_is_counted_in_characters_whatever_the_line_ending() {
         assert_eq!(places, [("unknown-name", (3, 18))], "{ending:?}");
     }
 }
+
+#[test]
+fn polls_pages_research_and_keys_say_what_is_wrong_with_them() {
+    let action = |signature: &str, clauses: &str| format!("action f{signature} {{ via host; {clauses} }}");
+    let read = |signature: &str, clauses: &str| action(signature, &format!("effect read; {clauses}"));
+    for (members, words) in [
+        (action("()", "effect write; poll every 1s for 1m until true"), "only a read"),
+        (read("()", "poll every 1ms for 1d until true"), "limit of 10000"),
+        (read("()", "poll every 1m for 1s until true"), "before its second request"),
+        (read("(p: int = 1) -> { a: [int], b: [int] }", "pages by p up to 5"), "exactly one list"),
+        (read("(p: int) -> [int]", "pages by p up to 5"), "no value for the first page"),
+        (read("(p: string? = null) -> [int]", "pages by p up to 5"), "no page number"),
+        (read("(p: int = 1) -> [int]", "pages by q up to 5"), "`q`"),
+        (read("(p: int = 1) -> [int]", "pages by p up to 5000"), "limit of 1000"),
+        (read("() -> [int]", "pages by link header up to 5"), "only a `via http`"),
+        ("fact answer: string\nresearch".into(), "so does this agent"),
+        ("goal \"g\" { a: known(answer) }\nresearch".into(), "what its question is"),
+        ("research \"q\" { needs 500 }".into(), "limit of 64"),
+        ("fact f[k: string]: int = 1".into(), "keyed fact has no default"),
+        ("let a = sum(x for x in [1] by x)".into(), "takes no `by`"),
+        ("let a = [x for x in [1] by x]".into(), "`by` is for"),
+        ("let a = group(x for x in [true] by x)".into(), "cannot be a key"),
+        ("let a = { 1 + 1: 2 }".into(), "cannot be computed"),
+        ("let a = date(now(), \"Mars/Base\")".into(), "no such time zone"),
+    ] {
+        let compiled = compile(&format!("belay 1\nagent a {{\n{members}\n}}"));
+        let said = Vec::from_iter(compiled.diagnostics.iter().map(ToString::to_string)).join("\n");
+        assert!(compiled.program.is_none() && said.contains(words), "{members}: {said}");
+    }
+}

@@ -1,7 +1,7 @@
 //! Actions and their clauses.
 
-use super::{Builder, Pair, child, children, literal_in, name, name_in, names_in, span};
-use crate::ast::{Action, Clause, Fill, Param, Provide, Target, Via};
+use super::{Builder, Pair, child, children, literal, literal_in, name, name_in, names_in, span};
+use crate::ast::{Action, Clause, Fill, Paging, Param, Provide, Target, Via};
 use crate::grammar::Rule;
 
 impl Builder {
@@ -64,6 +64,14 @@ impl Builder {
             Rule::fallback => Clause::Fallback(name_in(pair)?),
             Rule::probe => Clause::Probe(name_in(pair)?),
             Rule::undo => Clause::Undo(name_in(pair)?, self.entries(pair)?),
+            Rule::poll => {
+                let mut durations = children(pair, Rule::duration).map(|duration| literal(&duration));
+                Clause::Poll { every: durations.next()?, within: durations.next()?, until: self.expr_in(pair)? }
+            }
+            Rule::pages => {
+                let by = name_in(pair).map_or(Paging::Link, |param| Paging::Param(param, self.expr_in(pair)));
+                Clause::Pages(by, literal_in(pair, Rule::number)?)
+            }
             _ => return None,
         })
     }

@@ -1,7 +1,7 @@
 //! Agents and their members.
 
 use super::{Builder, Pair, child, children, literal, literal_in, name, name_in, names_in, span};
-use crate::ast::{Agent, Constraint, Criterion, Fact, Filter, Goal, Input, Selector};
+use crate::ast::{Agent, Constraint, Criterion, Fact, Filter, Goal, Input, Research, Selector};
 use crate::grammar::Rule;
 
 impl Builder {
@@ -76,6 +76,11 @@ impl Builder {
                 Some(generated) => agent.generated.push(self.generated(&generated)?),
                 None => agent.plans.push(self.plan(&pair)?),
             },
+            Rule::research => agent.research.push(Research {
+                keyword: span(&child(&pair, Rule::k_research)?),
+                question: self.expr_in(&pair),
+                settings: self.settings(&pair)?,
+            }),
             Rule::checkpoint => agent.checkpoints.push(self.checkpoint(&pair)?),
             Rule::trigger => agent.triggers.push(self.trigger(&pair)?),
             Rule::supervise => {
@@ -92,6 +97,7 @@ impl Builder {
             span: super::span(pair),
             field: self.field(pair)?,
             key: child(pair, Rule::fact_key).and_then(|key| self.type_in(&key)),
+            default: child(pair, Rule::input_default).and_then(|default| self.expr_in(&default)),
             expires: child(pair, Rule::expires).and_then(|expires| literal_in(&expires, Rule::duration)),
             correctable: child(pair, Rule::correctable).is_some(),
             hidden: child(pair, Rule::hidden).is_some(),

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
 use super::{Builder, Pair, child, children, literal, name, name_in, span};
-use crate::ast::{Expr, ExprKind, Iteration, Name, Part, Regex};
+use crate::ast::{Expr, ExprKind, Iteration, Name, Part, Regex, Text};
 use crate::grammar::Rule;
 use crate::{MAX_NESTING, SyntaxError};
 
@@ -93,10 +93,19 @@ impl Builder {
             Rule::constant if pair.as_str() == "null" => ExprKind::Null,
             Rule::constant => ExprKind::Bool(pair.as_str() == "true"),
             Rule::group => self.expr_in(&pair)?.kind,
-            Rule::record => ExprKind::Record(self.entries(&pair)?),
+            Rule::record => self.record(&pair)?,
+            Rule::list if let Some(by) = child(&pair, Rule::by_clause) => {
+                let help = "pass the list to one of them, as in `sort(x for x in list by x.size)`";
+                self.errors.push(SyntaxError::new(span(&by), "`by` is for `sort`, `min`, `max` and `group`", help));
+                ExprKind::Error
+            }
             Rule::list => self.elements(&pair)?,
             Rule::reference => match child(&pair, Rule::arguments) {
                 None => ExprKind::Name(name_in(&pair)?),
+                Some(arguments) if let Some(by) = child(&arguments, Rule::by_clause) => {
+                    let (key, value) = (self.expr_in(&by)?, self.expr_in(&arguments)?);
+                    self.call_by(name_in(&pair)?, key, value, &arguments)?
+                }
                 Some(arguments) => match self.elements(&arguments)? {
                     ExprKind::List(items) => ExprKind::Call(name_in(&pair)?, items),
                     kind => ExprKind::Call(name_in(&pair)?, vec![Expr { kind, span: span(&arguments) }]),
@@ -105,6 +114,37 @@ impl Builder {
             _ => return None,
         };
         Some(Expr { kind, span: span(&pair) })
+    }
+
+    /// A record, or a map comprehension.
+    fn record(&mut self, pair: &Pair) -> Option<ExprKind> {
+        let Some(first) = child(pair, Rule::keyed) else { return Some(ExprKind::Record(Vec::new())) };
+        let (written, value) = (first.clone().into_inner().next()?, self.expr_in(&first)?);
+        let key = match written.as_rule() {
+            Rule::name => Expr { kind: ExprKind::Name(name(&written)), span: span(&written) },
+            _ => self.expr(written.clone())?,
+        };
+        if child(pair, Rule::for_clause).is_some() {
+            return self.call_by(Name { text: "map".into(), span: key.span }, key, value, pair);
+        }
+        let field = match key.kind {
+            ExprKind::Name(field) if written.as_rule() == Rule::name => field,
+            ExprKind::Text(text) => self.field_name(text),
+            _ => {
+                let help = "write it out, or make a map with `{ key: value for x in list }`";
+                self.errors.push(SyntaxError::new(key.span, "a field's name cannot be computed", help));
+                return Some(ExprKind::Error);
+            }
+        };
+        Some(ExprKind::Record([(field, value)].into_iter().chain(self.entries(pair)?).collect()))
+    }
+
+    /// A call on each key and value that the clauses within `whole` give.
+    fn call_by(&mut self, function: Name, key: Expr, value: Expr, whole: &Pair) -> Option<ExprKind> {
+        let field = |text: &str, expr: Expr| (Name { text: text.into(), span: expr.span }, expr);
+        let item = Expr { kind: ExprKind::Record(vec![field("key", key), field("value", value)]), span: span(whole) };
+        let items = Expr { kind: ExprKind::Comprehension(Box::new(item), self.iterations(whole)?), span: span(whole) };
+        Some(ExprKind::Call(Name { text: format!("{} by", function.text), ..function }, vec![items]))
     }
 
     /// What stands between brackets: a list, or a comprehension.
@@ -149,8 +189,13 @@ impl Builder {
         if key.as_rule() == Rule::name {
             return Some(name(&key));
         }
+        let written = self.text(&key)?;
+        Some(self.field_name(written))
+    }
+
+    fn field_name(&mut self, written: Text) -> Name {
         let mut text = String::new();
-        for part in self.text(&key)?.parts {
+        for part in written.parts {
             match part {
                 Part::Literal(literal) => text.push_str(&literal),
                 Part::Hole(hole) => {
@@ -158,7 +203,7 @@ impl Builder {
                 }
             }
         }
-        Some(Name { text, span: span(&key) })
+        Name { text, span: written.span }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::agent::selection_in;
 use super::{Builder, Pair, child, children, literal_in, name, name_in, names_in, span};
-use crate::ast::{Checkpoint, Correction, Due, Generated, Plan, Setting, Step, Trigger};
+use crate::ast::{Checkpoint, Correction, Due, Generated, Name, Plan, Setting, Step, Trigger};
 use crate::grammar::Rule;
 
 impl Builder {
@@ -29,15 +29,20 @@ impl Builder {
     }
 
     pub(super) fn generated(&mut self, pair: &Pair) -> Option<Generated> {
+        Some(Generated { keyword: span(&child(pair, Rule::k_generated)?), settings: self.settings(pair)? })
+    }
+
+    pub(super) fn settings(&mut self, block: &Pair) -> Option<Vec<(Name, Setting)>> {
         let mut settings = Vec::new();
-        for setting in children(pair, Rule::setting) {
-            let value = match child(&setting, Rule::range) {
-                Some(range) => Setting::Range(self.range(&range)?),
-                None => literal_in(&setting, Rule::number).map_or(Setting::Flag, Setting::Number),
+        for setting in children(block, Rule::setting) {
+            let value = match (child(&setting, Rule::range), literal_in(&setting, Rule::duration)) {
+                (Some(range), _) => Setting::Range(self.range(&range)?),
+                (_, Some(duration)) => Setting::Duration(duration),
+                _ => literal_in(&setting, Rule::number).map_or(Setting::Flag, Setting::Number),
             };
             settings.push((name_in(&setting)?, value));
         }
-        Some(Generated { keyword: span(&child(pair, Rule::k_generated)?), settings })
+        Some(settings)
     }
 
     pub(super) fn checkpoint(&mut self, pair: &Pair) -> Option<Checkpoint> {

@@ -75,13 +75,14 @@ impl<'a> Reader<'a, '_> {
             }
             return self.token(span.start(), span.start() + text.trim_end().len(), rule, parent, is_comprehension);
         }
-        let has_clauses = matches!(rule, Rule::list | Rule::arguments)
+        let has_clauses = matches!(rule, Rule::list | Rule::arguments | Rule::record)
             && pair.clone().into_inner().any(|child| child.as_rule() == Rule::for_clause);
         let (mut at, mut in_block) = (span.start(), rule == Rule::file);
         for child in pair.into_inner() {
             self.punctuation(&text[at - span.start()..child.as_span().start() - span.start()], at, rule, has_clauses);
             at = child.as_span().end();
-            let is_clause = has_clauses && matches!(child.as_rule(), Rule::for_clause | Rule::if_clause);
+            let is_clause =
+                has_clauses && matches!(child.as_rule(), Rule::for_clause | Rule::if_clause | Rule::by_clause);
             self.starts_part |= in_block || is_clause;
             in_block |= child.as_rule() == Rule::open_brace;
             self.pair(child, rule, has_clauses);

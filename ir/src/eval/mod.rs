@@ -240,7 +240,12 @@ impl<'a> Evaluator<'a> {
             _ => {
                 let args = self.values(args)?;
                 self.spend(args.iter().map(breadth).sum::<usize>() / 4)?;
-                functions::call(function, &args).map_err(|error| Unknown::Error(error.to_string()))
+                if function == Function::Join {
+                    args.iter().try_for_each(|arg| self.weigh(arg))?;
+                }
+                let value = functions::call(function, &args).map_err(|error| Unknown::Error(error.to_string()))?;
+                let made = if matches!(function, Function::Join | Function::Replace) { breadth(&value) } else { 0 };
+                self.spend(made).map(|()| value)
             }
         }
     }

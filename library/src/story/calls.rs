@@ -61,6 +61,11 @@ impl Story {
             Event::Throttled { call, until } => {
                 row(WARY, "waiting", format!("{} is held by its `rate` until {until}", self.title(*call)))
             }
+            Event::Polled { call, again } => row(DIM, "polling", format!("{} again at {again}", self.title(*call))),
+            Event::Paged { call, next, .. } if self.is_full() => {
+                row(DIM, "paging", format!("{} goes on at {}", self.title(*call), next.brief()))
+            }
+            Event::Excerpted { text, .. } => row(PLAIN, "excerpt", text::clip(text, 200)),
             Event::Retrying { call, error, .. } => row(WARY, "retrying", self.outcome(*call, error)),
             Event::Failed { call, error, took_effect, .. } => {
                 let effect = if *took_effect { "; it did take effect" } else { "" };
@@ -85,10 +90,10 @@ impl Story {
     /// A call is told once, when code has filled in its bound arguments.
     fn announce(&mut self, id: CallId, args: &Value) -> String {
         let Some(call) = self.calls.get_mut(id) else { return String::new() };
-        call.args = args.clone();
         if call.is_announced {
             return String::new();
         }
+        call.args = args.clone();
         call.is_announced = true;
         let call = &self.calls[id];
         let mut lines = row(NOTED, chooser(call.by), self.title(id));

@@ -91,7 +91,8 @@ impl Story {
         let next = rollback.cause.step.as_ref().unwrap_or(&rollback.cause.action);
 
         let mut lines = row(PLAIN, "failed at", failed + &in_step(alarm.step.as_ref()));
-        lines += &row(PLAIN, "root cause", format!("{} ({})", self.root_cause(rollback), picked(rollback.by)));
+        let label = if rollback.cause.kind == CauseKind::Reading { "suspect" } else { "root cause" };
+        lines += &row(PLAIN, label, format!("{} ({})", self.root_cause(rollback), picked(rollback.by)));
         lines += &row(PLAIN, "back to", format!("{restored}, going on from {next}"));
         if !rollback.kept.is_empty() {
             let kept = text::list(&rollback.kept, self.most(12));

@@ -6,6 +6,7 @@
 mod calls;
 mod corrections;
 mod people;
+mod research;
 mod summary;
 
 use std::collections::BTreeMap;
@@ -80,6 +81,7 @@ impl Story {
                 }
                 lines + &self.withheld(withheld)
             }
+            Event::Research { step } => research::step(step),
             Event::Sub { call, event } => {
                 let told = self.sub_agents.entry(*call).or_insert_with(|| Self::new(self.detail)).tell(event);
                 told.lines().map(|line| format!("    {} {line}\n", paint(DIM, "│"))).collect()

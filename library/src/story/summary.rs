@@ -32,11 +32,17 @@ pub fn summary(report: &Report) -> String {
         lines += &row(style, "reason", reason);
     }
     lines += &criteria(report);
+    lines.extend(report.question.iter().map(super::research::standing));
     if report.status == Status::Finished {
         if !report.soft_misses.is_empty() {
             lines += &row(WARY, "soft misses", report.soft_misses.join(", "));
         }
-        lines += &row(BOLD, "output", Value::from_tagged_json(&report.output));
+        let is_answer =
+            report.question.is_some() && report.facts.get("answer").is_some_and(|fact| fact.value == report.output);
+        lines += &match report.output["text"].as_str().filter(|_| is_answer) {
+            Some(text) => row(BOLD, "answer", text),
+            None => row(BOLD, "output", Value::from_tagged_json(&report.output)),
+        };
     } else if !report.missing.is_empty() {
         lines += &row(PLAIN, "missing", text::list(&report.missing, 12));
     }

@@ -170,6 +170,10 @@ fn apply(
     };
     let (outcome, problem) = match reading {
         Reading::Result(observed) => (Outcome::Succeeded(observed), None),
+        Reading::Unfinished(_) => {
+            let error = CallError::new(ErrorKind::Failed, "it is not the last page, or not what the poll waits for");
+            (Outcome::Lost(error), None)
+        }
         Reading::Failure { error, proof, .. } => (Outcome::Failed { error, proof, retry_after: None }, None),
         Reading::Unreadable { error, words } => {
             let problem = if words.is_empty() { error.message.clone() } else { format!("{}: {words}", error.message) };

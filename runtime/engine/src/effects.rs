@@ -16,6 +16,8 @@ use crate::state::effect::Effect;
 /// What came of one attempt.
 pub(crate) enum Outcome {
     Succeeded(Observed),
+    /// A read needs another request, as this event says.
+    Unfinished(Box<Event>),
     /// It succeeded, and its result waits for approval.
     Held(Observed),
     /// It did its work, and its result cannot be used.
@@ -79,6 +81,7 @@ pub(crate) fn conclude(journal: &mut Journal, id: CallId, action: &Action, outco
     let is_write = !action.is_read();
     match outcome {
         Outcome::Succeeded(observed) => journal.emit(Event::Succeeded { call: id, observed }),
+        Outcome::Unfinished(event) => journal.emit(*event),
         Outcome::Held(_) if matches!(journal.state().calls[id].phase, Phase::Held(_)) => {}
         Outcome::Held(observed) => journal.emit(Event::Held { call: id, observed }),
         Outcome::Unreadable(error) if matches!(action.via, Via::Eval(_) | Via::Model) => {
@@ -101,7 +104,7 @@ fn is_sent_outside(action: &Action) -> bool {
 
 fn failed(journal: &mut Journal, id: CallId, action: &Action, error: CallError, proof: Proof, asked: Option<Duration>) {
     weigh_proof(journal, id, proof);
-    let attempts = journal.state().calls[id].attempts;
+    let attempts = journal.state().calls[id].attempts - journal.state().calls[id].attempts_answered;
     let may_pass = error.kind.is_transient() || proof == Proof::KeyInUse;
     let is_harmless = action.is_repeatable() || proof == Proof::NeverSent;
     if may_pass

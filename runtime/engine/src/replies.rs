@@ -238,10 +238,63 @@ pub(crate) struct Shortlist {
     pub(crate) actions: WordList,
 }
 
-/// The arguments of Belay's own two tools.
+/// The arguments of Belay's own tools.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Plea {
     pub(crate) reason: Words,
     pub(crate) need: Words,
+    pub(crate) handle: Words,
+    pub(crate) query: Words,
+    pub(crate) from: Words,
+}
+
+/// The plan for an open question.
+#[derive(Deserialize)]
+pub(crate) struct Outline {
+    #[serde(default)]
+    pub(crate) goal: Words,
+    pub(crate) needs: Vec<NeedDraft>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct NeedDraft {
+    pub(crate) question: Words,
+    pub(crate) using: Words,
+}
+
+/// The verifier's reply.
+#[derive(Deserialize)]
+pub(crate) struct Review {
+    #[serde(default)]
+    pub(crate) evidence: Vec<Offered>,
+    #[serde(default)]
+    pub(crate) reason: Words,
+    pub(crate) verdict: Sufficiency,
+    #[serde(default)]
+    pub(crate) wording: Words,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Sufficiency {
+    pub(crate) can_answer: bool,
+    #[serde(default)]
+    pub(crate) missing_evidence: WordList,
+}
+
+/// Evidence, as the verifier points at it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Offered {
+    need: Words,
+    pub(crate) path: Words,
+    pub(crate) quote: Words,
+    pub(crate) value: Words,
+}
+
+impl Offered {
+    pub(crate) fn is_for(&self, label: &str) -> bool {
+        self.need.0.trim() == label && !(self.path.is_empty() && self.quote.is_empty() && self.value.is_empty())
+    }
 }

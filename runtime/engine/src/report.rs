@@ -46,6 +46,51 @@ pub struct Report {
     /// Writes that were sent, and that may or may not have happened.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unknown: Vec<String>,
+    /// With `research`, the question that is in hand or was last answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<QuestionReport>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct QuestionReport {
+    pub question: String,
+    pub goal: String,
+    pub needs: Vec<NeedReport>,
+    /// Every need is met, and the verifier finds nothing missing.
+    pub can_answer: bool,
+    /// These two are the verifier's last word.
+    pub missing_evidence: Vec<String>,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct NeedReport {
+    pub question: String,
+    /// `find`, `find_each`, or what code works out, such as `count`.
+    pub using: String,
+    /// Null until the need is met.
+    #[serde(with = "exact_json")]
+    #[schemars(with = "Json")]
+    pub value: Json,
+    pub collected: Vec<EvidenceReport>,
+    /// The questions of the evidence that is being looked for.
+    pub missing: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct EvidenceReport {
+    /// As in `2`, or `2.1` for one item of a `find_each`.
+    pub label: String,
+    pub question: String,
+    #[serde(with = "exact_json")]
+    #[schemars(with = "Json")]
+    pub value: Json,
+    pub quote: Option<String>,
+    /// The call, and the path into its result.
+    pub source: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -131,6 +131,11 @@ impl Run {
         self.state.status
     }
 
+    /// If it has nothing to do but poll, when it next does.
+    pub fn sleeps_until(&self) -> Option<belay_ir::time::Time> {
+        self.state.sleeps_until()
+    }
+
     pub fn awaits_client(&self) -> bool {
         client::is_awaited(&self.state)
     }

@@ -132,8 +132,8 @@ impl Admission {
             admission.object(Refusal::Unoffered, repeats::failed_before(state, id, &admission.args));
         }
         admission.object(Refusal::Unoffered, filters::objection(view, action, case.is_undo(state)));
-        if let Case::Proposed(_) = case {
-            admission.find_target(view, action, &args);
+        if let Case::Proposed(id) = case {
+            admission.find_target(view, action, &args, state.calls[id].linked_query(action));
         }
         admission.check_checkpoints(view, action);
         (admission, false)
@@ -146,9 +146,9 @@ impl Admission {
         }
     }
 
-    fn find_target(&mut self, view: View, action: &Action, args: &Map) {
+    fn find_target(&mut self, view: View, action: &Action, args: &Map, query: Option<&str>) {
         match Target::of(view, action, args) {
-            Ok(target) => self.target = target,
+            Ok(target) => self.target = target.map(|target| target.with_query(query)),
             Err(problem) => self.object(Refusal::Malformed, [Finding::new(BAD_ARGUMENTS, problem.to_string())]),
         }
         let Some(target) = &self.target else { return };
@@ -207,7 +207,7 @@ impl<'a> Case<'a> {
         match self {
             Self::Recorded { args, .. } => (args.clone(), Mode::Recorded),
             Self::Proposed(id) if has_fixed_arguments(state, id, action) => {
-                (state.calls[id].arg_map().clone(), Mode::Fixed)
+                (state.calls[id].request_args(action), Mode::Fixed)
             }
             Self::Proposed(id) | Self::Made(id, _) | Self::Refused(id) => {
                 (chosen(action, &state.calls[id].args), Mode::Call)
@@ -229,10 +229,10 @@ impl<'a> Case<'a> {
     }
 }
 
-/// An `undo` takes what its write gave, and a write is sent again exactly as it was.
+/// An `undo` takes what its write gave, a write is sent again exactly as it was, and pages are of one list.
 pub(crate) fn has_fixed_arguments(state: &State, id: CallId, action: &Action) -> bool {
     let call = &state.calls[id];
-    call.proposal.by.is_undo() || (call.attempts > 0 && !action.is_read())
+    call.proposal.by.is_undo() || (call.attempts > 0 && !action.is_read()) || !call.pages.is_empty()
 }
 
 fn holds_blank(value: &Value) -> bool {

@@ -21,7 +21,7 @@ use crate::query::focus::Focus;
 use crate::query::gap::supplied_by;
 use crate::state::State;
 use crate::state::calls::Phase;
-use crate::state::paths::Failure;
+use crate::state::paths::{Failure, Lasts};
 use crate::state::view::View;
 
 /// The most calls that one `each` makes in a round. The rest follow in later rounds.
@@ -64,7 +64,8 @@ impl Obstacle {
     }
 
     fn of_failure(failure: &Failure) -> Box<Self> {
-        let finding = Finding::new("failed_before", &failure.reason);
+        let rule = if matches!(failure.lasts, Lasts::Denial { .. }) { "denied_before" } else { "failed_before" };
+        let finding = Finding::new(rule, &failure.reason);
         Box::new(Self { finding, behind: failure.facts().cloned().collect(), call: failure.call, waits: false })
     }
 }

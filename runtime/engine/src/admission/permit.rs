@@ -37,7 +37,10 @@ impl Permit {
         let pass = match refusal {
             Some(refusal) => Pass::Denied(refusal, verdict.deny),
             None => {
-                gate::record(journal, &Matter::of_call(Stage::Call, action, &args, subject(id, action, &args)), verdict)
+                // An approval of a list holds for all its pages.
+                let call = &journal.state().calls[id];
+                let subject = subject(id, action, if call.pages.is_empty() { &args } else { &call.args });
+                gate::record(journal, &Matter::of_call(Stage::Call, action, &args, subject), verdict)
             }
         };
         match pass {
@@ -63,8 +66,9 @@ impl Permit {
     /// For a driver that decides in one process and acts in another. The state is that just after the intent.
     pub(crate) fn of_intent(state: &State, id: CallId) -> Option<Self> {
         let call = state.calls.get(id).filter(|call| call.phase == Phase::InFlight)?;
-        let target = Target::of(View::of(state), state.action_of(id)?, call.arg_map()).ok()?;
-        Some(Self { id, target })
+        let action = state.action_of(id)?;
+        let target = Target::of(View::of(state), action, &call.request_args(action)).ok()?;
+        Some(Self { id, target: target.map(|target| target.with_query(call.linked_query(action))) })
     }
 
     /// The call and where it goes. One that the engine carries out itself goes nowhere.

@@ -42,6 +42,12 @@ impl EventFeed {
         {
             *observed = Observed::default();
         }
+        // Nor has a page, since the gate sees a list when it is whole.
+        if let Event::Paged { items, .. } = &mut event
+            && self.audience != Audience::Admin
+        {
+            items.clear();
+        }
         if let Some(state) = &mut self.state {
             let is_judging = state
                 .descend(&path)
@@ -158,6 +164,7 @@ impl Redactor<'_> {
                 error.message = self.shown.text_about(Some(*call), &error.message);
             }
             E::Held { call, observed } | E::Succeeded { call, observed } => self.observed(*call, observed),
+            E::Paged { next, .. } => *next = self.shown.value(next),
             E::PlanDrafted { plan, .. } => self.plan(plan),
             E::Planned { plan, note } => {
                 self.texts(note);
@@ -190,6 +197,9 @@ impl Redactor<'_> {
             | E::Restored { .. }
             | E::Shortlisted { .. }
             | E::Widened { .. }
+            | E::Excerpted { .. }
+            | E::Research { .. }
+            | E::Polled { .. }
             | E::ProfilesRuledOut { .. }
             | E::ModelAsked { .. }
             | E::Disproved { .. }

@@ -5,8 +5,12 @@
 //! Only what the author quotes, in a text or in the output, passes.
 
 pub(crate) mod events;
+pub(crate) mod excerpts;
 pub(crate) mod handles;
+pub(crate) mod notation;
+pub(crate) mod parts;
 pub(crate) mod picture;
+mod question;
 pub(crate) mod report;
 
 use std::borrow::Cow;

@@ -111,6 +111,8 @@ pub(crate) fn source_of(shown: Disclosure, entry: &Entry) -> Option<String> {
     match entry.source {
         Source::User => None,
         Source::Memory => Some("memory".into()),
+        Source::Default => Some("its default".into()),
+        Source::Derived => Some("the evidence".into()),
         Source::Call { call, .. } => Some(shown.text(&shown.state.title(call))),
     }
 }

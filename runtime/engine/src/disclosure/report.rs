@@ -6,7 +6,7 @@ use belay_ir::{FactRef, Name, Value};
 use belay_policy::Party;
 use serde_json::Value as Json;
 
-use crate::disclosure::Disclosure;
+use crate::disclosure::{Disclosure, question};
 use crate::log::{CallId, Change, Remedy, Rollback, Status, Wait};
 use crate::query::standing::Standing;
 use crate::report::{Correction, FactReport, Point, Report, Waiting};
@@ -44,6 +44,7 @@ pub(crate) fn report(shown: Disclosure) -> Report {
         corrections: state.recovery.corrections.iter().map(|made| correction(shown, made)).collect(),
         standing: writes_in_question(state).map(|id| shown.text(&state.title(id))).collect(),
         unknown: unknown_writes(state).iter().map(|title| shown.text(title)).collect(),
+        question: question::report(shown),
     }
 }
 
@@ -113,7 +114,9 @@ fn correction(shown: Disclosure, made: &Made) -> Correction {
     };
     if let Some(Rollback { cause, restored, kept, redone, undo, .. }) = rollback {
         let fact = Some(shown.fact_ref(&cause.fact).to_string());
-        correction.root_cause = Some(Point { step: text(cause.step.as_ref()), name: text(Some(&cause.action)), fact });
+        let point = Point { step: text(cause.step.as_ref()), name: text(Some(&cause.action)), fact };
+        // A reading that came out the same was no cause.
+        correction.root_cause = (made.confirmed != Some(false)).then_some(point);
         correction.restored = text(restored.as_ref()).or_else(|| Some("start".into()));
         correction.restart = text(cause.step.as_ref().or(Some(&cause.action)));
         correction.kept = kept.iter().map(Name::to_string).collect();

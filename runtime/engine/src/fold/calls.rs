@@ -1,5 +1,6 @@
 //! The fold over the events of a call.
 
+use belay_ir::time::Time;
 use belay_ir::{Action, Due, FactRef, Signal, Value, Via, text};
 use belay_policy::Finding;
 
@@ -7,9 +8,10 @@ use crate::error::Inconsistency;
 use crate::fold::{evidence, recovery};
 use crate::log::{Alarm, CallError, CallId, Chooser, ErrorKind, Event, Grounds, Observed, Proposal, Refusal, WaitsOn};
 use crate::state::State;
-use crate::state::calls::{Call, Phase};
+use crate::state::calls::{Call, Page, Phase};
 use crate::state::effect::Effect;
 use crate::state::facts::{Arrival, Basis, Flaw, Seen};
+use crate::state::inquiry::all_evidence;
 use crate::state::paths::{Lasts, write_identity};
 use crate::state::transcript::{CallOutcome, Observation, Turn};
 
@@ -60,6 +62,15 @@ pub(super) fn apply(state: &mut State, id: CallId, event: &Event) -> Result<(), 
             note_if_unknown(state, id);
         }
         Event::Throttled { until, .. } => state.calls[id].phase = Phase::Due(*until),
+        Event::Polled { again, .. } => {
+            answered(state, id, action?, *again);
+            state.calls[id].is_between_polls = true;
+        }
+        Event::Paged { items, next, .. } => {
+            answered(state, id, action?, state.now);
+            let bytes = items.iter().map(|item| item.to_string().len()).sum();
+            state.calls[id].pages.push(Page { items: items.clone(), next: next.clone(), bytes });
+        }
         Event::Held { observed, .. } => {
             state.calls[id].phase = Phase::Held(observed.clone().into());
             evidence::note_hidden_of_call(state, id, Some(observed));
@@ -73,6 +84,20 @@ pub(super) fn apply(state: &mut State, id: CallId, event: &Event) -> Result<(), 
         _ => {}
     }
     Ok(())
+}
+
+/// A request has worked, and the call needs another.
+fn answered(state: &mut State, id: CallId, action: &Action, again: Time) {
+    state.calls.tried_mut(&action.name).close_breaker();
+    let call = &mut state.calls[id];
+    (call.phase, call.attempts_answered) = (Phase::Due(again), call.attempts);
+}
+
+/// A call that pages keeps the arguments of its first request.
+fn set_args(call: &mut Call, args: &Value) {
+    if call.pages.is_empty() {
+        call.args = args.clone();
+    }
 }
 
 fn set_effect(state: &mut State, id: CallId, effect: Effect) {
@@ -89,8 +114,8 @@ fn note_if_unknown(state: &mut State, id: CallId) {
 }
 
 fn sent(state: &mut State, id: CallId, action: &Action, args: &Value, grounds: &Grounds) {
-    // A write that is sent again keeps its arguments, so it still rests on what it first saw.
-    if state.calls[id].attempts == 0 || action.is_read() {
+    // A write that is sent again keeps its arguments, as a list's later pages do, so it still rests on what it first saw.
+    if state.calls[id].attempts == 0 || (action.is_read() && state.calls[id].pages.is_empty()) {
         let lists = grounds.lists.iter().map(|(param, facts)| (param.clone(), state.facts.see(facts))).collect();
         state.calls[id].basis = Basis { values: state.facts.see(&grounds.values), lists };
         state.calls[id].guards = see_guards(state, action, grounds);
@@ -100,7 +125,11 @@ fn sent(state: &mut State, id: CallId, action: &Action, args: &Value, grounds: &
     // Whatever was asked about an earlier attempt is answered.
     state.wait.take_if(|wait| wait.on == WaitsOn::Outcome(id));
     let call = &mut state.calls[id];
-    call.args = args.clone();
+    set_args(call, args);
+    call.is_between_polls = false;
+    if call.attempts == 0 {
+        call.first_sent_at = state.now;
+    }
     call.grounds = grounds.clone();
     call.sent_at = state.now;
     call.attempts += 1;
@@ -143,7 +172,7 @@ fn passed_over(state: &State, action: &Action, args: &Value) -> Vec<CallId> {
 
 fn refused(state: &mut State, id: CallId, args: &Value, refusal: Refusal, findings: &[Finding], behind: &[FactRef]) {
     let reason = text::list(findings, 8);
-    state.calls[id].args = args.clone();
+    set_args(&mut state.calls[id], args);
     evidence::note_hidden_of_call(state, id, None);
     let denied = (Signal::Denied, ErrorKind::Denied);
     let failure = match refusal {
@@ -189,6 +218,7 @@ fn succeeded(state: &mut State, id: CallId, action: &Action, observed: &Observed
     }
     state.calls[id].provided = arrivals.into_iter().map(|(fact, _)| fact).collect();
     state.calls[id].undo = observed.undo.clone();
+    state.calls[id].result = Some(observed.result.clone());
     close(state, id, Phase::Done, CallOutcome::Done { result: observed.result.clone(), new, contradicted, progress });
     if !observed.attachments.is_empty() && state.catalog.provenance(&action.name).hidden_parts.is_empty() {
         state.transcript.push(Turn::Attached { attachments: observed.attachments.clone(), by_user: false });
@@ -205,6 +235,9 @@ fn took_effect(state: &mut State, id: CallId, action: &Action) {
         set_effect(state, id, Effect::Happened);
     }
     state.calls.writes += u32::from(is_new_write);
+    if !action.is_read() && state.agent().research.is_some() {
+        evidence::mark(state, &all_evidence(), &Flaw::Stale);
+    }
     let tried = state.calls.tried_mut(&action.name);
     tried.close_breaker();
     tried.successes += 1;
@@ -292,6 +325,7 @@ fn close(state: &mut State, id: CallId, phase: Phase, outcome: CallOutcome) {
     let writes = state.calls.writes;
     let call = &mut state.calls[id];
     call.phase = phase;
+    call.pages = Vec::new();
     call.writes = writes;
     call.turn = state.person.turn;
     let slot = if let Chooser::Model(slot) = state.calls.first_chooser(id) { slot } else { None };

@@ -27,6 +27,38 @@ pub(super) fn set_from_memory(state: &mut State, Memory { fact, value, at, .. }:
     receive(state, fact, entry);
 }
 
+pub(super) fn set_defaults(state: &mut State) {
+    for (name, declared) in &state.catalog.clone().agent().facts {
+        if let Some(value) = &declared.default {
+            let fact = FactRef::whole(name);
+            note_if_hidden(state, &fact, value, None);
+            state
+                .facts
+                .store(&fact, Entry { expires: None, ..new_entry(state, &fact, value, Source::Default, state.now) });
+        }
+    }
+}
+
+/// Evidence rests on the earlier evidence that its question was made from, and on what its call saw.
+pub(super) fn set_found(state: &mut State, fact: &FactRef, value: &Value, id: CallId, rests_on: &[FactRef]) {
+    let call = &state.calls[id];
+    let source = Source::Call { call: id, action: call.proposal.action.clone(), concluded: false };
+    let mut entry = new_entry(state, fact, value, source, call.sent_at);
+    // A model may cite any evidence for a call, but only the plan says what a hop depends on.
+    let seen = call.basis.values.iter().filter(|(seen, _)| seen.name != fact.name).cloned();
+    entry.basis.values = state.facts.see(rests_on).into_iter().chain(seen).collect();
+    state.calls[id].provided.push(fact.clone());
+    state.facts.store(fact, entry);
+    settle(state, [fact.clone()]);
+}
+
+pub(super) fn set_derived(state: &mut State, fact: &FactRef, value: &Value, rests_on: &[FactRef]) {
+    let mut entry = new_entry(state, fact, value, Source::Derived, state.now);
+    entry.basis.values = state.facts.see(rests_on);
+    state.facts.store(fact, entry);
+    settle(state, [fact.clone()]);
+}
+
 /// Stores what a call provided, and says how each fact took it.
 pub(super) fn provide(state: &mut State, id: CallId, action: &Action, observed: &Observed) -> Vec<(FactRef, Arrival)> {
     let read_at = state.now.after(Duration(-observed.age.map_or(0, |age| age.0.max(0))));
@@ -161,9 +193,10 @@ fn receive(state: &mut State, fact: &FactRef, entry: Entry) -> Arrival {
     state.facts.receive(fact, entry)
 }
 
-/// A remembered total that only writes give would be lost for good when one is undone.
+/// A total that only writes give, from memory or from its default, would be lost for good when one is undone.
 fn keep_replaced(state: &mut State, id: CallId, fact: &FactRef) {
-    if state.agent().memory.remember.contains_key(&fact.name)
+    let has_default = state.agent().facts.get(&fact.name).is_some_and(|declared| declared.default.is_some());
+    if (has_default || state.agent().memory.remember.contains_key(&fact.name))
         && !state.catalog.can_read_again(&fact.name)
         && let Some(old) = state.facts.get(fact).filter(|old| old.is_usable()).cloned()
     {

@@ -6,6 +6,7 @@ mod models;
 mod person;
 mod plans;
 mod recovery;
+mod research;
 
 use belay_ir::time::{Duration, Time};
 use belay_ir::{FactRef, Value};
@@ -28,6 +29,7 @@ pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), In
             state.principal = principal.clone();
             state.has_client = *has_client;
             state.plan.experience = experience.clone();
+            evidence::set_defaults(state);
             for (fact, value) in given {
                 evidence::set_by_user(state, fact, value, true);
             }
@@ -68,9 +70,10 @@ pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), In
         }
         E::Round { .. } => begin_round(state, event),
         E::Told { text } => state.transcript.push(Turn::Note(text.clone())),
-        E::Scored { judgement, score, .. } => {
+        E::Research { step } => research::apply(state, step)?,
+        E::Scored { judgement, score, reason } => {
             let Value::Number(score) = score else { return Err(Inconsistency::BadScore) };
-            state.scores.insert(judgement.clone(), *score);
+            state.scores.insert(judgement.clone(), (*score, reason.clone()));
         }
         E::Expired { facts } => {
             for fact in facts {
@@ -112,6 +115,7 @@ pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), In
         | E::Ranked { .. }
         | E::Shortlisted { .. }
         | E::Widened { .. }
+        | E::Excerpted { .. }
         | E::Summarized { .. } => models::apply(state, event)?,
 
         E::Proposed { call, proposal } => calls::propose(state, *call, proposal)?,
@@ -125,6 +129,8 @@ pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), In
         | E::Disproved { call, .. }
         | E::Retrying { call, .. }
         | E::Throttled { call, .. }
+        | E::Polled { call, .. }
+        | E::Paged { call, .. }
         | E::Held { call, .. }
         | E::Succeeded { call, .. }
         | E::Failed { call, .. }
@@ -162,7 +168,8 @@ pub(crate) fn tick(state: &mut State, at: Time, event: &Event) {
 }
 
 pub(crate) fn pass_time(state: &mut State, until: Time) {
-    if state.status == Status::Running && until > state.now {
+    // A poll has a limit of its own.
+    if state.status == Status::Running && until > state.now && state.sleeps_until().is_none() {
         let spent = &mut state.own_spending.time;
         *spent = Duration(spent.0.saturating_add(until.since(state.now).0));
     }

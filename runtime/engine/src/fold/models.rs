@@ -1,10 +1,10 @@
 //! The fold over the questions that are put to a model.
 
-use belay_ir::Value;
 use belay_ir::time::Duration;
+use belay_ir::{Name, Value};
 
 use crate::error::Inconsistency;
-use crate::log::{Event, Task};
+use crate::log::{Event, Task, Withheld};
 use crate::model::{ModelReply, Stop};
 use crate::state::State;
 use crate::state::round::Consult;
@@ -12,11 +12,17 @@ use crate::state::transcript::{Batch, Turn};
 
 /// An embedding service that has failed is not waited for again at once.
 const EMBEDDING_REST: Duration = Duration::seconds(60);
+/// After this many turns, the history costs more to send again than a few tools that are not offered.
+const WORTH_CACHING: usize = 6;
 const NOT_WANTED: Inconsistency = Inconsistency::Missing("question for a model");
 
 pub(super) fn apply(state: &mut State, event: &Event) -> Result<(), Inconsistency> {
     match event {
         Event::ModelWanted { task, complaint } => {
+            if *task == Task::Decide {
+                state.funnel.first_decision.get_or_insert(state.calls.next_id());
+                list_tools(state);
+            }
             state.round.by_model |= *task == Task::Decide;
             state.round.reasked |= *task == Task::Decide && complaint.is_some();
             state.consult = Some(Consult {
@@ -70,6 +76,15 @@ pub(super) fn apply(state: &mut State, event: &Event) -> Result<(), Inconsistenc
             state.funnel.shortlist = actions.clone();
         }
         Event::Widened { need } => state.funnel.needs.push(need.clone()),
+        Event::Excerpted { slot, text } => {
+            state.transcript.excerpt(*slot, text);
+            if state.calls.seen_results.insert((Name::default(), text.as_str().into())) {
+                state.round.note_progress();
+            }
+            if let Some(inquiry) = &mut state.inquiry {
+                inquiry.excerpts.push(text.clone());
+            }
+        }
         Event::Summarized { text } => {
             let earlier = &mut state.transcript.earlier;
             earlier.unsummarized.clear();
@@ -80,6 +95,21 @@ pub(super) fn apply(state: &mut State, event: &Event) -> Result<(), Inconsistenc
         _ => {}
     }
     Ok(())
+}
+
+/// A provider caches a prompt from its tools on, so the last list stands if it has all that is offered. What is in it
+/// and not offered is refused like any other such call. What a policy withholds is never listed.
+fn list_tools(state: &mut State) {
+    let (round, tools) = (&state.round, &state.funnel.tools);
+    let may_stay = |name: &Name| {
+        let is_routine =
+            |each: &Withheld| each.action == *name && each.at.is_none() && each.rule != Withheld::SHORTLIST;
+        round.offered.contains(name)
+            || (state.transcript.lines.len() >= WORTH_CACHING && round.withheld.iter().any(is_routine))
+    };
+    if !(round.offered.iter().all(|name| tools.contains(name)) && tools.iter().all(may_stay)) {
+        state.funnel.tools = round.offered.clone();
+    }
 }
 
 fn replied(state: &mut State, reply: &ModelReply) -> Result<(), Inconsistency> {

@@ -2,7 +2,7 @@
 
 use belay_ir::{FactRef, Signal, Value};
 
-use crate::fold::{evidence, recovery};
+use crate::fold::{evidence, recovery, research};
 use crate::log::{Alarm, Event, Requirement, UserConstraint};
 use crate::state::State;
 use crate::state::person::OpenClaim;
@@ -33,6 +33,7 @@ pub(super) fn apply(state: &mut State, event: &Event) {
         Event::Disputed { fact, .. } => {
             let entries: Vec<FactRef> = state.facts.within(fact).map(|(fact, _)| fact.clone()).collect();
             recovery::discard(state, &entries);
+            research::disputed(state, &entries);
             raise_about(state, Signal::FactInvalid, fact, format!("the user says that {fact} is wrong"));
         }
         Event::ConstraintAdded { constraint } => add_constraint(state, constraint),
@@ -60,6 +61,9 @@ fn message(state: &mut State, text: &str, sort: bool) {
     state.round.note_progress();
     if state.is_conversation() {
         state.baseline = state.spent();
+        if state.agent().research.is_some() {
+            research::ask(state, text);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use belay_ir::{FactRef, Name};
+use belay_ir::{Condition, FactRef, Name};
 
 use crate::error::Inconsistency;
 use crate::fold::evidence;
@@ -14,6 +14,7 @@ use crate::state::facts::{Flaw, Seen};
 use crate::state::paths::{Failure, Lasts, write_identity};
 use crate::state::plan::{Made, Replanning, Trial};
 use crate::state::transcript::Turn;
+use crate::state::view::View;
 
 pub(super) fn apply(state: &mut State, event: &Event) -> Result<(), Inconsistency> {
     if let Some(stray) = calls_named(event).into_iter().find(|call| state.calls.get(*call).is_none()) {
@@ -83,6 +84,8 @@ pub(super) fn failure(state: &State, reason: String, behind: Seen, lasts: Lasts,
 }
 
 fn corrected(state: &mut State, alarm: &Alarm, rung: usize, remedy: &Remedy) {
+    let is_false = |criterion: &&Condition| View::of(state).truth(&criterion.expr) == Ok(false);
+    let missed = state.agent().criteria().iter().filter(is_false).map(|criterion| criterion.name.clone()).collect();
     let recovery = &mut state.recovery;
     recovery.use_rung(&alarm.signature, rung, 1);
     if *remedy == Remedy::Tell {
@@ -93,7 +96,13 @@ fn corrected(state: &mut State, alarm: &Alarm, rung: usize, remedy: &Remedy) {
         recovery.has_corrected = true;
         recovery.wanted = None;
         let round = state.round.number;
-        recovery.corrections.push(Made { round, alarm: alarm.clone(), remedy: remedy.clone(), confirmed: None });
+        recovery.corrections.push(Made {
+            round,
+            alarm: alarm.clone(),
+            remedy: remedy.clone(),
+            confirmed: None,
+            missed,
+        });
         state.round.idle = 0;
     }
     // The model has already seen a call fail, in that call's own observation.

@@ -7,6 +7,7 @@ use crate::input::Typed;
 use crate::intake::given::value_of;
 use crate::log::{Comparison, Event, Requirement, UserConstraint};
 use crate::query::attempts::Attempts;
+use crate::query::findings::Findings;
 use crate::state::State;
 use crate::state::calls::Phase;
 
@@ -50,7 +51,12 @@ impl Changes<'_> {
 
     pub(crate) fn dispute(self, name: &str) -> Result<Event, BadInput> {
         let (state, catalog) = (self.state, &self.state.catalog);
-        let fact = catalog.fact_ref(name)?;
+        let mut fact = catalog.fact_ref(name)?;
+        let is_evidence = state.agent().is_researched(&fact.name) && state.agent().is_keyed(&fact.name);
+        if is_evidence && let Some(hop) = Findings::of(state).hops().find(|hop| fact.key.as_deref() == Some(&hop.label))
+        {
+            fact.key = Some(hop.question.clone());
+        }
         if state.facts.within(&fact).next().is_none() {
             return Err(BadInput::NothingToDispute(fact));
         }
@@ -59,7 +65,7 @@ impl Changes<'_> {
             true => catalog.can_read_again(&fact.name),
             false => state.agent().input(&fact.name).is_some() || catalog.providers(&fact.name).any(Action::is_read),
         };
-        if !can_be_had_again {
+        if !can_be_had_again && !is_evidence {
             return Err(BadInput::NotReadable(fact));
         }
         Ok(Event::Disputed { fact, quote: self.quote.map(Into::into) })

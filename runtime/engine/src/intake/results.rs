@@ -5,10 +5,11 @@ use belay_policy::{Finding, Stage, Verdict};
 
 use crate::effects::{Outcome, Proof};
 use crate::input::{ActionError, Reply};
+use crate::intake::unfinished::{Abandoned, Reached, reached};
 use crate::journal::Journal;
 use crate::journal::gate::{self, Matter, Pass};
 use crate::journal::rulebook::action_doc;
-use crate::log::{CallError, CallId, ErrorKind, Observed};
+use crate::log::{CallError, CallId, ErrorKind, Event, Observed};
 use crate::model::Attachment;
 use crate::query::needs::why_unknown;
 use crate::query::provides::{CannotProvide, observe};
@@ -31,6 +32,8 @@ enum Misfit {
 /// What a reply says, before any policy has seen it.
 pub(crate) enum Reading {
     Result(Observed),
+    /// The call needs another request, as this event says.
+    Unfinished(Box<Event>),
     /// Each has Belay's own words, and then words from outside.
     Failure {
         error: CallError,
@@ -87,6 +90,7 @@ impl Intake<'_, '_> {
                 let also = if self.is_gated() { rest_that_is_kept(self.action, reply) } else { Vec::new() };
                 self.release(Observed { age: reply.age, attachments: attachments.collect(), also, ..observed })
             }
+            Reading::Unfinished(event) => Outcome::Unfinished(event),
             Reading::Failure { error, words, proof } => {
                 Outcome::Failed { error: self.with_words(error, &words, reply), proof, retry_after: reply.retry_after }
             }
@@ -232,10 +236,29 @@ fn interpret(state: &State, id: CallId, action: &Action, reply: &Reply, result: 
             format!("`fails when` of `{}` is unknown", action.name),
             why_unknown(&unknown, &Default::default()),
         ),
-        (Ok(false), Ok(_)) => match observe(view, action) {
-            Ok(observed) => Reading::Result(observed),
-            Err(CannotProvide { fact, why }) => unreadable(format!("`{}` cannot provide `{fact}`", action.name), why),
-        },
+        (Ok(false), Ok(result)) => {
+            match reached(view, id, action, result, reply.headers.get("link").map(String::as_str)) {
+                Ok(Reached::Unfinished(event)) => Reading::Unfinished(event),
+                Ok(Reached::Whole(result)) => {
+                    let vars: Vec<_> = [(Var::Result, result)].into_iter().chain(vars.iter().cloned()).collect();
+                    match observe(view.with_vars(&vars), action) {
+                        Ok(observed) => Reading::Result(observed),
+                        Err(CannotProvide { fact, why }) => {
+                            unreadable(format!("`{}` cannot provide `{fact}`", action.name), why)
+                        }
+                    }
+                }
+                Err(why) => {
+                    let is_poll = matches!(why, Abandoned::NeverTrue(..));
+                    let words = if is_poll { without_hidden_parts(state, action, reply) } else { String::new() };
+                    Reading::Failure {
+                        error: CallError::new(ErrorKind::Failed, why.to_string()),
+                        words,
+                        proof: Proof::Nothing,
+                    }
+                }
+            }
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::log::call::{CallError, CallId, Grounds, Observed, Proposal, Refusal, Withheld};
 use crate::log::person::{Claim, Memory, UserConstraint, Wait};
 use crate::log::plan::{Alarm, Experience, PlanSpec, Remedy};
+use crate::log::research::ResearchStep;
 use crate::log::task::Task;
 use crate::model::{Attachment, ModelError, ModelReply, is_default};
 
@@ -187,6 +188,14 @@ pub enum Event {
     Widened {
         need: String,
     },
+    /// What the model is shown of a large value, for the tool call at this position in its last reply.
+    Excerpted {
+        slot: usize,
+        text: String,
+    },
+    Research {
+        step: ResearchStep,
+    },
     /// Of the rounds that have left the window. `None` if no model could write it.
     Summarized {
         text: Option<String>,
@@ -262,6 +271,17 @@ pub enum Event {
         call: CallId,
         error: CallError,
         at: Time,
+    },
+    /// A poll's result is not yet the one that it waits for.
+    Polled {
+        call: CallId,
+        again: Time,
+    },
+    /// A page that is not the last. `next` is the next one's cursor, number or query.
+    Paged {
+        call: CallId,
+        items: Vec<Value>,
+        next: Value,
     },
     /// The action's `rate` holds a call back.
     Throttled {

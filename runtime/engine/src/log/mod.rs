@@ -7,6 +7,7 @@ mod call;
 mod event;
 mod person;
 mod plan;
+mod research;
 mod task;
 
 pub use call::{CallError, CallId, Chooser, ErrorKind, Grounds, Observed, Proposal, Provided, Refusal, Withheld};
@@ -16,4 +17,5 @@ pub use plan::{
     Alarm, Case, Cause, CauseKind, Change, ChangeKind, Experience, Picker, PlanOrigin, PlanSpec, Remedy, Rollback,
     StepSpec, Until,
 };
+pub use research::{How, Need, ResearchStep, Verification};
 pub use task::Task;

@@ -33,6 +33,10 @@ pub enum Task {
         most: usize,
     },
     Summarize,
+    /// Plan the evidence for an open question.
+    Outline,
+    /// Point at that evidence in the latest results, and say whether it is enough.
+    Review,
 }
 
 impl Task {
@@ -43,8 +47,8 @@ impl Task {
             Self::Reply => Purpose::Reply,
             Self::Extract => Purpose::Extract,
             Self::Classify => Purpose::Classify,
-            Self::Plan => Purpose::Plan,
-            Self::Verify => Purpose::Verify,
+            Self::Plan | Self::Outline => Purpose::Plan,
+            Self::Verify | Self::Review => Purpose::Verify,
             Self::Triage => Purpose::Triage,
             Self::Replan(_) => Purpose::Replan,
             Self::Diagnose { .. } => Purpose::Diagnose,

@@ -62,7 +62,7 @@ pub(crate) fn tools(journal: &mut Journal) -> Vec<Tool> {
     }
     let candidates = narrow(journal).candidates;
     let shown = Disclosure::new(journal.state(), Audience::Model);
-    candidates.iter().map(|candidate| tool(shown, candidate.action)).collect()
+    candidates.iter().map(|candidate| tool(shown, candidate.action, true)).collect()
 }
 
 pub(super) fn take_request(journal: &mut Journal, name: String, arguments: String) -> Result<(), BadInput> {

@@ -63,7 +63,7 @@ impl Outbox {
         self.0.push(Command::Action(ActionCall {
             ticket: Ticket { path: journal.path.clone(), id, attempt: call.attempts },
             action: action.name.clone(),
-            args: call.args.clone(),
+            args: call.request_args(action).into(),
             target,
             // Cutting a write short would only leave its outcome unknown.
             timeout: if action.is_read() { action.timeout.min(journal.time_left()) } else { action.timeout },
@@ -137,6 +137,9 @@ fn caller(state: &State) -> Caller {
 fn reuse(state: &State, id: CallId, action: &Action) -> Reuse {
     if !action.is_read() {
         return Reuse::Spoils;
+    }
+    if action.poll.is_some() || action.pages.is_some() {
+        return Reuse::Never;
     }
     let lifetimes = action.provides.iter().map(|provide| state.agent().facts.get(&provide.fact)?.expires);
     // `None` is the least, so one fact that never expires rules it out.

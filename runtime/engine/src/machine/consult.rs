@@ -7,7 +7,7 @@ use crate::journal::gate::Pass;
 use crate::journal::{Flow, Journal};
 use crate::log::{Event, Refusal, Status, Task};
 use crate::machine::command::Outbox;
-use crate::machine::{decide, funnel, messages, route};
+use crate::machine::{decide, funnel, messages, research, route};
 use crate::model::{ModelError, ModelReply, Stop};
 use crate::recovery::rung::Rung;
 use crate::recovery::{change, planning, replan, rollback};
@@ -91,6 +91,7 @@ fn replied(journal: &mut Journal, consult: Consult, reply: ModelReply) {
     let complaint = complaint.to_string();
     match consult.task {
         Task::Plan => journal.emit(Event::PlanRejected { issues: vec![complaint] }),
+        Task::Outline => research::reject_plan(journal, complaint),
         task if consult.complaint.is_none() => journal.emit(Event::ModelWanted { task, complaint: Some(complaint) }),
         Task::Decide => journal.emit(Event::Told { text: format!("Your last reply was not used: {complaint}.") }),
         Task::Extract | Task::Classify => messages::leave_unsorted(journal, complaint),
@@ -148,6 +149,8 @@ fn interpret(journal: &mut Journal, task: &Task, reply: &ModelReply) -> Result<(
         }
         Task::Extract | Task::Classify => messages::sorted(journal, parse(json)?),
         Task::Plan => planning::drafted(journal, &parse(json)?),
+        Task::Outline => research::outlined(journal, &parse(json)?),
+        Task::Review => research::reviewed(journal, &parse(json)?),
         Task::Verify => {
             let (score, scoring) = Scoring::parse(json)?;
             planning::verified(journal, score, &scoring);
@@ -175,6 +178,8 @@ fn interpret(journal: &mut Journal, task: &Task, reply: &ModelReply) -> Result<(
 fn do_without(journal: &mut Journal, task: &Task, why: String) {
     let handover = match task {
         Task::Decide | Task::Classify => why,
+        Task::Outline => format!("the question could not be planned: {why}"),
+        Task::Review => format!("the evidence could not be verified: {why}"),
         Task::Judge(_) => format!("a criterion could not be judged: {why}"),
         Task::Plan | Task::Verify if planning::needs_review(journal.state()) => {
             format!("there is no plan to review: {why}")

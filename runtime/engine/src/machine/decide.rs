@@ -5,16 +5,21 @@ use belay_policy::Finding;
 
 use crate::admission::offer::MAX_FAN_OUT;
 use crate::admission::repeats::is_repeat;
+use crate::disclosure::excerpts::{self, EXCERPT};
 use crate::disclosure::handles::Handles;
+use crate::disclosure::parts::{BadPath, Pointer};
+use crate::disclosure::{Audience, Disclosure};
 use crate::effects;
 use crate::intake::arguments::{BadArguments, Written};
 use crate::journal::{Flow, Journal};
-use crate::log::{Chooser, Event, Proposal, Refusal, Task, Withheld};
+use crate::log::{Chooser, Event, Proposal, Refusal, StepSpec, Task, Withheld};
+use crate::machine::research;
 use crate::model::{ModelReply, ToolCall};
-use crate::prompt::tools::{GIVE_UP, MORE_TOOLS};
+use crate::prompt::tools::{GIVE_UP, MORE_TOOLS, READ, SEARCH};
 use crate::query::attempts::Attempts;
 use crate::query::choices::{each_item, has_provided};
 use crate::query::examine::{BAD_ARGUMENTS, filled};
+use crate::query::findings::open_inquiry;
 use crate::query::needs::Needs;
 use crate::query::progress::facts_of_step;
 use crate::replies::{Plea, parse};
@@ -23,23 +28,43 @@ use crate::state::calls::Phase;
 
 /// Calls beyond this many in one reply are not made.
 const MAX_CALLS_IN_A_REPLY: usize = 32;
+const MAX_EXCERPTS_IN_A_REPLY: usize = 4;
 
 pub(super) fn take_reply(journal: &mut Journal, reply: &ModelReply) {
     let Some(first) = reply.calls.first() else { return take_words(journal, reply.text.trim()) };
     if first.name == GIVE_UP {
         let reason = parse::<Plea>(&first.arguments).unwrap_or_default().reason;
         let reason = if reason.is_empty() { "it gave no reason".into() } else { reason.clip(500) };
-        journal.interrupt(format!("the model gave up: {reason}"));
+        let why = format!("the model gave up: {reason}");
+        match open_inquiry(journal.state()) {
+            Some(_) => research::give_up(journal, &why),
+            None => journal.interrupt(why),
+        };
         return;
+    }
+    let lookups = reply.calls.iter().enumerate().filter(|(_, call)| [SEARCH, READ].contains(&&*call.name));
+    for (slot, call) in lookups.take(MAX_EXCERPTS_IN_A_REPLY) {
+        let text = excerpt(journal.state(), call).unwrap_or_else(|problem| format!("refused: {problem}"));
+        journal.emit(Event::Excerpted { slot, text });
     }
     let has_more = journal.state().round.has_more;
     for (slot, call) in reply.calls.iter().enumerate().take(MAX_CALLS_IN_A_REPLY) {
-        if call.name != GIVE_UP && !(has_more && call.name == MORE_TOOLS) {
+        let is_own = [GIVE_UP, SEARCH, READ].contains(&&*call.name) || (has_more && call.name == MORE_TOOLS);
+        if !is_own {
             propose(journal, Chooser::Model(Some(slot)), call);
         }
     }
     if has_more && let Some(need) = reply.calls.iter().find_map(|call| asked_for(journal.state(), call)) {
         journal.emit(Event::Widened { need });
+    }
+}
+
+fn excerpt(state: &State, call: &ToolCall) -> Result<String, BadPath> {
+    let plea = parse::<Plea>(&call.arguments).unwrap_or_default();
+    let pointer = Pointer::read(Disclosure::new(state, Audience::Model), &plea.handle.0)?;
+    match &*call.name {
+        SEARCH => excerpts::search(&pointer, &plea.query.clip(300), EXCERPT),
+        _ => excerpts::read(&pointer, plea.from.0.parse().unwrap_or(0), EXCERPT),
     }
 }
 
@@ -63,7 +88,7 @@ fn take_words(journal: &mut Journal, words: &str) {
     if words.is_empty() {
         return journal.emit(Event::Told { text: "Your last reply was empty. Call one of the tools.".into() });
     }
-    if state.is_conversation() {
+    if state.is_conversation() && open_inquiry(state).is_none() {
         return journal.emit(Event::Said { text: words.into() });
     }
     let mut offered = state.round.offered.iter().filter_map(|name| state.catalog.action(name));
@@ -159,7 +184,17 @@ pub(super) fn fan_out(state: &State, action: &Action, given: Map) -> Vec<Map> {
 fn step_of(state: &State, action: &Action) -> Option<Name> {
     let ready =
         state.plan.steps().iter().filter(|step| state.round.steps.contains(&step.name) && step.may_use(&action.name));
-    let best = ready.min_by_key(|step| !facts_of_step(state, step).iter().any(|fact| action.provides_fact(fact)));
+    // Of steps that collect the same fact side by side, each gets its own call.
+    let taken = |step: &StepSpec| {
+        state.calls.all[state.round.first_call..]
+            .iter()
+            .filter(|call| call.proposal.step.as_ref() == Some(&step.name))
+            .count()
+    };
+    let best = ready.min_by_key(|step| {
+        let shared = facts_of_step(state, step).into_iter().find(|fact| action.provides_fact(fact));
+        (shared.is_none(), shared.filter(|fact| state.agent().is_keyed(fact)).map(|_| taken(step)))
+    });
     best.map(|step| step.name.clone())
 }
 

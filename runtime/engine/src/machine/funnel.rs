@@ -9,13 +9,14 @@ use crate::admission::offer::Narrowed;
 use crate::journal::{Flow, Journal};
 use crate::log::{Event, Task, Withheld};
 use crate::machine::route::most_tools;
+use crate::query::findings::open_inquiry;
 use crate::query::focus::Focus;
 use crate::query::relevance::{self, keep};
 use crate::replies::Shortlist;
 use crate::state::State;
 
-/// `give_up` and `_more_tools`.
-const OWN_TOOLS: usize = 2;
+/// `give_up`, `_more_tools`, `_search` and `_read`.
+const OWN_TOOLS: usize = 4;
 
 /// What a round offers, the best first, and what the funnel took out.
 #[derive(Default)]
@@ -75,7 +76,7 @@ impl Offer {
 
         let mut actions: Vec<&Action> = narrowed.candidates.iter().map(|candidate| candidate.action).collect();
         let mut offer = Self::default();
-        if actions.len() > recalled.min(listed) {
+        if actions.len() > recalled.min(listed) || open_inquiry(state).is_some() {
             let topic = relevance::topic(state, focus);
             if settings.recall.is_some() && wants_vectors(journal, &topic) {
                 return Err(journal.want(Task::Embed(topic)));

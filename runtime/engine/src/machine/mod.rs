@@ -13,6 +13,7 @@ mod decide;
 mod finish;
 mod funnel;
 mod messages;
+mod research;
 mod round;
 mod route;
 mod solver;

@@ -7,13 +7,14 @@ use belay_ir::{Due, FactRef, Purpose, Signal, text};
 use crate::admission::offer::Narrowed;
 use crate::journal::{Flow, Journal};
 use crate::log::{Alarm, Chooser, Event, Proposal, Task, WaitKind, WaitsOn};
-use crate::machine::decide;
 use crate::machine::finish::{self, Finish};
 use crate::machine::funnel::{self, Offer};
 use crate::machine::solver::{self, Move};
+use crate::machine::{decide, research};
 use crate::query::focus::Focus;
 use crate::query::needs::{Needs, why_unknown};
 use crate::query::progress::Progress;
+use crate::query::shortfall::missed_by_every_choice;
 use crate::query::standing::Standing;
 use crate::recovery::review::{self, Review};
 use crate::recovery::{alarms, ladder, planning, probe};
@@ -62,6 +63,9 @@ fn assess(journal: &mut Journal) -> Next<(Vec<Alarm>, Needs)> {
         return Err(Flow::Again);
     }
     let awaited = Review::of(journal).awaited()?;
+    if !awaited.wants_work() {
+        unless(research::next(journal))?;
+    }
     let refused_finish = match if awaited.wants_work() { Finish::NotYet } else { finish::attempt(journal) } {
         Finish::UnderWay(flow) => return Err(flow),
         Finish::Refused(alarm) => Some(*alarm),
@@ -204,7 +208,9 @@ fn stuck(journal: &mut Journal, alarms: &[Alarm], focus: &Focus, narrowed: &Narr
 fn why_stuck(state: &State, alarms: &[Alarm], focus: &Focus, narrowed: &Narrowed) -> String {
     let standing = alarms.iter().filter(|alarm| !alarm.fires_once() || alarm.subject.is_none());
     let mut reasons: Vec<String> = standing.map(|alarm| alarm.message.clone()).collect();
-    if focus.gap.wants_work() {
+    if let Some(missed) = missed_by_every_choice(state).filter(|_| narrowed.failed_call.is_some()) {
+        reasons.insert(0, missed);
+    } else if focus.gap.wants_work() {
         reasons.push(format!("nothing can supply {}", text::list(focus.gap.names(), 8)));
     }
     reasons.extend(narrowed.obstacles.iter().take(6).cloned());

@@ -30,6 +30,8 @@ fn chain_for(journal: &Journal, consult: &Consult) -> Vec<Name> {
         // This round counts as one.
         Task::Decide => journal.state().round.idle > 1,
         Task::Plan => journal.state().plan.rejections > 0,
+        Task::Outline => journal.state().inquiry.as_ref().is_some_and(|inquiry| !inquiry.issues.is_empty()),
+        Task::Review => journal.state().inquiry.as_ref().is_some_and(|inquiry| inquiry.is_rereading),
         _ => false,
     };
     chain(journal, consult.task.purpose(), has_failed)

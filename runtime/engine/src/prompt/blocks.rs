@@ -1,16 +1,18 @@
-//! The goal, constraints, facts and plan, each in a block of its own and never summarised.
+//! The goal, constraints, plan and status, each in a block of its own and never summarised.
 
 use std::collections::BTreeMap;
 
-use belay_ir::{Condition, FactRef, Name, Value, text};
+use belay_ir::{Condition, Name, text};
 
 use crate::disclosure::Disclosure;
 use crate::log::CallId;
 use crate::query::attempts::Attempts;
 use crate::query::progress::{Progress, describe_steps};
+use crate::query::shortfall::shortfall;
 use crate::query::standing::{Standing, hard_constraints, judged_constraints};
 use crate::report::call_title;
-use crate::state::paths::Lasts;
+
+use crate::state::view::View;
 
 pub(super) fn join(blocks: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(blocks.into_iter().filter(|block| !block.is_empty())).join("\n\n")
@@ -77,53 +79,6 @@ pub(super) fn constraints(shown: Disclosure) -> String {
     block("constraints", lines)
 }
 
-pub(super) fn facts(shown: Disclosure) -> String {
-    block("facts", shown.state.agent().value_names().filter_map(|name| fact_line(shown, name)))
-}
-
-fn fact_line(shown: Disclosure, name: &str) -> Option<String> {
-    let (agent, fact) = (shown.state.agent(), FactRef::whole(&name.into()));
-    let value = shown.fact(&fact, &shown.state.facts.value(&fact)?);
-    let entries = value.as_map().filter(|_| agent.is_keyed(name));
-    let about = match agent.facts.get(name) {
-        Some(fact) => comment(fact.description.as_ref()),
-        None => comment(agent.input(name)?.field.description.as_ref()),
-    };
-    Some(match (entries, shown.hides(name)) {
-        (Some(entries), _) if entries.is_empty() => return None,
-        (Some(entries), true) => {
-            format!(
-                "{name} is known for {}{about}",
-                data(text::list(entries.keys().map(|key| Value::String(key.clone())), 50))
-            )
-        }
-        (None, true) => format!("{name} is known{about}"),
-        (_, false) => format!("{name} = {}{about}", data(as_table(&value).unwrap_or_else(|| value.to_string()))),
-    })
-}
-
-/// Three or more records with the same fields, which are then named once.
-fn as_table(value: &Value) -> Option<String> {
-    let rows: Vec<(Option<&Name>, &Value)> = match value {
-        Value::List(items) => items.iter().map(|item| (None, item)).collect(),
-        _ => value.as_map()?.iter().map(|(key, item)| (Some(key), item)).collect(),
-    };
-    let (third_key, third) = rows.get(2)?;
-    let columns = third.as_map().filter(|fields| fields.len() > 1)?;
-    let mut header = Vec::from_iter(third_key.map(|_| "key".to_owned()));
-    for name in columns.keys() {
-        let is_plain = name.chars().all(|c| c.is_alphanumeric() || c == '_');
-        header.push(if is_plain { name.to_string() } else { format!("{name:?}") });
-    }
-    let mut lines = vec![format!("table({})", header.join(","))];
-    for (key, row) in &rows {
-        let fields = row.as_map().filter(|fields| fields.keys().eq(columns.keys()))?;
-        let key = key.map(|key| Value::String(key.clone()));
-        lines.push(Vec::from_iter(key.iter().chain(fields.values()).map(Value::to_string)).join(","));
-    }
-    Some(lines.join("\n"))
-}
-
 /// A decision needs only what is left to do, and no more of that than its words.
 pub(super) fn plan_in_short(shown: Disclosure) -> String {
     let Some(plan) = &shown.state.plan.current else { return String::new() };
@@ -151,33 +106,36 @@ fn done_line(progress: &Progress) -> Option<String> {
     progress.done().next().map(|_| format!("Done: {}", text::list(progress.done(), 64)))
 }
 
-pub(super) fn status(shown: Disclosure) -> String {
+/// `lines` come first.
+pub(super) fn status(shown: Disclosure, mut lines: Vec<String>) -> String {
     let state = shown.state;
-    let mut lines = Vec::new();
     let describe = |missing: &String| {
         let fact = state.agent().facts.get(missing.split('[').next().unwrap_or_default());
         let about = fact.and_then(|fact| fact.description.as_ref()).map(|about| format!(" ({about})"));
         data(shown.text(missing)) + &about.unwrap_or_default()
     };
-    if !state.round.gap.is_empty() {
-        lines.push(format!("Missing: {}", Vec::from_iter(state.round.gap.iter().map(describe)).join(", ")));
-    }
+    // An open question has a block of its own.
+    let gap =
+        state.round.gap.iter().filter(|name| !state.agent().is_researched(name.split('[').next().unwrap_or_default()));
+    let missing = Vec::from_iter(gap.map(describe)).join(", ");
+    lines.extend((!missing.is_empty()).then(|| format!("Missing: {missing}")));
 
     let standing = Standing::of(state);
-    let hard = standing.hard.iter().map(|(hard, weighed)| (&hard.name, weighed));
-    let conditions = standing.criteria.iter().map(|(criterion, weighed)| (&criterion.name, weighed)).chain(hard);
-    lines.extend(conditions.filter(|(_, weighed)| weighed.is_broken()).map(|(name, _)| format!("Not met: {name}")));
+    let hard = standing.hard.iter().map(|(hard, weighed)| (&**hard, weighed));
+    for (condition, weighed) in standing.criteria.iter().map(|(criterion, weighed)| (*criterion, weighed)).chain(hard) {
+        let details = shortfall(View::of(state), &condition.expr);
+        if weighed.is_broken() || (!details.is_empty() && weighed.needs.facts.is_empty()) {
+            lines.push(data(shown.text(&[vec![format!("Not met: {}", condition.name)], details].concat().join("; "))));
+        }
+    }
 
     // While no round has left the window, the model can read there why a call failed or was taken back.
     let has_forgotten = state.transcript.earlier.rounds > 0;
     let failures = state.round.offered.iter().flat_map(|action| Attempts::of(state, action).failures());
-    for failure in failures.filter(|failure| failure.lasts != Lasts::Retracted || has_forgotten).take(8) {
+    for failure in failures.filter(|_| has_forgotten).take(8) {
         let Some(call) = failure.call else { continue };
-        let mut line = format!("Do not repeat {}", own_part(shown, call));
-        if has_forgotten {
-            line += &format!(": {}", data(text::clip(&shown.text_about(Some(call), &failure.reason), 200)));
-        }
-        lines.push(line);
+        let why = data(text::clip(&shown.text_about(Some(call), &failure.reason), 200));
+        lines.push(format!("Do not repeat {}: {why}", own_part(shown, call)));
     }
     block("status", lines)
 }

@@ -11,7 +11,7 @@ const STUB: usize = 160;
 /// About what providers count for an image or a page.
 const ATTACHMENT_TOKENS: u64 = 1500;
 
-fn size(request: &ModelRequest) -> u64 {
+pub(super) fn size(request: &ModelRequest) -> u64 {
     let of_message = |message: &Message| match message {
         Message::User(text) => estimate_tokens(text),
         Message::Attachments(files) => files.len() as u64 * ATTACHMENT_TOKENS,

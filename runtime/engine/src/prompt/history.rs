@@ -1,38 +1,43 @@
-//! The past as messages: what was said, what was called, and a structured observation of each call.
+//! The past as messages: what was said, what was called, and what came of each call.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use belay_ir::{Action, FactRef, Map, Name, Value, Via, text};
+use belay_ir::{Action, FactRef, Name, Value, Via, text};
 
-use crate::disclosure::Disclosure;
+use crate::disclosure::parts::handle;
+use crate::disclosure::{Disclosure, notation};
 use crate::log::{Alarm, CallId, CauseKind, Remedy};
 use crate::model::{Message, ModelReply, Stop};
 use crate::prompt::blocks::{block, data, own_part};
+use crate::prompt::facts::{Known, Showing, WORTH_A_REFERENCE, facts};
 use crate::prompt::tools::MORE_TOOLS;
+use crate::query::findings::open_inquiry;
 use crate::state::State;
 use crate::state::transcript::{Batch, CallOutcome, Observation, Turn};
 
-/// A longer result is cut in the prompt. The facts that it gave are always whole.
-const RESULT_CHARACTERS: usize = 24_000;
-/// A shorter result costs less to repeat than to refer to.
-const WORTH_A_REFERENCE: usize = 120;
+/// A longer result that an open question has got its evidence from is left out afterwards.
+const WORTH_LEAVING_OUT: usize = 800;
 const MOST_COUNTED: usize = 32;
 
 /// Each message, with whether it is work, which may be cut, as opposed to the user's words.
-pub(super) fn messages(shown: Disclosure) -> Vec<(Arc<Message>, bool)> {
+pub(super) fn messages(shown: Disclosure, showing: &mut Showing) -> Vec<(Arc<Message>, bool)> {
     let transcript = &shown.state.transcript;
     let mut messages = Vec::new();
+    let opening = facts(shown, showing, Known::Early);
+    if !opening.is_empty() {
+        messages.push((Message::User(opening).into(), false));
+    }
     if transcript.earlier.rounds > 0 {
         messages.push((Message::User(earlier(shown)).into(), false));
-    } else if !transcript.turns().next().is_some_and(Turn::is_users) {
+    } else if messages.is_empty() && !transcript.turns().next().is_some_and(Turn::is_users) {
         // Providers want a user to speak first, and this must not change when later turns come.
         messages.push((Message::User("Begin.".into()).into(), false));
     }
     if !transcript.earlier.attachments.is_empty() {
         messages.push((Message::Attachments(transcript.earlier.attachments.clone()).into(), false));
     }
-    let mut narrator = Narrator { shown, seen: HashSet::new() };
+    let mut narrator = Narrator { shown, showing, seen: HashSet::new() };
     for (position, line) in transcript.lines.iter().enumerate() {
         let turn = &line.turn;
         if matches!(turn, Turn::Auto(batch) if batch.shown.iter().all(|each| is_all_in_facts(shown.state, each))) {
@@ -43,6 +48,9 @@ pub(super) fn messages(shown: Disclosure) -> Vec<(Arc<Message>, bool)> {
             narrator.seen.clear();
         }
         let kept = line.message.get_or_init(|| (!has_long_result(turn)).then(|| narrator.message(turn).into()));
+        if kept.is_some() {
+            narrator.showing.results.extend(turn.observations().map(|each| each.call));
+        }
         messages.push((kept.clone().unwrap_or_else(|| narrator.message(turn).into()), !turn.is_users()));
     }
     messages
@@ -50,7 +58,7 @@ pub(super) fn messages(shown: Disclosure) -> Vec<(Arc<Message>, bool)> {
 
 /// Turns as plain lines, for a model that only reads about them.
 pub(crate) fn as_lines<'a>(shown: Disclosure<'a>, turns: impl IntoIterator<Item = &'a Turn>) -> Vec<String> {
-    let mut narrator = Narrator { shown, seen: HashSet::new() };
+    let mut narrator = Narrator { shown, showing: &mut Showing::within(None), seen: HashSet::new() };
     let mut lines = Vec::new();
     for turn in turns {
         match narrator.message(turn) {
@@ -83,7 +91,7 @@ fn is_all_in_facts(state: &State, observation: &Observation) -> bool {
         && (is_kept(result) || is_kept_by_field())
 }
 
-/// How such a result is shown depends on the facts and on the turns before it.
+/// How such a result is shown depends on the room and on the turns before it.
 fn has_long_result(turn: &Turn) -> bool {
     turn.observations().any(|each| match &each.outcome {
         CallOutcome::Done { result, .. } => result.to_string().len() >= WORTH_A_REFERENCE,
@@ -118,13 +126,14 @@ fn earlier(shown: Disclosure) -> String {
 }
 
 /// Tells turns in order.
-struct Narrator<'a> {
+struct Narrator<'a, 's> {
     shown: Disclosure<'a>,
+    showing: &'s mut Showing,
     /// The action, arguments and result of each long result that has been shown.
     seen: HashSet<(&'a Name, &'a Value, &'a Value)>,
 }
 
-impl<'a> Narrator<'a> {
+impl<'a> Narrator<'a, '_> {
     fn message(&mut self, turn: &'a Turn) -> Message {
         let note = |text: String| Message::User(block("note", [data(text)]));
         match turn {
@@ -145,78 +154,70 @@ impl<'a> Narrator<'a> {
         let mut calls = Vec::new();
         for (call, batch) in reply.calls.iter().zip(batches) {
             let asks_for_tools = call.name == MORE_TOOLS && batch.shown.is_empty();
-            let result = if asks_for_tools { status("ok").into() } else { self.batch(batch, false) };
-            calls.push((call.clone(), result.to_string()));
+            let result = if asks_for_tools {
+                "ok".into()
+            } else {
+                batch.excerpt.clone().unwrap_or_else(|| self.batch(batch, false))
+            };
+            calls.push((call.clone(), result));
         }
         let text = if reply.stop == Stop::Complete { reply.text.clone() } else { text::clip(&reply.text, 400) };
         Message::Assistant { text, reasoning: reply.reasoning.clone(), opaque: reply.opaque.clone(), calls }
     }
 
-    fn batch(&mut self, batch: &'a Batch, name_calls: bool) -> Value {
-        let mut all = Vec::new();
+    fn batch(&mut self, batch: &'a Batch, name_calls: bool) -> String {
+        let mut lines = Vec::new();
         for each in &batch.shown {
-            let mut fields = self.observation(each);
-            if name_calls || batch.shown.len() > 1 {
-                fields.insert("call".into(), own_part(self.shown, each.call).as_str().into());
-            }
-            all.push(Value::from(fields));
+            let call = if name_calls || batch.shown.len() > 1 {
+                format!("{} -> ", own_part(self.shown, each.call))
+            } else {
+                String::new()
+            };
+            lines.push(call + &self.observation(each));
         }
-        if batch.more > 0 {
-            all.push(Value::from_iter([("more_calls".into(), (batch.more as i64).into())]));
-        }
-        match all.len() {
-            0 => status("not_run").into(),
-            1 => all.remove(0),
-            _ => Value::List(all.into()),
-        }
+        lines.extend((batch.more > 0).then(|| format!("and {} more calls", batch.more)));
+        if lines.is_empty() { "not run".into() } else { lines.join("\n") }
     }
 
-    fn observation(&mut self, Observation { call, outcome }: &'a Observation) -> Map {
+    /// Whatever a tool wrote is quoted, so that it cannot pass for Belay's own words.
+    fn observation(&mut self, Observation { call, outcome }: &'a Observation) -> String {
         let shown = self.shown;
         let words = |text: &str| Value::from(shown.text_about(Some(*call), text).as_str());
-        let names = |facts: &[FactRef]| {
-            Value::List(facts.iter().take(20).map(|fact| shown.fact_ref(fact).to_string().as_str().into()).collect())
-        };
-        let (name, mut fields) = match outcome {
-            CallOutcome::Done { new, progress, .. } => {
-                ("ok", vec![("new_facts", names(new)), ("progress", Value::Bool(*progress))])
-            }
-            CallOutcome::Refused(why) => ("refused", vec![("why", words(why))]),
-            CallOutcome::Failed(kind, message) => {
-                ("failed", vec![("kind", kind.name().into()), ("data", words(message))])
-            }
-            CallOutcome::NotRun(why) => ("not_run", vec![("why", words(why))]),
-        };
-        if let CallOutcome::Done { result, contradicted, .. } = outcome {
-            // The result of `via model` is only the model's own arguments.
-            if shown.state.action_of(*call).is_some_and(|action| action.via != Via::Model) {
-                fields.push(("data", self.result(*call, result)));
-            }
-            if !contradicted.is_empty() {
-                fields.push(("contradicted", names(contradicted)));
+        let names =
+            |facts: &[FactRef]| text::list(facts.iter().map(|fact| shown.fact_ref(fact)), 20).replace('\n', " ");
+        match outcome {
+            CallOutcome::Refused(why) => format!("refused: {}", words(why)),
+            CallOutcome::Failed(kind, message) => format!("failed ({}): {}", kind.name(), words(message)),
+            CallOutcome::NotRun(why) => format!("not run: {}", words(why)),
+            CallOutcome::Done { result, new, contradicted, progress } => {
+                let mut lines = vec![self.result(*call, result)];
+                lines.extend(
+                    (!new.is_empty() && !shown.state.is_conversation()).then(|| format!("new facts: {}", names(new))),
+                );
+                lines.extend((!contradicted.is_empty()).then(|| format!("contradicted: {}", names(contradicted))));
+                lines.extend((!progress).then(|| "nothing new".into()));
+                lines.join("\n")
             }
         }
-        let mut observation = status(name);
-        observation.extend(fields.into_iter().map(|(name, value)| (name.into(), value)));
-        observation
     }
 
-    fn result(&mut self, id: CallId, result: &'a Value) -> Value {
+    fn result(&mut self, id: CallId, result: &'a Value) -> String {
         let (state, call) = (self.shown.state, &self.shown.state.calls[id]);
         let disclosed = self.shown.result(id, result);
-        let written = disclosed.to_string();
-        let is_listed =
-            |fact: &&FactRef| !self.shown.hides(&fact.name) && state.facts.value(fact).as_ref() == Some(result);
-        if written.len() < WORTH_A_REFERENCE {
-            disclosed
-        } else if let Some(fact) = call.provided.iter().find(is_listed) {
-            format!("(as in the fact {})", self.shown.fact_ref(fact)).as_str().into()
-        } else if !self.seen.insert((&call.proposal.action, &call.args, result)) {
+        let written = notation::write(&disclosed);
+        let is_spent = open_inquiry(state).is_some_and(|inquiry| id < inquiry.gained_before);
+        // The result of `via model` is only the model's own arguments.
+        let is_own = state.action_of(id).is_none_or(|action| action.via == Via::Model);
+        if !is_own && written.len() > if is_spent { WORTH_LEAVING_OUT } else { self.showing.large } {
+            return self.showing.handle(&handle(id), &disclosed);
+        }
+        self.showing.results.insert(id);
+        if is_own {
+            "ok".into()
+        } else if written.len() >= WORTH_A_REFERENCE && !self.seen.insert((&call.proposal.action, &call.args, result)) {
             "(the same as before)".into()
-        } else if written.len() > RESULT_CHARACTERS {
-            text::clip(&written, RESULT_CHARACTERS).as_str().into()
         } else {
-            disclosed
+            written
         }
     }
 
@@ -241,8 +242,4 @@ impl<'a> Narrator<'a> {
         };
         self.shown.text_about(alarm.call, format!("{}: {}. {advice}", alarm.title(), alarm.message).trim_end())
     }
-}
-
-fn status(name: &str) -> Map {
-    Map::from([("status".into(), name.into())])
 }

@@ -7,6 +7,7 @@ use belay_policy::Finding;
 
 use crate::log::CallId;
 use crate::query::needs::{Needs, Weighed};
+use crate::query::shortfall::shortfall;
 use crate::query::standing::judged_constraints;
 use crate::state::State;
 use crate::state::view::View;
@@ -31,7 +32,8 @@ impl<'a> Checked<'a> {
             checked.passes &= weighed.holds();
             checked.needs.add(&weighed.needs);
             if weighed.is_broken() {
-                checked.failed.push(Finding::new(&*check.name, weighed.complaint(view, check)));
+                let message = [vec![weighed.complaint(view, check)], shortfall(view, &check.expr)].concat().join("; ");
+                checked.failed.push(Finding::new(&*check.name, message));
                 read_by_failed.extend(weighed.needs.read);
             }
         }

@@ -113,7 +113,7 @@ pub(crate) fn has_provided(state: &State, action: &Action, given: &Map, gap: &Ne
             Some(_) => entry_of(state, &examined, provide),
         };
         match fact {
-            Some(fact) => state.facts.value(&fact).is_some() && !gap.facts.contains(&fact),
+            Some(fact) => state.facts.is_provided(&fact) && !gap.facts.contains(&fact),
             // Where only the result tells the keys, a call that was already made stands for them.
             None => {
                 examined.unfilled.is_empty()

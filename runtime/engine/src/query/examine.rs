@@ -185,7 +185,7 @@ impl Examined {
 
     /// An action cannot run before the facts in its `via` are known.
     fn await_via(&mut self, view: View, action: &Action) {
-        for expr in action.via.exprs() {
+        for expr in action.via.exprs().into_iter().chain(action.repeat_exprs()) {
             let (outcome, trace) = view.eval(expr);
             self.rest_on(&trace.read);
             match outcome {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use belay_ir::{Condition, Expr, FactRef, Judgement, Map, Name, Scope, Trace, Unknown, text};
+use belay_ir::{Condition, Expr, FactRef, Judgement, Map, Name, Scope, Trace, Unknown, Value, text};
 
 use crate::state::view::{Supposed, View};
 
@@ -81,7 +81,8 @@ impl Weighed {
         }
         let mut calls = std::mem::take(&mut trace.counted);
         calls.retain(|action| would_calls_help(view, expr, action));
-        let more = growing_maps(view, expr, &trace.read);
+        let reads_a_map = trace.read.iter().any(|fact| view.state().catalog.is_whole_map(fact));
+        let more = if reads_a_map { growing_maps(view, expr) } else { BTreeSet::new() };
         let truth = truth.map_err(|unknown| without_hidden_detail(view, unknown, &trace.read));
         Self { truth, needs: Needs { more, calls, ..trace.into() } }
     }
@@ -125,10 +126,16 @@ fn needs_a_call(view: View, expr: &Expr, action: &Name) -> bool {
 }
 
 /// `count(pages) >= 3` is false without any entries too, so it is unfinished rather than broken.
-fn growing_maps(view: View, expr: &Expr, read: &BTreeSet<FactRef>) -> BTreeSet<Name> {
-    let maps = read.iter().filter(|fact| view.state().catalog.is_whole_map(fact));
+fn growing_maps(view: View, expr: &Expr) -> BTreeSet<Name> {
+    if let Expr::And(left, right) = expr {
+        return &growing_maps(view, left) | &growing_maps(view, right);
+    }
+    let (outcome, trace) = view.eval(expr);
+    // What there is goes to its judge before more is asked for.
+    let is_ready = |map: &FactRef| !trace.unjudged.is_empty() && view.fact(map) != Some(Map::new().into());
+    let maps = trace.read.iter().filter(|fact| view.state().catalog.is_whole_map(fact) && !is_ready(fact));
     let emptied: Supposed = maps.map(|map| (map.clone(), Some(Map::new().into()))).collect();
-    if emptied.is_empty() || view.supposing(&emptied).truth(expr) == Ok(true) {
+    if outcome == Ok(Value::Bool(true)) || emptied.is_empty() || view.supposing(&emptied).truth(expr) == Ok(true) {
         return BTreeSet::new();
     }
     emptied.into_keys().map(|map| map.name).collect()

@@ -43,7 +43,7 @@ impl<'a> Progress<'a> {
         for step in state.plan.steps() {
             let (done, needs) = match (&step.until, template_until(state, step)) {
                 (Until::Known(facts), _) => {
-                    let needs = awaited_facts(state, facts, &gap);
+                    let needs = awaited_facts(state, step, facts, &gap);
                     (!needs.wants_work(), needs)
                 }
                 (_, Some(until)) => {
@@ -72,15 +72,39 @@ impl<'a> Progress<'a> {
     }
 }
 
-fn awaited_facts(state: &State, facts: &[Name], gap: &Needs) -> Needs {
+fn awaited_facts(state: &State, step: &StepSpec, facts: &[Name], gap: &Needs) -> Needs {
     let mut needs = Needs::default();
     for name in facts {
         if state.agent().is_keyed(name) {
-            needs.facts.extend(gap.facts.iter().filter(|fact| fact.name == *name).cloned());
-            needs.more.extend(gap.more.get(name).cloned());
+            needs.add(&awaited_entries(state, step, name, gap));
         } else if !state.facts.is_known(name) {
             needs.facts.insert(FactRef::whole(name));
         }
+    }
+    needs
+}
+
+/// Where a model chooses the keys, each step gets an entry of its own. The last also gets all that the goal lacks.
+fn awaited_entries(state: &State, step: &StepSpec, name: &Name, gap: &Needs) -> Needs {
+    let is_chosen = state.catalog.providers(name).any(|action| step.may_use(&action.name) && !action.is_closed());
+    let collects = |other: &&StepSpec| matches!(&other.until, Until::Known(facts) if facts.contains(name));
+    let collectors: Vec<&StepSpec> = state.plan.steps().iter().filter(collects).collect();
+    let mut needs = Needs::default();
+    if !is_chosen || collectors.last() == Some(&step) {
+        needs.facts.extend(gap.facts.iter().filter(|fact| fact.name == *name).cloned());
+        needs.more.extend(gap.more.get(name).cloned());
+    }
+    let is_entry = |fact: &FactRef| fact.name == *name && state.facts.value(fact).is_some();
+    let has_own = match collectors.len() {
+        1 => state.facts.within(&FactRef::whole(name)).any(|(fact, _)| is_entry(fact)),
+        _ => state
+            .calls
+            .all
+            .iter()
+            .any(|call| call.proposal.step.as_ref() == Some(&step.name) && call.provided.iter().any(is_entry)),
+    };
+    if is_chosen && !has_own && needs.facts.is_empty() {
+        needs.more.insert(name.clone());
     }
     needs
 }

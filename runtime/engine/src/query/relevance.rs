@@ -27,10 +27,14 @@ pub(crate) fn topic(state: &State, focus: &Focus) -> Vec<(String, u32)> {
         let description = state.agent().facts.get(name).and_then(|fact| fact.description.as_deref());
         format!("{name} {}", description.unwrap_or_default())
     };
-    let missing: BTreeSet<&Name> = focus.gap.facts.iter().map(|fact| &fact.name).collect();
+    let missing: BTreeSet<&Name> =
+        focus.gap.facts.iter().map(|fact| &fact.name).filter(|name| !state.agent().is_researched(name)).collect();
     let goal = state.agent().goal.as_ref().map(|goal| View::of(state).say(&goal.text));
     let earlier_weight = if latest.len() < SHORT_MESSAGE { 100 } else { 25 };
+    let sought =
+        focus.gap.facts.iter().filter(|fact| state.agent().is_researched(&fact.name)).flat_map(|fact| &fact.key);
     let parts = [
+        (text::list(sought, 8), 200),
         (state.funnel.needs.last().cloned().unwrap_or_default(), 200),
         (latest, 100),
         (earlier, earlier_weight),

@@ -5,8 +5,10 @@ use std::borrow::Cow;
 use belay_ir::{BinaryOp, Condition, Decimal, Expr, Name, Outcome, Value};
 
 use crate::log::{Comparison, Requirement, UserConstraint};
+use crate::query::findings::{Findings, open_inquiry};
 use crate::query::needs::{Needs, Weighed};
 use crate::state::State;
+use crate::state::inquiry::evidence_for;
 use crate::state::view::{Counting, View};
 
 /// The score at which a constraint that the user put in words counts as kept.
@@ -39,6 +41,12 @@ impl<'a> Standing<'a> {
             for weighed in standing.conditions().filter(|weighed| !weighed.holds()) {
                 needs.add(&weighed.needs);
             }
+        }
+        if let Some(question) = agent.research.as_ref().and_then(|research| research.question.as_ref()) {
+            needs.facts.extend(view.eval(question).1.missed);
+        }
+        if open_inquiry(state).is_some() {
+            needs.facts.extend(Findings::of(state).open().map(|hop| evidence_for(&hop.question)));
         }
         Self { needs, ..standing }
     }

@@ -104,6 +104,14 @@ impl Target {
         }))
     }
 
+    /// The same request with another query, if one is given.
+    pub(crate) fn with_query(mut self, query: Option<&str>) -> Self {
+        if let (Self::Http { path, .. }, Some(query)) = (&mut self, query) {
+            *path = format!("{}?{query}", path.split('?').next().unwrap_or_default());
+        }
+        self
+    }
+
     /// Each piece of text that is sent.
     pub(crate) fn texts(&self) -> Vec<&str> {
         match self {

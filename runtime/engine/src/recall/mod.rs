@@ -5,6 +5,7 @@ mod words;
 use std::collections::{HashMap, HashSet};
 
 use belay_ir::{Action, Type};
+pub(crate) use words::is_han;
 
 const SATURATION: f64 = 1.2;
 const LENGTH_EFFECT: f64 = 0.4;

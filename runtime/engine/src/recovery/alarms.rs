@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use belay_ir::{Condition, Due, Expr, FactRef, Signal, Trigger, text};
+use belay_ir::{Condition, Due, FactRef, Signal, Trigger, text};
 
 use crate::log::Alarm;
+use crate::query::findings::open_inquiry;
 use crate::query::needs::Weighed;
 use crate::query::progress::Progress;
+use crate::query::shortfall::shortfall;
 use crate::query::standing::Standing;
 use crate::state::State;
 use crate::state::view::View;
@@ -62,7 +64,8 @@ pub(super) fn idle_rounds(trigger: &Trigger) -> u32 {
 pub(super) fn stall(state: &State) -> Option<u32> {
     let triggers = state.agent().triggers.iter().filter(|trigger| trigger.signal == Signal::NoProgress);
     let mut limits: Vec<u32> = triggers.map(idle_rounds).collect();
-    if limits.is_empty() && state.round.by_model {
+    // An open question counts the rounds that bring no evidence.
+    if limits.is_empty() && state.round.by_model && open_inquiry(state).is_none() {
         limits.push(DEFAULT_IDLE_ROUNDS);
     }
     limits.into_iter().filter(|rounds| state.round.idle >= *rounds).max()
@@ -73,14 +76,7 @@ fn if_broken(state: &State, signal: Signal, condition: &Condition, weighed: &Wei
         return None;
     }
     let view = View::of(state);
-    let mut message = weighed.complaint(view, condition);
-    condition.expr.walk(&mut |part| {
-        if let Expr::Judge(..) = part
-            && let Ok(score) = view.eval(part).0
-        {
-            message += &format!("; the judge gave {score}");
-        }
-    });
+    let message = [vec![weighed.complaint(view, condition)], shortfall(view, &condition.expr)].concat().join("; ");
     Some(tied_to_values(state, Alarm::new(signal, Some(&condition.name), message), &weighed.needs.read))
 }
 

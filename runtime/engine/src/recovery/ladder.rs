@@ -5,6 +5,7 @@ use belay_ir::{Correction, Reach, Signal, Trigger, Value, Var};
 use crate::journal::{Flow, Journal};
 use crate::log::{Alarm, Chooser, ErrorKind, Remedy};
 use crate::query::examine::chosen;
+use crate::query::shortfall::missed_by_every_choice;
 use crate::recovery::causes::reads_the_world;
 use crate::recovery::rung::Rung;
 use crate::recovery::{alarms, memory, replan, rollback};
@@ -37,7 +38,15 @@ pub(crate) fn correct(journal: &mut Journal, alarm: &Alarm) -> Option<Flow> {
             }
             Correction::Interrupt(_) => {
                 rung.apply(journal, Remedy::Interrupt);
-                Some(journal.interrupt(words.unwrap_or_else(|| format!("{}: {}", alarm.title(), alarm.message))))
+                let mut reason = words.unwrap_or_else(|| format!("{}: {}", alarm.title(), alarm.message));
+                let is_about_the_goal =
+                    matches!(alarm.signal, Signal::GoalMissed | Signal::CheckpointFailed | Signal::Stuck);
+                if let Some(missed) = missed_by_every_choice(journal.state())
+                    .filter(|missed| is_about_the_goal && !reason.contains(missed))
+                {
+                    reason += &format!("; {missed}");
+                }
+                Some(journal.interrupt(reason))
             }
             _ => None,
         };

@@ -35,7 +35,7 @@ fn lifetime(state: &State, name: &Name) -> Duration {
 /// The agent may have changed since the memory was written.
 fn usable(state: &State, memory: &Memory) -> Option<Memory> {
     let declared = state.agent().facts.get(&memory.fact.name)?;
-    let fits = memory.fact.key.is_some() == declared.key.is_some() && state.facts.get(&memory.fact).is_none();
+    let fits = memory.fact.key.is_some() == declared.key.is_some() && !state.facts.is_provided(&memory.fact);
     if !fits || state.now.since(memory.at) >= lifetime(state, &memory.fact.name) {
         return None;
     }
@@ -95,7 +95,7 @@ pub(crate) fn memorize(journal: &mut Journal) {
             match value {
                 _ if written.is_some_and(|written| written.as_ref() == value) => {}
                 // What was only recalled is not written again, or it would never expire.
-                Some(_) if entry.source == Source::Memory && written.is_none() => {}
+                Some(_) if matches!(entry.source, Source::Memory | Source::Default) && written.is_none() => {}
                 Some(_) => facts.push(memory_of(state, fact, entry)),
                 None => forgotten.push(fact.clone()),
             }

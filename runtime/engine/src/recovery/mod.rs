@@ -6,6 +6,7 @@ pub(crate) mod change;
 pub(crate) mod draft;
 pub(crate) mod ladder;
 pub(crate) mod memory;
+pub(crate) mod outline;
 pub(crate) mod planning;
 pub(crate) mod probe;
 pub(crate) mod replan;

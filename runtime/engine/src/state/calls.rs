@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::{Index, IndexMut};
 
 use belay_ir::time::Time;
-use belay_ir::{FactRef, Map, Name, Value};
+use belay_ir::{Action, FactRef, Map, Name, Pages, Value};
 
 use crate::log::{CallError, CallId, Chooser, ErrorKind, Grounds, Observed, Proposal, Refusal};
 use crate::state::effect::Effect;
@@ -33,7 +33,13 @@ pub(crate) struct Call {
     pub(crate) phase: Phase,
     pub(crate) effect: Effect,
     pub(crate) attempts: u32,
+    /// The attempts that brought a page or a poll's result, with those before them. They use up no retries.
+    pub(crate) attempts_answered: u32,
+    pub(crate) is_between_polls: bool,
+    pub(crate) pages: Vec<Page>,
+    pub(crate) first_sent_at: Time,
     pub(crate) sent_at: Time,
+    pub(crate) result: Option<Value>,
     /// How many calls had ended when it was admitted.
     pub(crate) history_before: usize,
     pub(crate) grounds: Grounds,
@@ -53,6 +59,12 @@ pub(crate) struct Call {
     /// The run's counts of writes and of turns when it ended.
     pub(crate) writes: u32,
     pub(crate) turn: u32,
+}
+
+pub(crate) struct Page {
+    pub(crate) items: Vec<Value>,
+    pub(crate) next: Value,
+    pub(crate) bytes: usize,
 }
 
 #[derive(Clone, PartialEq)]
@@ -85,6 +97,11 @@ impl Call {
             phase: Phase::Proposed,
             effect: Effect::NotSent,
             attempts: 0,
+            attempts_answered: 0,
+            is_between_polls: false,
+            pages: Vec::new(),
+            first_sent_at: now,
+            result: None,
             sent_at: now,
             history_before: 0,
             grounds: Grounds::default(),
@@ -104,6 +121,19 @@ impl Call {
     pub(crate) fn arg_map(&self) -> &Map {
         static NONE: Map = Map::new();
         self.args.as_map().unwrap_or(&NONE)
+    }
+
+    /// The arguments of its next request, which differ from its own only in the page that they ask for.
+    pub(crate) fn request_args(&self, action: &Action) -> Map {
+        let mut args = self.arg_map().clone();
+        let param = action.pages.as_ref().and_then(Pages::param);
+        args.extend(param.cloned().zip(self.pages.last().map(|page| page.next.clone())));
+        args
+    }
+
+    /// The query of its next request, if a `Link` header gave that.
+    pub(crate) fn linked_query(&self, action: &Action) -> Option<&str> {
+        self.pages.last().filter(|_| action.pages.as_ref().is_some_and(|pages| pages.param().is_none()))?.next.as_str()
     }
 
     /// Each fact that it was made or admitted on, with the value that it had then.

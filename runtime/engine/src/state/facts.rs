@@ -27,6 +27,10 @@ pub(crate) enum Source {
     User,
     /// An earlier run. It is no witness, so any source replaces it.
     Memory,
+    /// The fact's own default, which any source replaces too.
+    Default,
+    /// Code has worked it out from other facts.
+    Derived,
     /// `concluded`: by `via model`.
     Call {
         call: CallId,
@@ -121,8 +125,12 @@ impl Entry {
             new.verified = !ally.is_concluded() && !new.source.is_concluded();
             return (new, Arrival::New);
         }
-        if !self.is_usable() || decisive || self.source == Source::Memory || self.source.is_same_as(&new.source) {
-            let unchanged = same && self.is_usable();
+        if !self.is_usable()
+            || decisive
+            || matches!(self.source, Source::Memory | Source::Default)
+            || self.source.is_same_as(&new.source)
+        {
+            let unchanged = same && self.is_usable() && self.source != Source::Default;
             let gained = unchanged && new.verified && !self.verified;
             new.verified |= unchanged && self.verified;
             new.written |= unchanged && self.written;
@@ -189,6 +197,11 @@ impl Facts {
             Some(now) => now.is_wrong() || Some(&now.value) != seen,
             None => self.value(fact).as_ref() != seen,
         }
+    }
+
+    /// Whether a source has given the fact a value that is usable.
+    pub(crate) fn is_provided(&self, fact: &FactRef) -> bool {
+        self.value(fact).is_some() && self.get(fact).is_none_or(|entry| entry.source != Source::Default)
     }
 
     pub(crate) fn is_known(&self, name: &Name) -> bool {

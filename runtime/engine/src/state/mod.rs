@@ -5,6 +5,7 @@ pub(crate) mod calls;
 pub(crate) mod effect;
 pub(crate) mod facts;
 pub(crate) mod hidden;
+pub(crate) mod inquiry;
 pub(crate) mod lists;
 pub(crate) mod paths;
 pub(crate) mod person;
@@ -28,6 +29,7 @@ use crate::state::calls::{Calls, Phase};
 use crate::state::effect::Effect;
 use crate::state::facts::Facts;
 use crate::state::hidden::HiddenValues;
+use crate::state::inquiry::Inquiry;
 use crate::state::person::Person;
 use crate::state::plan::{PlanState, RecoveryState};
 use crate::state::round::{Consult, Funnel, Round};
@@ -54,7 +56,9 @@ pub(crate) struct State {
     pub(crate) lacked: BTreeSet<FactRef>,
     /// What this run has had remembered, with `None` for what it has had forgotten.
     pub(crate) memorized: BTreeMap<FactRef, Option<Value>>,
-    pub(crate) scores: HashMap<Judgement, Decimal>,
+    /// Each with the judge's reason.
+    pub(crate) scores: HashMap<Judgement, (Decimal, String)>,
+    pub(crate) inquiry: Option<Inquiry>,
     pub(crate) person: Person,
 
     pub(crate) round: Round,
@@ -101,6 +105,7 @@ impl State {
             lacked: BTreeSet::new(),
             memorized: BTreeMap::new(),
             scores: HashMap::new(),
+            inquiry: None,
             person: Person::default(),
             round: Round::default(),
             consult: None,
@@ -154,6 +159,18 @@ impl State {
             None => self.calls[*id].effect.may_have_happened(),
         };
         self.writes_made().next().is_some() || self.calls.open.iter().any(may_have)
+    }
+
+    /// If the run has nothing to do but poll, when it next does.
+    pub(crate) fn sleeps_until(&self) -> Option<Time> {
+        let wakes = |id: &CallId| match (&self.calls[*id].phase, self.subs.get(id)) {
+            (Phase::Delegated, Some(sub)) => sub.sleeps_until(),
+            (Phase::Due(at), _) if self.calls[*id].is_between_polls => Some(*at),
+            _ => None,
+        };
+        // A call that is only proposed waits its turn behind the poll.
+        let begun = self.calls.open.iter().filter(|id| self.calls[**id].phase != Phase::Proposed);
+        begun.map(wakes).min().flatten().filter(|_| self.status == Status::Running && self.consult.is_none())
     }
 
     /// The writes that took effect and were not undone, in order.

@@ -107,6 +107,8 @@ pub(crate) struct Made {
     pub(crate) remedy: Remedy,
     /// For a reading that was read again, whether it had been wrong.
     pub(crate) confirmed: Option<bool>,
+    /// The goal's criteria that were false then.
+    pub(crate) missed: BTreeSet<Name>,
 }
 
 #[derive(Clone)]

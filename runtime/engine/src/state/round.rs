@@ -45,6 +45,10 @@ pub(crate) struct Funnel {
     pub(crate) rests_until: Option<Time>,
     pub(crate) listed_for: String,
     pub(crate) shortlist: Vec<Name>,
+    /// The actions in the last list of tools, which may be more than are offered.
+    pub(crate) tools: Vec<Name>,
+    /// How many calls there were before a model first decided.
+    pub(crate) first_decision: Option<CallId>,
     /// Whether each of an action's last calls worked, the latest first.
     pub(crate) outcomes: BTreeMap<Name, VecDeque<bool>>,
     /// By profile, the tokens of the smallest prompt that was too long.

@@ -38,6 +38,8 @@ pub(crate) enum Turn {
 pub(crate) struct Batch {
     pub(crate) shown: Vec<Observation>,
     pub(crate) more: usize,
+    /// The answer to one of Belay's own tools.
+    pub(crate) excerpt: Option<String>,
     is_unbounded: bool,
 }
 
@@ -200,6 +202,15 @@ impl Transcript {
     pub(crate) fn forget_messages(&mut self, from: usize) {
         for line in self.lines.range_mut(from..) {
             line.message.take();
+        }
+    }
+
+    pub(crate) fn excerpt(&mut self, slot: usize, text: &str) {
+        if let Some(Line { turn: Turn::Model(_, batches), message, .. }) = self.lines.back_mut()
+            && let Some(batch) = batches.get_mut(slot)
+        {
+            batch.excerpt = Some(text.into());
+            message.take();
         }
     }
 

@@ -188,6 +188,6 @@ impl Scope for View<'_> {
     }
 
     fn score(&self, judgement: &Judgement) -> Option<Decimal> {
-        self.state.scores.get(judgement).copied()
+        self.state.scores.get(judgement).map(|(score, _)| *score)
     }
 }

@@ -130,7 +130,8 @@ fn two_readings() -> World {
 fn a_past_case_jumps_straight_to_the_cause_that_it_had() {
     let mut first = two_readings();
     let report = first.start(&[]);
-    assert_eq!(causes(&report), ["y", "x"]);
+    // The other reading was suspected first, and came out the same.
+    assert_eq!(causes(&report), ["x"]);
     assert_eq!(
         report.corrections.iter().map(|correction| correction.confirmed).collect::<Vec<_>>(),
         [Some(false), Some(true)]
@@ -253,4 +254,13 @@ fn a_choice_behind_a_write_without_an_undo_is_not_taken_back() {
     let report = world.gives("fly", json!(500)).start(&[]);
     assert_ended(&report, Status::Interrupted, "cheap");
     assert_eq!((causes(&report).len(), &report.facts["city"].value), (0, &json!("rome")));
+}
+
+#[test]
+fn a_goal_that_no_choice_meets_names_its_criterion_and_blames_no_right_reading() {
+    let mut world = cache_advisor(&["redis_single", "redis_sentinel"]);
+    let report = world.start(&[("service", "orders"), ("budget", "10"), ("sale_qps", "150000")]);
+    assert_ended(&report, Status::Interrupted, "no choice meets affordable (`sizing.monthly_cost <= budget`)");
+    let mut blamed = report.corrections.iter().filter_map(|correction| correction.root_cause.as_ref()?.fact.as_deref());
+    assert!(blamed.all(|fact| fact == "choice"));
 }

@@ -63,3 +63,40 @@ fn what_is_missing_or_erroneous_is_unknown() {
         assert_eq!(value_of(expr), None, "{expr}");
     }
 }
+
+#[test]
+fn lists_are_sorted_grouped_and_keyed() {
+    let rows = r#"[{ k: "b", n: 2 }, { k: "a", n: 9 }, { k: "b", n: 1 }, { k: "c", n: 9 }]"#;
+    for (expr, value) in [
+        ("sort([10, 9, -1.5])", Some(json!([-1.5, 9, 10]))),
+        ("take(reverse(sort([\"b\", \"c\", \"a\"])), 2) + take([], 3)", Some(json!(["c", "b"]))),
+        ("sort(r.n for r in ROWS by r.k)", Some(json!([9, 2, 1, 9]))),
+        ("[max(r.k for r in ROWS by r.n), min(r.k for r in ROWS if r.n > 1 by r.n)]", Some(json!(["a", "b"]))),
+        ("group(r.n for r in ROWS by r.k)", Some(json!({ "a": [9], "b": [2, 1], "c": [9] }))),
+        ("{ r.k: r.n for r in ROWS if r.n > 1 }", Some(json!({ "a": 9, "b": 2, "c": 9 }))),
+        ("{ x: x * 2 for x in [1, 1] }", Some(json!({ "1": 2 }))),
+        ("{ r.k: r.n for r in ROWS }", None),
+        ("max(r for r in ROWS if r.n > 9 by r.n)", None),
+        ("sort(r for r in ROWS by gone)", None),
+        ("sort(doc.a + [\"x\"])", None),
+        ("take([1], -n)", None),
+    ] {
+        assert_eq!(value_of(&expr.replace("ROWS", rows)), value, "{expr}");
+    }
+}
+
+#[test]
+fn text_and_dates_are_taken_apart() {
+    for (expr, value) in [
+        ("join([1, 2.50], \"、\") + replace(trim(\" a-b-c\\n\"), \"-\", 名字)", Some(json!("1、2.5a钢b钢c"))),
+        ("[number(\" 007.10 \"), number(\"-1e3\")]", Some(json!([7.1, -1000]))),
+        ("number(\"1,5\")", None),
+        ("number(\"\")", None),
+        ("date(now() - 9h, \"Asia/Shanghai\").text", Some(json!("2024-12-31"))),
+        ("date(now() - 8h, \"Asia/Shanghai\").weekday", Some(json!(3))),
+        ("[date(now() + d, \"America/New_York\").hour for d in [0s, 181d]]", Some(json!([19, 20]))),
+        ("date(now(), 名字)", None),
+    ] {
+        assert_eq!(value_of(expr), value, "{expr}");
+    }
+}

@@ -231,9 +231,10 @@ fn a_hidden_fact_never_reaches_a_prompt() {
 }
 
 #[test]
-fn a_choice_that_failed_is_not_offered_again() {
+fn a_choice_that_failed_leaves_the_grammar() {
     let mut world = cache_advisor(&["redis_sentinel"]);
     world.model(["memcached", "redis_sentinel"].map(|cache| picks("choose", json!({ "cache": cache }))));
+    world.profiles.get_mut("default").unwrap().has_grammar = true;
     assert_finished(&world.start(&[SERVICE[0], SERVICE[1], ("sale_qps", "150000")]));
     let offers = |call: usize, cache: &str| format!("{:?}", world.asked[call].request().wants).contains(cache);
     assert_eq!([offers(0, "memcached"), offers(1, "memcached"), offers(1, "redis_single")], [true, false, true]);

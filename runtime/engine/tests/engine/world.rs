@@ -19,12 +19,16 @@ use serde_json::{Value as Json, json};
 pub(crate) type Returned = Result<Reply, ActionError>;
 type Tool = Box<dyn FnMut(&Json) -> Returned>;
 
+type Responder = Box<dyn FnMut(&ModelCall) -> ModelReply>;
+
 pub(crate) struct World {
     pub(crate) catalog: Arc<Catalog>,
     policies: Vec<Policies>,
     pub(crate) profiles: BTreeMap<String, Route>,
     tools: BTreeMap<String, Tool>,
     script: VecDeque<Result<ModelReply, ModelError>>,
+    /// A model that answers whatever the script does not.
+    pub(crate) responder: Option<Responder>,
     run: Option<Run>,
     pub(crate) now: Time,
     pub(crate) principal: Option<Json>,
@@ -63,6 +67,7 @@ impl World {
             profiles: BTreeMap::new(),
             tools: BTreeMap::new(),
             script: VecDeque::new(),
+            responder: None,
             run: None,
             now: Time::parse("2025-01-01T00:00:00Z").unwrap(),
             principal: None,
@@ -223,7 +228,8 @@ impl World {
             }
             Command::Model(call) => {
                 let spent = ModelError::new("the script has ended", false);
-                let input = Input::Model(call.ticket().clone(), self.script.pop_front().unwrap_or(Err(spent)));
+                let unscripted = || self.responder.as_mut().map(|respond| respond(&call)).ok_or(spent);
+                let input = Input::Model(call.ticket().clone(), self.script.pop_front().unwrap_or_else(unscripted));
                 self.asked.push(call);
                 Some(input)
             }

@@ -24,6 +24,8 @@ use crate::{Agent, Error, Runtime, WaitKind};
 /// A step that has computed for this long is stored as far as it has come. The run then sees the time again, and the
 /// process its signals.
 const TIME_SLICE: Duration = Duration::from_millis(250);
+/// A server looks for runs to take up about this often.
+const SHORTEST_SLEEP: Duration = Duration::from_secs(2);
 const RETRY_LEASE_EVERY: Duration = Duration::from_millis(200);
 /// A call that was admitted longer ago than this is not sent, since the policies may have changed.
 pub const ADMISSION_HOLDS_FOR: Duration = Duration::from_secs(60);
@@ -41,6 +43,8 @@ pub struct Driver {
     pub position: usize,
     pub wake_at: Option<Time>,
     pub lease: Option<Lease>,
+    /// It lets go of a run that has long to wait for its next poll, since a server will take the run up again.
+    pub leaves_sleepers: bool,
     /// Otherwise it only records what it is told.
     pub decides: bool,
     /// Whose memory and cache it uses, if anyone's.
@@ -165,6 +169,10 @@ impl Runtime {
             }
 
             let is_idle = calls.is_idle();
+            let is_asleep = driver.run.sleeps_until().is_some_and(|until| until.since(now()).to_std() > SHORTEST_SLEEP);
+            if is_idle && is_asleep && driver.leaves_sleepers && !self.store.is_in_memory() {
+                break;
+            }
             tokio::select! {
                 biased;
                 replied = calls.wait() => if let Err(Paused) = replied {
@@ -295,6 +303,7 @@ impl Driver {
             position: 0,
             wake_at: None,
             decides: lease.is_some(),
+            leaves_sleepers: false,
             lease,
             sharer: None,
             commands: Vec::new(),

@@ -49,7 +49,10 @@ impl Store {
     #[doc(hidden)]
     pub fn is_stalled(&self, run: &Head) -> Result<bool, Error> {
         let longest = if run.on_workers { STALLED_ON_WORKERS_AFTER } else { STALLED_AFTER };
-        if !run.is_running() || now().since(run.updated) < longest || self.leased().contains(&run.id) {
+        if !run.is_running()
+            || now().since(run.updated.max(run.sleeps_until)) < longest
+            || self.leased().contains(&run.id)
+        {
             return Ok(false);
         }
         let is_locked = self.with(|database| database.is_locked(&run.id)).map_err(|error| self.explain(error))?;

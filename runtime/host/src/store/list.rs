@@ -33,6 +33,8 @@ pub struct Head {
     pub started: Time,
     pub updated: Time,
     pub on_workers: bool,
+    /// It has nothing to do before this time.
+    pub sleeps_until: Time,
     owner: String,
     /// Absent while it runs.
     report: Option<String>,
@@ -43,7 +45,7 @@ pub struct Head {
 macro_rules! heads_where {
     ($test:expr) => {
         concat!(
-            "SELECT id, number, events, started, updated, served, owner, report, owner_report FROM belay_runs WHERE ",
+            "SELECT id, number, events, started, updated, served, owner, report, owner_report, sleeps_until FROM belay_runs WHERE ",
             $test
         )
     };
@@ -76,6 +78,7 @@ impl Head {
             started: row.time(3),
             updated: row.time(4),
             on_workers: row.int(5) == 2,
+            sleeps_until: row.time(9),
             owner: row.text(6).into(),
             report: row.optional(7).map(str::to_owned),
             owner_report: row.optional(8).map(str::to_owned),

@@ -136,10 +136,10 @@ fn heading(step: &Step, now: Time, events: usize) -> Result<Statement, StoreErro
             false => String::new(),
         });
     }
-    let sql =
-        "UPDATE belay_runs SET updated = $2, events = $3, party = $4, report = $5, owner_report = $6 WHERE id = $1";
+    let sql = "UPDATE belay_runs SET updated = $2, events = $3, party = $4, report = $5, owner_report = $6, sleeps_until = $7 WHERE id = $1";
     let mut cells = vec![step.id.into(), now.into(), events.into()];
     cells.extend([party, report, owner_report].map(Cell::Text));
+    cells.push(step.run.sleeps_until().unwrap_or_default().into());
     Ok(Statement(sql, cells))
 }
 

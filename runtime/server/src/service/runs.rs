@@ -122,6 +122,7 @@ impl Service {
         if driver.run.status() != Status::Running && driver.new_task().is_none() && !on_workers {
             return;
         }
+        driver.leaves_sleepers = true;
         let service = self.clone();
         tokio::spawn(async move {
             let mut outcome = match &service.dispatch {

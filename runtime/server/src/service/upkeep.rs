@@ -72,6 +72,10 @@ impl Service {
                     break;
                 }
             };
+            // It is taken up in the last sweep before its time, and waits out the rest itself.
+            if head.sleeps_until.since(now()).to_std() > SWEEP_EVERY {
+                continue;
+            }
             let outcome = self.take_up(&head, sweep).await;
             let is_stalled = !matches!(outcome, Ok(true)) && self.store.is_stalled(&head).unwrap_or(false);
             findings.stalled += i64::from(is_stalled);

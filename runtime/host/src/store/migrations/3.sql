@@ -3,6 +3,9 @@ ALTER TABLE belay_runs ADD COLUMN owner_report TEXT;
 UPDATE belay_runs SET owner_report = ''
 WHERE report IS NOT NULL AND program IN (SELECT hash FROM belay_programs WHERE ir NOT LIKE '%"hidden":true%');
 
+-- When a run that has nothing to do but poll next does. Until then no server holds it.
+ALTER TABLE belay_runs ADD COLUMN sleeps_until BIGINT NOT NULL DEFAULT 0;
+
 -- When it was last learnt, so that it can go with the runs of its time.
 ALTER TABLE belay_experience ADD COLUMN at BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX belay_runs_by_lineage ON belay_runs (lineage, started);
