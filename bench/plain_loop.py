@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
-MOST_ROUNDS = 10
+MOST_ROUNDS = 6
 RULES = """Reply with one JSON object: {"action": NAME, "arguments": {...}}. Take one step at a \
 time. Never invent an id or a value. Finish with `answer`, and only when the results show it. If \
 it cannot be done, use `give_up`."""
@@ -58,8 +58,9 @@ def run(url: str, instructions: str, task: str, own: list[Tool]) -> tuple[str | 
         {"role": "user", "content": task},
     ]
     tokens = 0
-    for _ in range(MOST_ROUNDS):
-        reply = complete(url, messages, list(tools.values()))
+    for turn in range(MOST_ROUNDS):
+        # Left to itself, a small model answers from memory before it has called anything.
+        reply = complete(url, messages, list(tools.values()) if turn else own)
         tokens += reply["usage"]["total_tokens"]
         if reply["choices"][0]["finish_reason"] != "stop":
             break

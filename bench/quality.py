@@ -26,13 +26,13 @@ from plain_loop import Json, Tool
 from rig import ROOT, SHARED, belay, serve
 
 TEXT = {"type": "string"}
-SEARCH = "Finds the two paragraphs that best match a few words."
+SEARCH = "Finds the paragraph that best matches a few words."
 READER = f"""belay 1
 agent reader {{
   input question: string
   research question {{ needs 4 }}
   /// {SEARCH}
-  action search(query: string) -> [{{ title: string, text: string }}] {{
+  action search(query: string) -> {{ title: string, text: string }} {{
     effect read
     via http library POST "/search"
   }}
@@ -102,17 +102,15 @@ def ask(folder: Path, agent: str, question: str, accepted: list[str]) -> Outcome
     return outcome._replace(said=answer or report["reason"])
 
 
-def search(paragraphs: list[Json], query: str) -> list[Json]:
+def search(paragraphs: list[Json], query: str) -> Json:
     """By how rare the words are that a paragraph shares with the query."""
     texts = [set(words(f"{each['title']} {each['paragraph_text']}")) for each in paragraphs]
     rarity = {
         word: math.log(21 / (1 + sum(word in text for text in texts))) for word in words(query)
     }
     scores = [sum(rarity[word] for word in sorted(text & rarity.keys())) for text in texts]
-    best = sorted(range(len(texts)), key=lambda at: -scores[at])[:2]
-    return [
-        {"title": paragraphs[at]["title"], "text": paragraphs[at]["paragraph_text"]} for at in best
-    ]
+    best = paragraphs[scores.index(max(scores))]
+    return {"title": best["title"], "text": best["paragraph_text"]}
 
 
 def musique(url: str, folder: Path, number: int, in_belay: bool) -> Outcome:

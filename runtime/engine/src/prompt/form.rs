@@ -17,6 +17,16 @@ pub(super) fn ask_for(job: &str, blocks: impl IntoIterator<Item = String>, wants
     ModelRequest { system: format!("{job} {DATA}"), messages: vec![Message::User(join(blocks)).into()], wants }
 }
 
+/// Puts questions with their answers first, which a small model follows better than a rule.
+pub(super) fn after_examples(examples: &[(&str, &str)], mut request: ModelRequest) -> ModelRequest {
+    let exchange = |(question, answer): &(&str, &str)| {
+        let answer = Message::Assistant { text: (*answer).into(), reasoning: None, opaque: None, calls: Vec::new() };
+        [Message::User((*question).into()).into(), answer.into()]
+    };
+    request.messages.splice(..0, examples.iter().flat_map(exchange));
+    request
+}
+
 pub(super) fn object(fields: impl IntoIterator<Item = (&'static str, Json)>) -> Json {
     let properties: serde_json::Map<String, Json> =
         fields.into_iter().map(|(name, schema)| (name.into(), schema)).collect();
@@ -26,6 +36,10 @@ pub(super) fn object(fields: impl IntoIterator<Item = (&'static str, Json)>) -> 
 
 pub(super) fn list(items: Json) -> Json {
     json!({ "type": "array", "items": items })
+}
+
+pub(super) fn at_most(count: usize, items: Json) -> Json {
+    json!({ "type": "array", "items": items, "maxItems": count })
 }
 
 pub(super) fn one_of(names: impl IntoIterator<Item = impl ToString>) -> Json {

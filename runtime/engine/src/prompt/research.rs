@@ -1,24 +1,51 @@
 //! What models are shown of an open question: the one that plans it, the one that calls, and the verifier.
 
 use belay_ir::{Action, Value, text};
+use serde_json::json;
 
 use crate::disclosure::parts::{Pointer, handle, result_of, shape};
 use crate::disclosure::{Disclosure, excerpts, notation};
 use crate::log::{CallId, How};
 use crate::model::ModelRequest;
 use crate::prompt::blocks::{self, block, data, own_part};
-use crate::prompt::form::{ask, flag, list, object, one_of, string};
-use crate::query::findings::{Findings, Hop, in_words, unread};
+use crate::prompt::form::{after_examples, ask, at_most, flag, object, one_of, string};
+use crate::query::findings::{Findings, Hop, MOST_ITEMS, in_words, unread};
 use crate::query::relevance;
 use crate::state::inquiry::{Inquiry, all_evidence};
 use crate::state::transcript::Turn;
 
-const OUTLINE: &str = r#"Split the question into the evidence that is needed to answer it, in order. Do not answer it. Each need asks for one thing and can be understood alone. Write <1> for the answer to need 1, and so on. The last need's answer is the answer to the whole question.
-"using" is find for what one result shows, or find_each to ask about every item of an earlier list. Code works out count, sum, average, min, max, difference, less, greater and equal from the earlier needs that the question names.
-"Where was the founder of Acme born?" gives {"goal":"The birthplace of Acme's founder","needs":[{"question":"Who founded Acme?","using":"find"},{"question":"Where was <1> born?","using":"find"}]}
-"How many players are in the league?" gives {"goal":"The number of players","needs":[{"question":"Which teams are in the league?","using":"find"},{"question":"Which players does team <1> have?","using":"find_each"},{"question":"How many are <2>?","using":"count"}]}"#;
-const REVIEW: &str = r#"You verify evidence. For each missing need that the results answer, add an entry to "evidence" with the need's number. From a text, copy the sentence into "quote" and the few words of it that are the answer into "value". From data, give only a "path" such as r3.owner, r3.lines or r3.items[*].id. Use "" for the rest, and add nothing that the results do not show.
-Then say whether all the evidence answers the whole question, what is still missing and why. If it does, give the answer's "wording" in the question's language."#;
+const OUTLINE: &str = r#"Split the question into short needs, in order, each asking for one thing. Do not answer it. Write <1> for the answer to need 1, and so on. The last need's answer is the answer to the whole question.
+"using" is find, unless a need is asked of each item of an earlier list (find_each) or code works it out from earlier needs (count, sum, average, min, max, difference, less, greater, equal)."#;
+const OUTLINES: [(&str, &str); 3] = [
+    (
+        "<question>\nHow many players are in the league?\n</question>",
+        r#"{"goal":"a number of players","needs":[{"question":"Which teams are in the league?","using":"find"},{"question":"Which players does team <1> have?","using":"find_each"},{"question":"How many are <2>?","using":"count"}]}"#,
+    ),
+    (
+        "<question>\nWhich river runs through the city where the maker of the Zeta car was born?\n</question>",
+        r#"{"goal":"a river","needs":[{"question":"Who made the Zeta car?","using":"find"},{"question":"In which city was <1> born?","using":"find"},{"question":"Which river runs through <2>?","using":"find"}]}"#,
+    ),
+    (
+        "<question>\nWhen was the owner of Acme founded?\n</question>",
+        r#"{"goal":"a date","needs":[{"question":"Who owns Acme?","using":"find"},{"question":"When was <1> founded?","using":"find"}]}"#,
+    ),
+];
+const REVIEW: &str = r#"You verify evidence. For each missing need that the results answer, add an entry to "evidence". From a text, copy the sentence into "quote", and the few words of it that are the answer into "value". From data, give only a "path" such as r3.owner, r3.lines or r3.items[*].id. Add nothing that the results do not show.
+Then say whether the needs that are met answer the whole question, and what is still missing. If they do, give the answer's "wording" in the question's language."#;
+const REVIEWS: [(&str, &str); 3] = [
+    (
+        "<question>\nWhen was the owner of Acme founded?\n</question>\n\n<results>\nr0 = look(name: \"Acme\")\n\"Acme makes anvils. Since 1990 it has belonged to Bolt Group.\"\n</results>\n\n<needs>\n1. Who owns Acme? MISSING\n</needs>",
+        r#"{"evidence":[{"need":"1","quote":"Since 1990 it has belonged to Bolt Group.","value":"Bolt Group"}],"reason":"The owner is known.","verdict":{"can_answer":false,"missing_evidence":["When Bolt Group was founded"]},"wording":""}"#,
+    ),
+    (
+        "<question>\nWhich teams are in the league?\n</question>\n\n<results>\nr2 = league()\n{teams:[{id:\"A\"},{id:\"B\"}]}\n</results>\n\n<needs>\n1. Which teams are in the league? MISSING\n</needs>",
+        r#"{"evidence":[{"need":"1","path":"r2.teams[*].id"}],"reason":"All are listed.","verdict":{"can_answer":true,"missing_evidence":[]},"wording":"A and B."}"#,
+    ),
+    (
+        "<question>\nWhen was the owner of Acme founded?\n</question>\n\n<needs>\n1. Who owns Acme? Found: Bolt Group\n2. When was Bolt Group founded? Found: 1948\n</needs>",
+        r#"{"evidence":[],"reason":"Both needs are met.","verdict":{"can_answer":true,"missing_evidence":[]},"wording":"In 1948."}"#,
+    ),
+];
 /// Bytes of results in one prompt for the verifier, and the least that each is given.
 const RESULTS: usize = 16_000;
 const LEAST_SHARE: usize = 1000;
@@ -59,7 +86,10 @@ pub(super) fn outline(shown: Disclosure, inquiry: &Inquiry) -> ModelRequest {
         block("question", [data(&inquiry.question)]),
     ];
     let need = object([("question", string()), ("using", one_of(How::ALL.map(|(name, _)| name)))]);
-    ask(OUTLINE, blocks, object([("goal", string()), ("needs", list(need))]))
+    after_examples(
+        &OUTLINES,
+        ask(OUTLINE, blocks, object([("goal", string()), ("needs", at_most(most as usize, need))])),
+    )
 }
 
 /// To the minute.
@@ -87,8 +117,8 @@ pub(super) fn review(shown: Disclosure, inquiry: &Inquiry) -> ModelRequest {
     let results = calls.iter().map(|call| result(shown, *call, &sought, share)).chain(inquiry.excerpts.iter().cloned());
     let refused = inquiry.verification.iter().filter(|_| inquiry.is_rereading).flat_map(|said| &said.refused);
     let blocks = [
-        block("results", results.map(data)),
         block("question", [data(&inquiry.question)]),
+        block("results", results.map(data)),
         block("needs", needs(shown, &findings, true)),
         block("refused", refused.map(|why| format!("- {}", data(why)))),
     ];
@@ -96,10 +126,15 @@ pub(super) fn review(shown: Disclosure, inquiry: &Inquiry) -> ModelRequest {
     let labels = findings.needs.iter().zip(1..).filter(|(each, _)| each.value.is_none() && each.need.how == How::Find);
     let each = findings.open().filter(|hop| hop.item.is_some()).take(64).map(|hop| hop.label.clone());
     let need = one_of(labels.map(|(_, number)| format!("{number}")).chain(each));
-    let evidence = object([("need", need), ("quote", string()), ("value", string()), ("path", string())]);
-    let verdict = object([("can_answer", flag()), ("missing_evidence", list(string()))]);
-    let fields = [("evidence", list(evidence)), ("reason", string()), ("verdict", verdict), ("wording", string())];
-    ask(REVIEW, blocks, object(fields))
+    let quoted = object([("need", need.clone()), ("quote", string()), ("value", string())]);
+    let evidence = json!({ "anyOf": [quoted, object([("need", need), ("path", string())])] });
+    // A list may be quoted item by item.
+    let has_lists = findings.needs.iter().any(|each| each.need.how != How::Find);
+    let most = if has_lists { MOST_ITEMS } else { findings.needs.iter().filter(|each| each.value.is_none()).count() };
+    let verdict = object([("can_answer", flag()), ("missing_evidence", at_most(4, string()))]);
+    let fields =
+        [("evidence", at_most(most, evidence)), ("reason", string()), ("verdict", verdict), ("wording", string())];
+    after_examples(&REVIEWS, ask(REVIEW, blocks, object(fields)))
 }
 
 fn result(shown: Disclosure, call: CallId, sought: &str, room: usize) -> String {

@@ -175,11 +175,22 @@ pub(crate) fn is_source(state: &State, id: CallId) -> bool {
         && state.action_of(id).is_some_and(|action| action.via != belay_ir::Via::Model)
 }
 
+/// Two items may have the same result, and each needs its own.
+fn is_about_items(inquiry: &Inquiry) -> bool {
+    inquiry.needs.iter().any(|need| need.how == How::FindEach)
+}
+
 /// The results that the verifier reads next, and the position in the history after them.
 pub(crate) fn unread(state: &State, inquiry: &Inquiry) -> (Vec<CallId>, usize) {
     const AT_ONCE: usize = 16;
     let history = &state.calls.history;
-    let positions: Vec<usize> = (inquiry.read..history.len()).filter(|at| is_source(state, history[*at])).collect();
+    // A result that it has read for these very needs would tell it nothing new.
+    let is_old = |id: CallId| {
+        let mut read = history[..inquiry.read].iter().rev().take_while(|earlier| **earlier >= inquiry.gained_before);
+        read.any(|earlier| state.calls[*earlier].result == state.calls[id].result && !is_about_items(inquiry))
+    };
+    let positions: Vec<usize> =
+        (inquiry.read..history.len()).filter(|at| is_source(state, history[*at]) && !is_old(history[*at])).collect();
     let ids = positions.iter().take(AT_ONCE).map(|at| history[*at]).collect();
     (ids, positions.get(AT_ONCE).copied().unwrap_or(history.len()))
 }

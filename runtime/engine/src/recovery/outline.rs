@@ -59,6 +59,8 @@ fn need(draft: &NeedDraft, number: usize, earlier: &[Need]) -> Result<Need, BadN
         _ if need.question.chars().count() > LONGEST_QUESTION => Err(BadNeed::TooLong),
         _ if earlier.contains(&need) => Err(BadNeed::Repeated),
         How::Find => Ok(need),
+        // With no list to go through, it asks for one thing.
+        How::FindEach if refs.is_empty() => Ok(Need { how: How::Find, ..need }),
         How::Difference | How::Less | How::Greater | How::Equal if refs.len() != 2 => {
             Err(BadNeed::Operands(how.name(), "two earlier needs"))
         }
