@@ -43,6 +43,7 @@ macro_rules! codes {
     };
 }
 
+mod assumed_fact;
 mod constant_condition;
 mod contradiction;
 mod cycle;
@@ -90,7 +91,8 @@ codes! {
     PolicyTypeMismatch => policy_type_mismatch,
     VagueCriterion => vague_criterion,
     SelfCertifiedGoal => self_certified_goal,
-    UngatedWrite => ungated_write,
+        AssumedFact => assumed_fact,
+UngatedWrite => ungated_write,
     UnsafeRetry => unsafe_retry,
     MissingUndo => missing_undo,
     MissingCheckpoint => missing_checkpoint,
@@ -142,6 +144,7 @@ pub(crate) fn check(lowered: &Lowered, gate: &Gate) {
         constant_condition::check,
         vague_criterion::check,
         self_certified_goal::check,
+        assumed_fact::check,
         ungated_write::check,
         unsafe_retry::check,
         missing_undo::check,

@@ -19,9 +19,9 @@ use crate::intake::results::{self, Reading};
 use crate::journal::Journal;
 use crate::journal::context::{Context, DecisionObserver};
 use crate::journal::rulebook::Rulebook;
-use crate::log::{CallError, Chooser, ErrorKind, Event, Experience, Grounds, Proposal};
+use crate::log::{CallError, CallId, Chooser, ErrorKind, Event, Experience, Grounds, Proposal};
 use crate::machine::start::begin;
-use crate::query::examine::{Examined, Mode};
+use crate::query::examine::{Examined, Mode, chosen, filled};
 use crate::state::State;
 
 /// One conversation.
@@ -99,9 +99,10 @@ impl<'a> Audit<'a> {
                 };
             };
             let (args, misfit) = read_arguments(action, recorded);
-            let admission =
-                Admission::decide(journal, action, Case::Recorded { args: &args, misfit: misfit.as_deref() });
-            let unusable_result = apply(journal, action, admission.args, admission.grounds, recorded.result);
+                        let list = list_with_page(journal.state(), action, &args).filter(|_| misfit.is_none());
+            let case = list.map_or(Case::Recorded { args: &args, misfit: misfit.as_deref() }, Case::Proposed);
+            let admission = Admission::decide(journal, action, case);
+            let unusable_result = apply(journal, action, list, admission.args, admission.grounds, recorded.result);
             Judged { verdict: admission.verdict, unusable_result }
         })
     }
@@ -112,8 +113,10 @@ impl<'a> Audit<'a> {
             let Some(action) = journal.catalog.action(recorded.action) else {
                 return Some("the agent has no such action".into());
             };
-            let examined = Examined::of(journal.view(), action, &read_arguments(action, recorded).0, Mode::Recorded);
-            apply(journal, action, examined.args.into(), examined.grounds, recorded.result)
+                        let args = read_arguments(action, recorded).0;
+            let examined = Examined::of(journal.view(), action, &args, Mode::Recorded);
+            let list = list_with_page(journal.state(), action, &args);
+            apply(journal, action, list, examined.args.into(), examined.grounds, recorded.result)
         })
     }
 
@@ -130,10 +133,33 @@ fn read_arguments(action: &Action, recorded: &Recorded) -> (Map, Option<String>)
     }
 }
 
-/// Gives why the result was of no use, if it was not.
+/// The unfinished call whose next page these arguments ask for.
+fn list_with_page(state: &State, action: &Action, args: &Map) -> Option<CallId> {
+    let param = action.pages.as_ref()?.param()?;
+    state.calls.open.iter().rev().copied().find(|id| {
+        let (call, sent) = (&state.calls[*id], Value::from(args.clone()));
+        let wanted = call.request_args(action);
+        call.proposal.action == action.name
+            && args.contains_key(param)
+            && args.iter().all(|(name, value)| wanted.get(name) == Some(value))
+            && chosen(action, &sent) == chosen(action, &call.args)
+    })
+}
+
+/// Why a page that follows no other cannot begin a whole list.
+fn why_not_a_first_page(state: &State, action: &Action, args: &Value) -> Option<&'static str> {
+    match action.pages.as_ref()?.param() {
+        None => Some("a log has no `Link` header, so the list may not be whole"),
+        Some(param) => (args.get(param) != filled(state, action, &chosen(action, args)).get(param))
+            .then_some("the log lacks the page before it, so the list is not whole"),
+    }
+}
+
+/// Gives why the result was of no use, if it was not. `list` is the call that this is a later page of.
 fn apply(
     journal: &mut Journal,
     action: &Action,
+    list: Option<CallId>,
     args: Value,
     grounds: Grounds,
     result: Option<(&str, bool)>,
@@ -141,7 +167,9 @@ fn apply(
     if result.is_none() && action.is_read() {
         return None;
     }
-    let call = journal.propose(Proposal::new(&action.name, args.clone(), Chooser::Recorded, None));
+        let stray = why_not_a_first_page(journal.state(), action, &args).filter(|_| list.is_none());
+    let call =
+        list.unwrap_or_else(|| journal.propose(Proposal::new(&action.name, args.clone(), Chooser::Recorded, None)));
     journal.emit(Event::Sent { call, args: args.clone(), grounds });
     let Some((raw, failed)) = result else {
         journal.emit(Event::OutcomeUnknown {
@@ -168,12 +196,12 @@ fn apply(
             results::read(journal.state(), call, action, &Reply { raw: raw.into(), status, failed, ..Reply::default() })
         }
     };
+        let lost = |why: &str| Outcome::Lost(CallError::new(ErrorKind::Failed, why));
     let (outcome, problem) = match reading {
+        Reading::Result(_) | Reading::Unfinished(_) if let Some(why) = stray => (lost(why), Some(why.into())),
         Reading::Result(observed) => (Outcome::Succeeded(observed), None),
-        Reading::Unfinished(_) => {
-            let error = CallError::new(ErrorKind::Failed, "it is not the last page, or not what the poll waits for");
-            (Outcome::Lost(error), None)
-        }
+        Reading::Unfinished(page) if action.pages.is_some() => (Outcome::Unfinished(page), None),
+        Reading::Unfinished(_) => (lost("it is not what the poll waits for"), None),
         Reading::Failure { error, proof, .. } => (Outcome::Failed { error, proof, retry_after: None }, None),
         Reading::Unreadable { error, words } => {
             let problem = if words.is_empty() { error.message.clone() } else { format!("{}: {words}", error.message) };

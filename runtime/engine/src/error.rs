@@ -36,6 +36,8 @@ pub enum BadInput {
     NothingToDispute(FactRef),
     #[error("no read provides `{0}`, so it cannot be read again")]
     NotReadable(FactRef),
+    #[error("the answer is worked out from evidence; dispute the piece that is wrong, as in `evidence[1]`")]
+    AnswerIsDerived,
     #[error(
         "a constraint in words needs a model to judge it; write it as `fact != value`, with ==, !=, <, <=, >, >=, in \
          or contains"

@@ -248,6 +248,10 @@ pub(crate) fn placeholder(fact: &str) -> String {
     format!("(hidden: {fact})")
 }
 
+pub(crate) fn is_placeholder(text: &str) -> bool {
+    text.starts_with("(hidden: ") && text.ends_with(')')
+}
+
 impl Provenance {
     pub(crate) fn hide_args(&self, args: &Value) -> Value {
         let Some(fields) = args.as_map().filter(|_| !self.hidden_args.is_empty()) else { return args.clone() };

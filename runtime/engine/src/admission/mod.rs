@@ -229,10 +229,10 @@ impl<'a> Case<'a> {
     }
 }
 
-/// An `undo` takes what its write gave, a write is sent again exactly as it was, and pages are of one list.
+/// An `undo` takes what its write gave, a write is sent again exactly as it was, and pages or polls are of one thing.
 pub(crate) fn has_fixed_arguments(state: &State, id: CallId, action: &Action) -> bool {
     let call = &state.calls[id];
-    call.proposal.by.is_undo() || (call.attempts > 0 && !action.is_read()) || !call.pages.is_empty()
+    call.proposal.by.is_undo() || (call.attempts > 0 && !action.is_read()) || call.goes_on(&state.facts)
 }
 
 fn holds_blank(value: &Value) -> bool {

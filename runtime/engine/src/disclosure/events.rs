@@ -43,10 +43,11 @@ impl EventFeed {
             *observed = Observed::default();
         }
         // Nor has a page, since the gate sees a list when it is whole.
-        if let Event::Paged { items, .. } = &mut event
+        if let Event::Paged { items, digest, .. } = &mut event
             && self.audience != Audience::Admin
         {
             items.clear();
+            digest.clear();
         }
         if let Some(state) = &mut self.state {
             let is_judging = state

@@ -66,10 +66,10 @@ pub(super) fn apply(state: &mut State, id: CallId, event: &Event) -> Result<(), 
             answered(state, id, action?, *again);
             state.calls[id].is_between_polls = true;
         }
-        Event::Paged { items, next, .. } => {
+        Event::Paged { items, digest, next, .. } => {
             answered(state, id, action?, state.now);
             let bytes = items.iter().map(|item| item.to_string().len()).sum();
-            state.calls[id].pages.push(Page { items: items.clone(), next: next.clone(), bytes });
+            state.calls[id].pages.push(Page { items: items.clone(), digest: digest.clone(), next: next.clone(), bytes });
         }
         Event::Held { observed, .. } => {
             state.calls[id].phase = Phase::Held(observed.clone().into());
@@ -114,8 +114,8 @@ fn note_if_unknown(state: &mut State, id: CallId) {
 }
 
 fn sent(state: &mut State, id: CallId, action: &Action, args: &Value, grounds: &Grounds) {
-    // A write that is sent again keeps its arguments, as a list's later pages do, so it still rests on what it first saw.
-    if state.calls[id].attempts == 0 || (action.is_read() && state.calls[id].pages.is_empty()) {
+    // A write that is sent again keeps its arguments, as pages and polls do, so it still rests on what it first saw.
+    if state.calls[id].attempts == 0 || (action.is_read() && !state.calls[id].goes_on(&state.facts)) {
         let lists = grounds.lists.iter().map(|(param, facts)| (param.clone(), state.facts.see(facts))).collect();
         state.calls[id].basis = Basis { values: state.facts.see(&grounds.values), lists };
         state.calls[id].guards = see_guards(state, action, grounds);

@@ -28,14 +28,15 @@ pub(super) fn set_from_memory(state: &mut State, Memory { fact, value, at, .. }:
 }
 
 pub(super) fn set_defaults(state: &mut State) {
-    for (name, declared) in &state.catalog.clone().agent().facts {
-        if let Some(value) = &declared.default {
-            let fact = FactRef::whole(name);
-            note_if_hidden(state, &fact, value, None);
-            state
-                .facts
-                .store(&fact, Entry { expires: None, ..new_entry(state, &fact, value, Source::Default, state.now) });
-        }
+        for name in state.catalog.clone().agent().facts.keys() {
+        set_default(state, &FactRef::whole(name));
+    }
+}
+
+fn set_default(state: &mut State, fact: &FactRef) {
+    if let Some(value) = state.agent().facts.get(&fact.name).and_then(|declared| declared.default.clone()) {
+        note_if_hidden(state, fact, &value, None);
+        state.facts.store(fact, Entry { expires: None, ..new_entry(state, fact, &value, Source::Default, state.now) });
     }
 }
 
@@ -100,6 +101,10 @@ pub(super) fn mark(state: &mut State, fact: &FactRef, flaw: &Flaw) {
     let marked: Vec<FactRef> = unrefuted.map(|(fact, _)| fact.clone()).collect();
     for fact in &marked {
         state.facts.update(fact, |entry| entry.flaw = Some(flaw.clone()));
+        // No read could mend it, so its default is all that can be said of it again.
+        if *flaw == Flaw::Stale && !state.catalog.can_read_again(&fact.name) {
+            set_default(state, fact);
+        }
     }
     settle(state, marked);
 }

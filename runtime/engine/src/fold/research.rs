@@ -8,7 +8,7 @@ use crate::log::ResearchStep;
 use crate::model::ModelReply;
 use crate::state::State;
 use crate::state::facts::Flaw;
-use crate::state::inquiry::{Inquiry, answer, evidence_for};
+use crate::state::inquiry::{Inquiry, all_evidence, answer, evidence_for};
 use crate::state::transcript::Turn;
 
 pub(super) fn apply(state: &mut State, step: &ResearchStep) -> Result<(), Inconsistency> {
@@ -64,8 +64,12 @@ pub(super) fn apply(state: &mut State, step: &ResearchStep) -> Result<(), Incons
     Ok(())
 }
 
-/// A new question. The last one's evidence stays, for as long as it is good.
+/// A new question. In a conversation the last one's evidence stays. Elsewhere the last one was asked in error.
 pub(super) fn ask(state: &mut State, question: &str) {
+    let is_corrected = state.inquiry.is_some() && !state.is_conversation();
+    if is_corrected {
+        evidence::mark(state, &all_evidence(), &Flaw::Stale);
+    }
     let refuted = state.inquiry.take().map(|last| last.refuted).unwrap_or_default();
     let begun = if state.is_conversation() { state.calls.history.len() } else { 0 };
     state.inquiry = Some(Inquiry {
@@ -73,7 +77,8 @@ pub(super) fn ask(state: &mut State, question: &str) {
         wants_plan: true,
         begun,
         read: begun,
-        refuted,
+                first_source: if is_corrected { state.calls.next_id() } else { 0 },
+refuted,
         ..Inquiry::default()
     });
     evidence::mark(state, &answer(), &Flaw::Stale);

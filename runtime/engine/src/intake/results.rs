@@ -237,7 +237,7 @@ fn interpret(state: &State, id: CallId, action: &Action, reply: &Reply, result: 
             why_unknown(&unknown, &Default::default()),
         ),
         (Ok(false), Ok(result)) => {
-            match reached(view, id, action, result, reply.headers.get("link").map(String::as_str)) {
+            match reached(view, id, action, result, reply) {
                 Ok(Reached::Unfinished(event)) => Reading::Unfinished(event),
                 Ok(Reached::Whole(result)) => {
                     let vars: Vec<_> = [(Var::Result, result)].into_iter().chain(vars.iter().cloned()).collect();

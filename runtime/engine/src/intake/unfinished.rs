@@ -2,6 +2,7 @@
 
 use belay_ir::{Action, Name, Pages, Paging, Poll, Value, text};
 
+use crate::input::Reply;
 use crate::log::{CallId, Event};
 use crate::query::needs::why_unknown;
 use crate::state::view::View;
@@ -30,17 +31,11 @@ pub(crate) enum Abandoned {
     NoNextPage(usize, String),
 }
 
-/// The view has the call's arguments and this reply. `link` is its `Link` header.
-pub(crate) fn reached(
-    view: View,
-    id: CallId,
-    action: &Action,
-    result: Value,
-    link: Option<&str>,
-) -> Result<Reached, Abandoned> {
+/// The view has the call's arguments and this reply. 
+pub(crate) fn reached(view: View, id: CallId, action: &Action, result: Value, reply: &Reply) -> Result<Reached, Abandoned> {
     match (&action.poll, &action.pages) {
         (Some(poll), _) if view.truth(&poll.until.expr) != Ok(true) => poll_again(view, id, poll),
-        (_, Some(pages)) => turn_page(view, id, action, pages, &result, link),
+        (_, Some(pages)) => turn_page(view, id, action, pages, &result, reply),
         _ => Ok(Reached::Whole(result)),
     }
 }
@@ -60,12 +55,13 @@ fn turn_page(
     action: &Action,
     pages: &Pages,
     page: &Value,
-    link: Option<&str>,
+        reply: &Reply,
 ) -> Result<Reached, Abandoned> {
     let call = &view.state().calls[id];
     let path = Pages::path_to_items(&action.result).unwrap_or_default();
-    let items =
-        path.iter().try_fold(page, |whole, field| whole.get(field)).and_then(Value::as_list).unwrap_or_default();
+        let items = items_at(page, &path).unwrap_or_default();
+    let as_sent = Value::parse_json(reply.data.as_ref().unwrap_or(&reply.raw)).unwrap_or_default();
+    let digest = belay_ir::digest(Value::List(items_at(&as_sent, &path).unwrap_or(items).into()).to_string());
     let number = call.pages.len() + 1;
     let unknown = |why: String| Abandoned::NoNextPage(number, why);
     let next = match &pages.by {
@@ -78,7 +74,7 @@ fn turn_page(
             Some(Value::Number(current)) => Value::Number(current.saturating_add(1.into())),
             _ => return Err(unknown(format!("`{param}` is not a number"))),
         },
-        Paging::Link => match link.and_then(next_link) {
+        Paging::Link => match reply.headers.get("link").and_then(|header| next_link(header)) {
             Some(address) => query_of(address).ok_or_else(|| unknown("its `Link` has no usable query".into()))?.into(),
             None => Value::Null,
         },
@@ -86,7 +82,7 @@ fn turn_page(
     let is_last = next == Value::Null || next.as_str() == Some("");
     let first = pages.param().and_then(|param| call.args.get(param));
     let leads_back = !is_last && (first == Some(&next) || call.pages.iter().any(|earlier| earlier.next == next));
-    if leads_back || (!items.is_empty() && call.pages.iter().any(|earlier| *earlier.items == *items)) {
+    if leads_back || (!items.is_empty() && call.pages.iter().any(|earlier| earlier.digest == digest)) {
         return Err(Abandoned::Repeats(number));
     }
     if is_last {
@@ -100,7 +96,11 @@ fn turn_page(
     if call.pages.iter().map(|earlier| earlier.bytes).sum::<usize>() > MAX_BYTES {
         return Err(Abandoned::TooLarge);
     }
-    Ok(Reached::Unfinished(Event::Paged { call: id, items: items.to_vec(), next }.into()))
+    Ok(Reached::Unfinished(Event::Paged { call: id, items: items.to_vec(), digest, next }.into()))
+}
+
+fn items_at<'p>(page: &'p Value, path: &[Name]) -> Option<&'p [Value]> {
+    path.iter().try_fold(page, |whole, field| whole.get(field))?.as_list()
 }
 
 fn with_items(page: &Value, path: &[Name], items: Value) -> Value {

@@ -281,6 +281,8 @@ pub enum Event {
     Paged {
         call: CallId,
         items: Vec<Value>,
+        /// Of the items as they were sent, with the fields that their type leaves out.
+        digest: String,
         next: Value,
     },
     /// The action's `rate` holds a call back.

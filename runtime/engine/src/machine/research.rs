@@ -9,7 +9,7 @@ use crate::intake::evidence::{self, NotEvidence};
 use crate::journal::gate::{self, Matter, Pass};
 use crate::journal::{Flow, Journal};
 use crate::log::{Alarm, Event, ResearchStep, Task, Verification};
-use crate::query::findings::{Findings, Hop, in_words, open_inquiry, unread};
+use crate::query::findings::{Findings, Hop, in_full, in_words, open_inquiry, unread};
 use crate::recovery::outline;
 use crate::recovery::replan::replan_doc;
 use crate::replies::{Offered, Outline, Review};
@@ -179,7 +179,7 @@ fn answer(journal: &mut Journal, said: &Verification) -> Flow {
     };
     let citations: Vec<Value> = findings.hops().map(citation).collect();
     let rests_on: Vec<FactRef> = findings.hops().map(|hop| evidence_for(&hop.question)).collect();
-    let text = if is_faithful(state, &findings, &said.answer) { said.answer.clone() } else { in_words(&value) };
+    let text = if is_faithful(state, &findings, &said.answer) { said.answer.clone() } else { in_full(&value) };
     let reply = state.is_conversation().then(|| with_sources(&text, &citations));
     let fields = [("text", text.as_str().into()), ("value", value), ("citations", Value::List(citations.into()))];
     let answer = fields.into_iter().map(|(name, value)| (name.into(), value)).collect();
@@ -192,12 +192,7 @@ fn answer(journal: &mut Journal, said: &Verification) -> Flow {
 
 /// Whether a wording gives the value, and no number that is not in the question or the evidence.
 fn is_faithful(state: &State, findings: &Findings, wording: &str) -> bool {
-    let numbers = |text: &str| {
-        let runs = text.split(|c: char| !c.is_ascii_digit() && !matches!(c, '.' | ','));
-        let plain = runs.map(|run| run.trim_matches(['.', ',']).replace(',', ""));
-        Vec::from_iter(plain.filter(|run| !run.is_empty()))
-    };
-    let mut known = state.inquiry.iter().flat_map(|inquiry| numbers(&inquiry.question)).collect::<Vec<_>>();
+        let mut known = state.inquiry.iter().flat_map(|inquiry| numbers(&inquiry.question)).collect::<Vec<_>>();
     for standing in &findings.needs {
         known.extend(numbers(&standing.question));
         known.extend(standing.value.iter().flat_map(|value| numbers(&value.to_string().replace(',', " "))));
@@ -209,12 +204,28 @@ fn is_faithful(state: &State, findings: &Findings, wording: &str) -> bool {
             .flat_map(|quote| numbers(&quote.to_text())),
     );
     let gives_value = match findings.value() {
-        Some(number @ Value::Number(_)) => numbers(wording).contains(&number.to_text().replace('-', "")),
+        Some(number @ Value::Number(_)) => numbers(wording).contains(&number.to_text()),
         Some(Value::String(text)) => wording.to_lowercase().contains(&text.to_lowercase()),
         // Code cannot tell a yes from a no in words, nor that a list is all there.
         _ => false,
     };
     gives_value && numbers(wording).iter().all(|number| known.contains(number))
+}
+
+/// Each with its sign, and without the commas that group its digits.
+fn numbers(text: &str) -> Vec<String> {
+    let mut numbers = Vec::new();
+    let mut rest = text;
+    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
+        let length = rest[start..].find(|c: char| !c.is_ascii_digit() && !matches!(c, '.' | ','));
+        let (digits, after) = rest[start..].split_at(length.unwrap_or(rest.len() - start));
+        let before = text[..text.len() - rest.len() + start].strip_suffix(['-', '−']);
+        let is_negative = before.is_some_and(|before| !before.ends_with(|c: char| c.is_ascii_alphanumeric()));
+        let plain = digits.trim_end_matches(['.', ',']).replace(',', "");
+        numbers.push(if is_negative { format!("-{plain}") } else { plain });
+        rest = after;
+    }
+    numbers
 }
 
 fn with_sources(text: &str, citations: &[Value]) -> String {

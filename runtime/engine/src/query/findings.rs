@@ -60,7 +60,7 @@ impl<'a> Findings<'a> {
 
     fn weigh(&self, state: &State, need: &'a Need) -> NeedStanding<'a> {
         let answer = |number| self.earlier(number)?.value.as_ref();
-        let question = need.filled(|number| answer(number).map(in_words));
+        let question = need.filled(|number| answer(number).map(as_subject));
         let mut standing =
             NeedStanding { need, question, hops: Vec::new(), value: None, flaw: None, facts: Vec::new() };
         let refs = need.refs();
@@ -75,13 +75,17 @@ impl<'a> Findings<'a> {
             let evidence = state.facts.value(&evidence_for(&question));
             Hop { label, need: number, question, item, rests_on: rests_on.clone(), evidence }
         };
-        match (need.how, operands.first().and_then(Value::as_list)) {
+                // For each item, its hop. An item that the list has twice is found once, and counts twice.
+        let mut positions = Vec::new();
+match (need.how, operands.first().and_then(Value::as_list)) {
             (How::Find, _) => standing.hops.push(hop(number.to_string(), standing.question.clone(), None)),
             (How::FindEach, Some(items)) if items.len() <= MOST_ITEMS => {
                 for item in items {
                     let question =
-                        need.filled(|other| if other == refs[0] { Some(item) } else { answer(other) }.map(in_words));
-                    if !standing.hops.iter().any(|earlier| *earlier.question == question) {
+                        need.filled(|other| if other == refs[0] { Some(item) } else { answer(other) }.map(as_subject));
+                    let known = standing.hops.iter().position(|earlier| *earlier.question == question);
+                    positions.push(known.unwrap_or(standing.hops.len()));
+                    if known.is_none() {
                         let label = format!("{number}.{}", standing.hops.len() + 1);
                         standing.hops.push(hop(label, question, Some(item.clone())));
                     }
@@ -94,7 +98,7 @@ impl<'a> Findings<'a> {
             },
         }
         if !need.how.is_computed() && standing.flaw.is_none() {
-            standing.value = gathered(need.how, &standing.hops);
+            standing.value = gathered(need.how, &standing.hops, &positions);
         }
         standing.facts =
             rests_on.iter().cloned().chain(standing.hops.iter().map(|hop| evidence_for(&hop.question))).collect();
@@ -134,12 +138,12 @@ impl<'a> Findings<'a> {
 }
 
 /// The value of a `find`, or the values of a `find_each` in one list.
-fn gathered(how: How, hops: &[Hop]) -> Option<Value> {
+fn gathered(how: How, hops: &[Hop], positions: &[usize]) -> Option<Value> {
     let values = hops.iter().map(|hop| hop.evidence.as_ref()?.get("value")).collect::<Option<Vec<_>>>()?;
     if how == How::Find {
         return values.first().copied().cloned();
     }
-    let items = values.into_iter().flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
+        let items = positions.iter().map(|at| values[*at]).flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
     Some(Value::List(items.cloned().collect()))
 }
 
@@ -153,6 +157,21 @@ pub(crate) fn in_words(value: &Value) -> String {
     }
 }
 
+/// The same, with nothing left out.
+pub(crate) fn in_full(value: &Value) -> String {
+    match value.as_list() {
+        Some([]) => "(none)".into(),
+        Some(items) => text::list(items.iter().map(Value::to_text), usize::MAX),
+        None => value.to_text(),
+    }
+}
+
+/// An answer within a later question. Evidence is kept by the question, so two answers never read the same.
+fn as_subject(value: &Value) -> String {
+    let (words, full) = (in_words(value), in_full(value));
+    if words == full { words } else { format!("{words} #{}", &belay_ir::digest(full)[..12]) }
+}
+
 /// The question that is being worked on, if there is one.
 pub(crate) fn open_inquiry(state: &State) -> Option<&Inquiry> {
     let is_open = match state.is_conversation() {
@@ -162,13 +181,14 @@ pub(crate) fn open_inquiry(state: &State) -> Option<&Inquiry> {
     state.inquiry.as_ref().filter(|inquiry| is_open && !inquiry.is_chat)
 }
 
-/// Whether a call's result is still good as evidence: it is not a model's own word, and neither time nor a write has
-/// outdated it.
+/// Whether a call's result is still good as evidence: it is not a model's own word, and no correction, write or lapse
+/// of time has outdated it.
 pub(crate) fn is_source(state: &State, id: CallId) -> bool {
     let call = &state.calls[id];
     let lifetime = state.agent().facts.get(&all_evidence().name).and_then(|fact| fact.expires);
     call.phase == Phase::Done
         && call.result.is_some()
+        && state.inquiry.as_ref().is_none_or(|inquiry| id >= inquiry.first_source)
         && call.writes == state.calls.writes
         && lifetime.is_none_or(|lifetime| state.now < call.sent_at.after(lifetime))
         && !call.basis.values.iter().any(|(fact, seen)| state.facts.has_changed(fact, seen.as_ref()))

@@ -8,7 +8,7 @@ use belay_ir::{Action, FactRef, Map, Name, Pages, Value};
 
 use crate::log::{CallError, CallId, Chooser, ErrorKind, Grounds, Observed, Proposal, Refusal};
 use crate::state::effect::Effect;
-use crate::state::facts::{Basis, Entry, Seen};
+use crate::state::facts::{Basis, Entry, Facts, Seen};
 use crate::state::hidden::HiddenValues;
 use crate::state::paths::Tried;
 
@@ -63,6 +63,7 @@ pub(crate) struct Call {
 
 pub(crate) struct Page {
     pub(crate) items: Vec<Value>,
+    pub(crate) digest: String,
     pub(crate) next: Value,
     pub(crate) bytes: usize,
 }
@@ -123,7 +124,13 @@ impl Call {
         self.args.as_map().unwrap_or(&NONE)
     }
 
-    /// The arguments of its next request, which differ from its own only in the page that they ask for.
+        /// Whether it is in the middle of a list or a poll. A poll outlasts a fact's age, but follows a correction.
+    pub(crate) fn goes_on(&self, facts: &Facts) -> bool {
+        let is_corrected = || self.basis.values.iter().any(|(fact, seen)| facts.has_changed(fact, seen.as_ref()));
+        !self.pages.is_empty() || (self.attempts_answered > 0 && !is_corrected())
+    }
+
+/// The arguments of its next request, which differ from its own only in the page that they ask for.
     pub(crate) fn request_args(&self, action: &Action) -> Map {
         let mut args = self.arg_map().clone();
         let param = action.pages.as_ref().and_then(Pages::param);

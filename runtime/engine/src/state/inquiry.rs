@@ -19,6 +19,8 @@ pub(crate) struct Inquiry {
     /// Positions in the history of calls: where the question began, and how far the verifier has read.
     pub(crate) begun: usize,
     pub(crate) read: usize,
+    /// Earlier calls were made for a question that has since been corrected.
+    pub(crate) first_source: CallId,
     /// What the model has been shown of large values since the verifier last read.
     pub(crate) excerpts: Vec<String>,
     /// The round that last brought evidence or a plan, and the first call after it.

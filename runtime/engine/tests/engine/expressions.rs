@@ -91,6 +91,8 @@ fn text_and_dates_are_taken_apart() {
         ("join([1, 2.50], \"、\") + replace(trim(\" a-b-c\\n\"), \"-\", 名字)", Some(json!("1、2.5a钢b钢c"))),
         ("[number(\" 007.10 \"), number(\"-1e3\")]", Some(json!([7.1, -1000]))),
         ("number(\"1,5\")", None),
+        ("number(\"1_000\")", None),
+        ("replace(\"abc\", \"\", \"-\")", Some(json!("abc"))),
         ("number(\"\")", None),
         ("date(now() - 9h, \"Asia/Shanghai\").text", Some(json!("2024-12-31"))),
         ("date(now() - 8h, \"Asia/Shanghai\").weekday", Some(json!(3))),

@@ -153,6 +153,24 @@ fn each_generated_step_over_a_keyed_fact_gets_its_own_entry() {
 }
 
 #[test]
+fn a_default_returns_on_expiry_only_if_no_read_could_say_better() {
+    let mut world = World::new(
+        r#"agent a {
+          fact spent: int = 0 { expires 1m }
+          fact blocked: bool = false { expires 1m }
+          action pay(amount: int) { effect write; via host; provides spent = spent + args.amount }
+          action check() -> bool { effect read; via host; provides blocked = result }
+        }"#,
+    );
+    world.gives("pay", json!({})).gives("check", json!(true));
+    world.model([picks("pay", json!({ "amount": 6 })), picks("check", json!({})), says("Done."), says("Yes.")]);
+    world.start_with(&[], Some("Go."));
+    world.wait("2m");
+    let facts = world.say("Still there?").facts;
+    assert_eq!((&facts["spent"].value, facts["blocked"].trust.name()), (&json!(0), "suspicious"));
+}
+
+#[test]
 fn a_default_stands_until_a_source_speaks_and_is_never_verified() {
     let mut world = World::new(
         r#"agent a {

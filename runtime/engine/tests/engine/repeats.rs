@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use belay_engine::log::Status;
-use belay_engine::{Reply, Target};
-use belay_ir::time::Duration;
+use belay_engine::{Audit, Catalog, Recorded, Reply, Start, Target};
+use belay_ir::time::{Duration, Time};
+
 use serde_json::{Value as Json, json};
 
 use crate::world::*;
@@ -80,6 +81,68 @@ fn each_request_of_a_poll_has_its_own_retries_and_passes_the_gate() {
         deny contains "late" if input.now > "2025-01-01T00:00:25Z""#]);
     world.gives("read", json!({ "state": "running" }));
     assert_eq!((world.start(&[]).status, world.sent.len()), (Status::Interrupted, 3));
+}
+
+#[test]
+fn a_poll_outlasts_the_fact_that_it_began_with() {
+    let mut world = World::new(
+        r#"agent a {
+          fact id: string { expires 15s }
+          fact state: string
+          goal "g" { done: known(state) }
+          action get() -> string { effect read; via host; provides id = result }
+          action watch(of: string = id) -> string {
+            effect read; via host; poll every 10s for 1m until result == "done"; provides state = result
+          }
+        }"#,
+    );
+    let report = world.gives("get", json!("x")).gives("watch", json!("running")).start(&[]);
+    assert_ended(&report, Status::Interrupted, "still not true after 1m");
+    assert_eq!(world.args_of("watch").len(), 7);
+}
+
+#[test]
+fn pages_that_differ_only_in_undeclared_fields_are_no_repeat() {
+    let mut world = reader("page: int = 1", "[{ kind: string }]", "pages by page up to 3", "count(result)");
+    let pages = [json!([{ "id": 1, "kind": "a" }]), json!([{ "id": 2, "kind": "a" }]), json!([])];
+    assert_eq!(world.gives_in_turn("read", pages.map(ok)).start(&[]).output, json!(2));
+}
+
+#[test]
+fn a_cursor_may_come_in_a_header() {
+    let clause = r#"pages by cursor = headers["x-next"] if "x-next" in headers else null up to 5"#;
+    let mut world = reader("cursor: string? = null", "[int]", clause, "result");
+    let first = Reply { raw: "[1]".into(), headers: [("x-next".into(), "b".into())].into(), ..Reply::default() };
+    assert_eq!(world.gives_in_turn("read", [Ok(first), ok(json!([2]))]).start(&[]).output, json!([1, 2]));
+}
+
+#[test]
+fn an_audit_joins_the_pages_of_a_log_and_takes_no_part_for_the_whole() {
+    let source = r#"agent a {
+      fact alerts: [string]
+      hard quiet "No alerts" on close: count(alerts) == 0
+      action list(cursor: string? = null) -> { items: [string], next: string? } {
+        effect read; via host; pages by cursor = result.next up to 9; provides alerts = result.items
+      }
+      action close() { effect write; via host }
+    }"#;
+    let (alert, empty) = (r#"{"items": ["A"], "next": "b"}"#, r#"{"items": [], "next": "b"}"#);
+    let last = (Some("b"), r#"{"items": []}"#);
+    for (pages, denied) in [
+        (vec![(None, alert), last], vec!["close"]),
+        (vec![(None, empty), last], vec![]),
+        (vec![(None, empty)], vec!["close"]),
+        (vec![last], vec!["list", "close"]),
+    ] {
+        let (catalog, policies) = (Catalog::new(compile(source), None).unwrap(), crate::doors::policies(&[]));
+        let mut audit = Audit::new(catalog, &policies, &Start::default(), Time::parse("2025-01-01T00:00:00Z").unwrap()).unwrap();
+        let log = pages.iter().map(|(cursor, page)| ("list", json!({ "cursor": cursor }), *page));
+        let log = log.chain([("close", json!({}), "{}")]).filter_map(|(action, args, result)| {
+            let judged = audit.call(&Recorded { action, arguments: Ok(args), result: Some((result, false)) });
+            (!judged.verdict.deny.is_empty()).then_some(action)
+        });
+        assert_eq!(Vec::from_iter(log), denied, "{pages:?}");
+    }
 }
 
 #[test]

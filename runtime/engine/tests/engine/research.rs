@@ -139,6 +139,104 @@ fn what_is_not_in_a_result_is_no_evidence() {
     }
 }
 
+/// An agent whose one tool gives these results in turn, and what it answers to this plan and this evidence.
+fn answer_from(results: &[(&str, Json)], needs: &[(&str, &str)], evidence: Json) -> Result<Json, String> {
+    let mut world = World::new(
+        r#"agent a {
+          research "Well?"
+          fact pin: string { hidden }
+          action find(query: string) -> json { effect read; via host }
+          action login(query: string) -> { pin: string } { effect read; via host; provides pin = result.pin }
+        }"#,
+    );
+    let tool = if results[0].1.get("pin").is_some() { "login" } else { "find" };
+    world.gives_in_turn(tool, results.iter().map(|(_, result)| ok(result.clone())));
+    world.model([plan(needs), calls(results.iter().map(|(query, _)| (tool, json!({ "query": query }).to_string())))]);
+    let mut verdict: Json = serde_json::from_str(&offers(evidence).text).unwrap();
+    verdict["wording"] = json!("It is 500.");
+    let report = world.model(std::iter::repeat_n(says(verdict), 40)).start(&[]);
+    if report.status == Status::Finished { Ok(report.output["text"].clone()) } else { Err(refused(&world)) }
+}
+
+fn at(paths: &[(&str, &str)]) -> Json {
+    paths.iter().map(|(need, path)| json!({ "need": need, "path": path })).collect()
+}
+
+fn quoted(values: &[&str]) -> Json {
+    values.iter().map(|value| json!({ "need": "1", "value": value })).collect()
+}
+
+const ONE: [(&str, &str); 1] = [("What?", "find")];
+const COUNTED: [(&str, &str); 2] = [("Which?", "find"), ("How many are <1>?", "count")];
+
+#[test]
+fn a_value_that_misleads_is_no_evidence() {
+    let path = |path| at(&[("1", path)]);
+    let echo = json!([{ "need": "1", "quote": "No results for Paris", "value": "Paris" }]);
+    for (result, needs, evidence, why) in [
+        (json!("No results for Paris"), &ONE[..], echo, "only repeats"),
+        (json!({ "query": "Paris", "hits": [] }), &ONE, path("r0.query"), "only repeats"),
+        (json!({ "pin": "SECRET-99871" }), &ONE, path("r0.pin"), "hidden"),
+        (json!({ "count": 3, "items": [1, 2] }), &ONE, path("r0.count"), "number of entries"),
+        (json!({ "count": 0, "items": [1, 2] }), &ONE, path("r0.count"), "number of entries"),
+        (json!({ "count": "2", "items": [7, 8] }), &ONE, quoted(&["2"]), "number of entries"),
+        (json!({ "total": 9, "has_more": true, "items": [1] }), &ONE, path("r0.total"), "number of entries"),
+        (json!({ "totalCount": 50, "errors": [], "items": [1] }), &COUNTED, path("r0.items"), "1 of 50"),
+        (json!({ "total_count": 50, "items": ["A", "B"] }), &COUNTED, quoted(&["A", "B"]), "2 of 50"),
+        (json!({ "next_cursor": "b", "items": [1] }), &COUNTED, path("r0.items[*]"), "goes on"),
+        (json!("今天有3个计划。"), &COUNTED, quoted(&["3个计划"]), "cannot tell how many"),
+        (json!("They are CC1, CC2 and CC3."), &COUNTED, quoted(&["CC1, CC2", "CC3"]), "cannot tell how many"),
+        (json!("The balance is -500."), &ONE, quoted(&["500"]), "is in no result"),
+        (json!("共有二十三炉。"), &ONE, quoted(&["三炉"]), "is in no result"),
+        (json!("产量3万吨。"), &ONE, quoted(&["3"]), "is in no result"),
+        (json!("It has 1.5 million."), &ONE, quoted(&["1.5"]), "is in no result"),
+    ] {
+        assert_has(&answer_from(&[("Paris", result.clone())], needs, evidence).expect_err(why), why);
+    }
+}
+
+#[test]
+fn the_answer_is_whole_and_counts_each_thing_as_often_as_it_is_there() {
+    let path = |path| at(&[("1", path)]);
+    let items = json!({ "items": [{ "id": "A" }, { "id": "B" }], "next": null });
+    for (result, needs, evidence, text) in [
+        (json!({ "balance": -500 }), &ONE[..], path("r0.balance"), "-500"),
+        (json!({ "balance": 500 }), &ONE, path("r0.balance"), "It is 500."),
+        (json!("From 1990-1995."), &ONE, quoted(&["1995"]), "1995"),
+        (json!([{ "count": 7, "tags": [] }]), &ONE, path("r0[0].count"), "7"),
+        (items.clone(), &ONE, path("r0.items"), r#"{"id":"A"}, {"id":"B"}"#),
+        (json!(Vec::from_iter(1..=14)), &ONE, path("r0"), "1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14"),
+        (items, &COUNTED, at(&[("1", "r0.items[*].id"), ("1", "r0.items")]), "2"),
+        (json!("They are CC1, CC2 and CC3."), &COUNTED, quoted(&["CC1", "CC2", "CC3", "CC1"]), "3"),
+    ] {
+        assert_eq!(answer_from(&[("x", result)], needs, evidence), Ok(json!(text)));
+    }
+
+    let needs = [("Which?", "find"), ("What does <1> cost?", "find_each"), ("What is <2> in all?", "sum")];
+    let results = [("order", json!(["P-1", "P-1", "P-1-B"])), ("P-1", json!(10)), ("P-1-B", json!(1))];
+    let prices = |first| at(&[("1", "r0"), ("2.1", first), ("2.2", "r2")]);
+    assert_eq!(answer_from(&results, &needs, prices("r1")), Ok(json!("21")));
+    assert_has(&answer_from(&results, &needs, prices("r2")).unwrap_err(), "not about \"P-1\"");
+}
+
+#[test]
+fn hops_over_different_lists_do_not_share_their_evidence() {
+    let lists = [("Today's?", "find"), ("Tomorrow's?", "find")];
+    let needs = [&lists[..], &[("Top of <1>?", "find"), ("Top of <2>?", "find"), ("Is <3> <4>?", "equal")]].concat();
+    let results = [("today", json!([{ "id": "A" }])), ("tomorrow", json!([{ "id": "B" }]))];
+    let evidence = at(&[("1", "r0"), ("2", "r1"), ("3", "r0[0].id"), ("4", "r1[0].id")]);
+    assert_eq!(answer_from(&results, &needs, evidence), Ok(json!("false")));
+}
+
+#[test]
+fn a_corrected_question_keeps_nothing_that_was_found_for_the_old_one() {
+    let mut world = with_tools("input firm: string\nresearch \"When was {firm} founded?\"");
+    let outline = || plan(&[("When was it founded?", "find")]);
+    assert_finished(&world.model([outline(), read("Acme"), quotes(1, "", "1952")]).start(&[("firm", "Acme")]));
+    world.model([outline(), read("Bolt"), quotes(1, "", "1952"), quotes(1, "", "1948")]);
+    assert_eq!(world.correct("firm", "Bolt").output["value"], "1948");
+}
+
 #[test]
 fn a_bad_plan_is_sent_back_and_then_ends_the_run() {
     let huge = Vec::from_iter((0..500).map(|n| n.to_string()));

@@ -1,31 +1,23 @@
 //! What a verifier offers as evidence counts only if code finds it in a result.
 
+mod lists;
+mod quotes;
+
 use belay_ir::{Value, text};
 
+use self::quotes::{Case, around, find, stands_alone, texts_with};
+
 use crate::disclosure::Disclosure;
-use crate::disclosure::parts::{BadPath, Pointer, Step, result_of, select, walk, written};
+use crate::disclosure::parts::{BadPath, Pointer, Step, result_of, select, written};
 use crate::log::{CallId, How};
 use crate::query::compute::{Incomputable, number, order};
 use crate::query::findings::{Findings, Hop, MOST_ITEMS, is_source};
+use crate::provenance::is_placeholder;
 use crate::replies::Offered;
+use crate::state::State;
 use crate::state::inquiry::Inquiry;
 
 const MOST_QUOTED: usize = 1000;
-/// What services call the length of a list that stands beside it, in lower case and without `_`.
-const COUNTS: [&str; 10] = [
-    "count",
-    "totalcount",
-    "totalresults",
-    "totalitems",
-    "totalsize",
-    "resultcount",
-    "itemcount",
-    "numfound",
-    "总数",
-    "数量",
-];
-/// These may be an amount too, so they count only when they equal the length.
-const MAYBE_COUNTS: [&str; 3] = ["total", "size", "length"];
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum NotEvidence {
@@ -39,15 +31,19 @@ pub(crate) enum NotEvidence {
     Path(#[from] BadPath),
     #[error("`{0}` is no result that is still good; make the call again")]
     NoSource(String),
-    #[error("`{0}` is null or empty")]
+        #[error("`{0}` is null, empty or hidden")]
     Nothing(String),
+    #[error("the result only repeats {0}, which the call was given; find it with a call that does not name it")]
+    Echo(String),
     #[error(
         "`{count}` is the number of entries in `{list}`, and not of what is inside them; plan to find the list of \
          what is asked about, for each entry if need be, and `count` that"
     )]
     CountOfList { count: String, list: String },
-    #[error("`{list}` holds {held} of {all} entries, so it is not the whole list")]
-    CutShort { list: String, held: usize, all: String },
+        #[error("`{list}` {sign}, so it is not the whole list")]
+    CutShort { list: String, sign: String },
+    #[error("code cannot tell how many things {0} names; quote each of them by itself, or plan to find the number")]
+    Uncountable(String),
     #[error("a later need goes through it, so it must be a list; give a path such as `r0.items[*].id`")]
     NotAList,
     #[error(
@@ -75,6 +71,15 @@ struct Located {
     quote: Option<String>,
 }
 
+impl Located {
+    /// Whether both give the same part of a result, which must not count twice.
+    fn overlaps(&self, other: &Self) -> bool {
+        let meet = |(mine, theirs): (&Step, &Step)| mine == theirs || [mine, theirs].contains(&&Step::Every);
+        let are_other_words = self.quote.is_some() && other.quote.is_some() && self.value != other.value;
+        self.call == other.call && self.path.iter().zip(&other.path).all(meet) && !are_other_words
+    }
+}
+
 /// Checks all that is offered for one hop. Several offers make a list, if a list is wanted.
 pub(crate) fn check(
     shown: Disclosure,
@@ -90,20 +95,24 @@ pub(crate) fn check(
     let mut all: Vec<Located> = Vec::new();
     for offer in offers.iter().take(if takes_several { MOST_ITEMS } else { 1 }) {
         let located = locate(shown, hop, offer)?;
-        let is_same = |other: &Located| {
-            (other.call, &other.path, &other.value, &other.quote)
-                == (located.call, &located.path, &located.value, &located.quote)
-        };
-        if !all.iter().any(is_same) {
+                let whole = result_of(shown, located.call).unwrap_or_default();
+        lists::check(&whole, &located.path, takes_several && offers.len() > 1)?;
+        check_echo(shown, &located)?;
+        if !all.iter().any(|other| other.overlaps(&located)) {
             all.push(located);
         }
     }
     let first = all.first().ok_or_else(|| NotEvidence::Invented("nothing".into()))?;
-    // A number that is quoted is no list of one: "3 plans" must not be counted as 1.
-    let is_item =
-        |each: &Located| each.quote.is_some() && (number(&each.value).is_err() || !uses.contains(&How::Count));
+        // "Three plans" is one quotation, and "A and B" is one too.
+    let is_several = |each: &&Located| {
+        let marks = [",", ";", "，", "、", "；", "和", " and "];
+        each.quote.is_some() && (all.len() == 1 || marks.iter().any(|mark| each.value.to_text().contains(mark)))
+    };
+    if let Some(unclear) = all.iter().find(is_several).filter(|_| uses.contains(&How::Count)) {
+        return Err(NotEvidence::Uncountable(unclear.value.brief()));
+    }
     let value = match &all[..] {
-        [only] if !(wants_list && is_item(only)) => only.value.clone(),
+        [only] if !(wants_list && only.quote.is_some()) => only.value.clone(),
         _ => Value::List(all.iter().flat_map(|each| items_of(&each.value)).cloned().collect()),
     };
     uses.iter().try_for_each(|how| check_use(*how, &value))?;
@@ -112,9 +121,10 @@ pub(crate) fn check(
     let mut sources: Vec<String> = all.iter().map(|each| source(shown, each)).collect();
     sources.dedup();
     let source = Value::from(sources.join(", ").as_str());
+        let plain = |source: &Value| source.to_text().to_lowercase().replace(char::is_whitespace, "");
     let is_same = |refuted: &Value| {
         refuted.get("value") == Some(&value)
-            && (refuted.get("source") == Some(&source)
+            && (refuted.get("source").map(plain) == Some(plain(&source))
                 || (quote != Value::Null && refuted.get("quote") == Some(&quote)))
     };
     if inquiry.refuted.iter().any(is_same) {
@@ -168,50 +178,18 @@ fn by_path(shown: Disclosure, hop: &Hop, pointer: Pointer, offer: &Offered) -> R
     let call = pointer.call.filter(|call| is_source(shown.state, *call));
     let call = call.ok_or_else(|| NotEvidence::NoSource(pointer.handle.clone()))?;
     let mut value = pointer.value()?;
-    if value == Value::Null || value.as_str().is_some_and(|text| text.trim().is_empty()) {
+    if value == Value::Null || value.as_str().is_some_and(|text| text.trim().is_empty() || is_placeholder(text)) {
         return Err(NotEvidence::Nothing(pointer.title()));
     }
-    check_counts(&pointer)?;
-    let mut quote = None;
+        let mut quote = None;
     if let Some(whole) = value.as_str().filter(|_| !offer.value.is_empty()) {
         let found =
             find(whole, &offer.value.0, Case::Aside).ok_or_else(|| NotEvidence::NotInQuote(brief(&offer.value.0)))?;
-        if is_echo(shown, call, &offer.value.0) {
-            return Err(NotEvidence::Invented(brief(&offer.value.0)));
-        }
-        quote = Some(around(whole, &found).to_owned()).filter(|_| found.len() < whole.len());
+                quote = Some(around(whole, &found).to_owned()).filter(|_| found.len() < whole.len());
         value = whole[found].into();
     }
     let located = Located { call, path: pointer.path, value, quote };
     check_subject(shown, hop, &pointer.whole, &located).map(|()| located)
-}
-
-/// Looks along the path for a list that stands beside its own count.
-fn check_counts(pointer: &Pointer) -> Result<(), NotEvidence> {
-    for (depth, step) in pointer.path.iter().enumerate() {
-        let Step::Field(taken) = step else { continue };
-        let holders = select(&pointer.whole, &pointer.path[..depth])?;
-        for record in items_of(&holders).iter().filter_map(Value::as_map) {
-            let lists = record.iter().filter_map(|(name, item)| Some((name, item.as_list()?.len())));
-            let numbers = record
-                .iter()
-                .filter_map(|(name, item)| if let Value::Number(n) = item { Some((name, *n)) } else { None });
-            let is_only_list = lists.clone().count() == 1;
-            for ((list, held), (count, all)) in lists.flat_map(|list| numbers.clone().map(move |number| (list, number)))
-            {
-                let word = count.to_lowercase().replace('_', "");
-                let is_count = COUNTS.contains(&&*word);
-                if taken == count && all == held.into() && (is_count || MAYBE_COUNTS.contains(&&*word)) {
-                    return Err(NotEvidence::CountOfList { count: count.to_string(), list: list.to_string() });
-                }
-                let is_taken_whole = matches!(pointer.path.get(depth + 1), None | Some(Step::Every));
-                if taken == list && is_taken_whole && is_count && is_only_list && all > held.into() {
-                    return Err(NotEvidence::CutShort { list: list.to_string(), held, all: all.to_string() });
-                }
-            }
-        }
-    }
-    Ok(())
 }
 
 fn by_quote(shown: Disclosure, hop: &Hop, offer: &Offered) -> Result<Located, NotEvidence> {
@@ -221,9 +199,7 @@ fn by_quote(shown: Disclosure, hop: &Hop, offer: &Offered) -> Result<Located, No
         return Err(NotEvidence::TooLong);
     }
     let mut problem = NotEvidence::Invented(brief(words));
-    let calls = state.calls.history.iter().rev().copied();
-    for call in calls.filter(|call| is_source(state, *call)) {
-        // A tool that repeats what it was asked, as in "No results for …", would make a source of the model.
+        for call in sources(state) {
         let Some(whole) = result_of(shown, call).filter(|_| !is_echo(shown, call, words)) else { continue };
         for (path, text, span) in texts_with(&whole, words, if quoted { Case::Exact } else { Case::Aside }) {
             let quote = if quoted { &text[span] } else { around(&text, &span) };
@@ -239,6 +215,29 @@ fn by_quote(shown: Disclosure, hop: &Hop, offer: &Offered) -> Result<Located, No
     Err(problem)
 }
 
+/// The latest first.
+fn sources(state: &State) -> impl Iterator<Item = CallId> {
+    state.calls.history.iter().rev().copied().filter(|call| is_source(state, *call))
+}
+
+/// A tool that repeats what it was asked, as in "No results for …", would make a source of the model.
+fn check_echo(shown: Disclosure, located: &Located) -> Result<(), NotEvidence> {
+    let is_echoed = match (located.value.as_str(), located.path.last()) {
+        (Some(words), _) => {
+            let has_it_of_itself = |call| {
+                result_of(shown, call).is_some_and(|whole| !texts_with(&whole, words, Case::Aside).is_empty())
+                    && !is_echo(shown, call, words)
+            };
+            is_echo(shown, located.call, words) && !sources(shown.state).any(has_it_of_itself)
+        }
+        (None, Some(Step::Field(name))) => {
+            shown.state.calls[located.call].proposal.args.get(name) == Some(&located.value)
+        }
+        _ => false,
+    };
+    if is_echoed { Err(NotEvidence::Echo(located.value.brief())) } else { Ok(()) }
+}
+
 /// Whether words that the call was given are nowhere in its result but inside a copy of the argument that held them.
 fn is_echo(shown: Disclosure, call: CallId, words: &str) -> bool {
     let copies = |words: &str| texts_with(&result_of(shown, call).unwrap_or_default(), words, Case::Aside).len();
@@ -250,8 +249,13 @@ fn is_echo(shown: Disclosure, call: CallId, words: &str) -> bool {
 fn check_subject(shown: Disclosure, hop: &Hop, whole: &Value, located: &Located) -> Result<(), NotEvidence> {
     let Some(item) = &hop.item else { return Ok(()) };
     let name = item.to_text();
+        let names = |text: &str, name: &str| find(text, name, Case::Aside).is_some_and(|span| stands_alone(text, &span));
+    // `P-1-B` is not `P-1`.
+    let findings = Findings::of(shown.state);
+    let items = findings.hops().filter(|other| other.need == hop.need).filter_map(|other| other.item.as_ref());
+    let longer = Vec::from_iter(items.map(Value::to_text).filter(|other| *other != name && names(other, &name)));
     let names_it = |value: &Value| match value.as_str() {
-        Some(text) => find(text, &name, Case::Aside).is_some_and(|span| stands_alone(text, &span)),
+        Some(text) => names(&longer.iter().fold(text.to_owned(), |rest, other| rest.replace(other, "…")), &name),
         None => value == item,
     };
     let has_it =
@@ -266,69 +270,6 @@ fn check_subject(shown: Disclosure, hop: &Hop, whole: &Value, located: &Located)
         true => Ok(()),
         false => Err(NotEvidence::AboutAnother(item.brief())),
     }
-}
-
-type Span = std::ops::Range<usize>;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Case {
-    Exact,
-    Aside,
-}
-
-/// Each text within a value that has these words, with its path and their place in it.
-fn texts_with(value: &Value, words: &str, case: Case) -> Vec<(Vec<Step>, belay_ir::Name, Span)> {
-    let mut all = Vec::new();
-    walk(value, &mut Vec::new(), &mut |path, part| {
-        if let Value::String(text) = part {
-            all.extend(find(text, words, case).map(|span| (path.to_vec(), text.clone(), span)));
-        }
-        true
-    });
-    all
-}
-
-/// Where the words are, white space aside. A piece of a number is not that number.
-fn find(text: &str, words: &str, case: Case) -> Option<Span> {
-    let fold = |c: char| if case == Case::Aside { c.to_lowercase().next().unwrap_or(c) } else { c };
-    let wanted: String = words.chars().filter(|c| !c.is_whitespace()).map(fold).collect();
-    let (mut packed, mut places) = (String::new(), Vec::new());
-    for (at, c) in text.char_indices().filter(|(_, c)| !c.is_whitespace()) {
-        packed.push(fold(c));
-        places.resize(packed.len(), at);
-    }
-    let spans = packed
-        .match_indices(&wanted)
-        .filter(|_| !wanted.is_empty())
-        .map(|(at, _)| places[at]..text.ceil_char_boundary(places[at + wanted.len() - 1] + 1));
-    let whole: Vec<Span> =
-        spans.filter(|span| !cuts_a_number(text, span.start) && !cuts_a_number(text, span.end)).take(64).collect();
-    whole.iter().find(|span| stands_alone(text, span)).or(whole.first()).cloned()
-}
-
-fn cuts_a_number(text: &str, edge: usize) -> bool {
-    let is_digit = |at: Option<usize>| at.and_then(|at| text.as_bytes().get(at)).is_some_and(u8::is_ascii_digit);
-    let is_mark =
-        |at: Option<usize>| at.and_then(|at| text.as_bytes().get(at)).is_some_and(|byte| b".,".contains(byte));
-    let (before, after) = (edge.checked_sub(1), Some(edge));
-    (is_digit(before) && (is_digit(after) || (is_mark(after) && is_digit(Some(edge + 1)))))
-        || (is_digit(after) && is_mark(before) && is_digit(edge.checked_sub(2)))
-}
-
-fn stands_alone(text: &str, span: &Span) -> bool {
-    let is_word = |c: char| c.is_ascii_alphanumeric();
-    !text[..span.start].ends_with(is_word) && !text[span.end..].starts_with(is_word)
-}
-
-/// The sentence that holds a span, or some of it.
-fn around<'t>(text: &'t str, span: &Span) -> &'t str {
-    const REACH: usize = 200;
-    let (before, after) = (&text[..span.start], &text[span.end..]);
-    let marks = ["\n", ". ", "。"];
-    let start = marks.iter().filter_map(|mark| Some(before.rfind(mark)? + mark.len())).max().unwrap_or(0);
-    let end = marks.iter().filter_map(|mark| Some(after.find(mark)? + mark.len())).min().unwrap_or(after.len());
-    let start = text.ceil_char_boundary(start.max(span.start.saturating_sub(REACH)));
-    text[start..text.floor_char_boundary(span.end + end.min(REACH))].trim()
 }
 
 fn brief(words: &str) -> String {
