@@ -67,6 +67,7 @@ pub struct Agent {
     pub plans: Vec<Plan>,
     pub generated: Vec<Generated>,
     pub research: Vec<Research>,
+    pub ledgers: Vec<Ledger>,
     pub checkpoints: Vec<Checkpoint>,
     pub triggers: Vec<Trigger>,
     /// The number of rounds, and the profile.
@@ -162,6 +163,7 @@ pub enum Clause {
     Example(Text, Option<Expr>),
     Counterexample(Text, Option<Expr>),
     Effect(Name, Option<Name>),
+    Untrusted,
     Requires(Expr),
     Via(Via),
     Header(Text, Expr),
@@ -251,6 +253,24 @@ pub struct Step {
 pub struct Generated {
     pub keyword: Span,
     pub settings: Vec<(Name, Setting)>,
+}
+
+#[derive(Debug)]
+pub struct Ledger {
+    pub name: Name,
+    /// `sum` or `count`.
+    pub kind: Name,
+    pub amount: Option<Expr>,
+    pub on: Vec<Selector>,
+    pub key: Option<Expr>,
+    pub window: Window,
+}
+
+#[derive(Debug)]
+pub enum Window {
+    Last(Literal),
+    /// The period, and the zone.
+    Calendar(Name, Text),
 }
 
 #[derive(Debug)]

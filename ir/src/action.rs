@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Duration;
-use crate::{Clause, Condition, Expr, Field, Name, Pages, Poll, Type, Value, is_default};
+use crate::{Clause, Condition, Expr, Field, Name, Pages, Poll, Posting, Type, Value, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -17,6 +17,9 @@ pub struct Action {
     pub effect: Effect,
     #[serde(default, skip_serializing_if = "is_default")]
     pub idempotent: bool,
+    /// Outsiders can write the text that it returns.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub untrusted: bool,
     pub via: Via,
     /// The folder of the declaring file, relative to the agent's. Files and commands start there.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -57,6 +60,8 @@ pub struct Action {
     pub poll: Option<Poll>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub pages: Option<Pages>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub postings: Vec<Posting>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -203,6 +208,11 @@ impl Via {
         }
     }
 
+    /// Whether a call goes to something other than the run itself and its user.
+    pub fn leaves_the_run(&self) -> bool {
+        !matches!(self, Self::Eval(_) | Self::Model | Self::User(_) | Self::Agent(_))
+    }
+
     pub fn exprs(&self) -> Vec<&Expr> {
         match self {
             Self::Http { path, headers, .. } => path.iter().chain(headers.iter().map(|(_, value)| value)).collect(),
@@ -249,6 +259,10 @@ impl Action {
         self.provides.iter().any(|provide| &*provide.fact == name)
     }
 
+    pub fn posting_exprs(&self) -> impl Iterator<Item = &Expr> {
+        self.postings.iter().flat_map(|posting| [&posting.key, &posting.amount])
+    }
+
     /// What says whether the call needs another request.
     pub fn repeat_exprs(&self) -> impl Iterator<Item = &Expr> {
         self.poll.iter().map(|poll| &poll.until.expr).chain(self.pages.iter().filter_map(Pages::cursor))
@@ -260,6 +274,7 @@ impl Action {
             .chain(conditions.flat_map(Condition::exprs))
             .chain(self.via.exprs())
             .chain(self.repeat_exprs())
+            .chain(self.posting_exprs())
             .chain(self.provides.iter().flat_map(Provide::exprs))
             .chain(self.invalidates.iter().filter_map(|(_, key)| key.as_ref()))
             .chain(self.undo.iter().flat_map(|undo| undo.args.iter().map(|(_, expr)| expr)))

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::time::Duration;
 use crate::{
-    Action, Checkpoint, Decimal, Expr, Field, Funnel, Generated, Memory, Name, Plan, PolicySet, Research, Supervise,
-    Trigger, Type, Value, is_default,
+    Action, Checkpoint, Decimal, Expr, Field, Funnel, Generated, Ledger, Memory, Name, Plan, PolicySet, Research,
+    Supervise, Trigger, Type, Value, is_default,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +32,8 @@ pub struct Agent {
     pub facts: BTreeMap<Name, Fact>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub lets: BTreeMap<Name, Expr>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ledgers: BTreeMap<Name, Ledger>,
     /// Absent in a conversation.
     pub goal: Option<Goal>,
     #[serde(default, skip_serializing_if = "is_default")]

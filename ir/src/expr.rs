@@ -38,6 +38,8 @@ pub enum Expr {
     /// Whether a fact, or one key of it, is verified.
     Verified(Name, Option<Box<Expr>>),
     Called(Name),
+    /// A ledger's total for this key, without the call in question.
+    Total(Name, Box<Expr>),
     /// The value, then the rubric.
     Judge(Box<Expr>, Box<Expr>),
 }
@@ -125,7 +127,7 @@ impl Expr {
             Self::Const(_) | Self::Fact(_) | Self::Let(_) | Self::Local(_) | Self::Arg(_) | Self::Var(_) => {}
             Self::Called(_) | Self::Verified(_, None) => {}
             Self::Entry(_, a) | Self::Negate(a) | Self::Not(a) | Self::Matches(a, _) | Self::Known(a) => a.walk(visit),
-            Self::Verified(_, Some(key)) => key.walk(visit),
+            Self::Verified(_, Some(key)) | Self::Total(_, key) => key.walk(visit),
             Self::Index(a, b)
             | Self::And(a, b)
             | Self::Or(a, b)

@@ -54,8 +54,8 @@ pub(crate) fn call(function: Function, args: &[Value]) -> Result<Value, EvalErro
         (F::Split, [Text(text), Text(by)]) => List(text.split(&**by).map(Value::from).collect()),
         (F::Lower, [Text(text)]) => Text(text.to_lowercase().into()),
         (F::Trim, [Text(text)]) => text.trim().into(),
-                (F::Replace, [text @ Text(_), Text(old), Text(_)]) if old.is_empty() => text.clone(),
-(F::Replace, [Text(text), Text(old), Text(new)]) => {
+        (F::Replace, [text @ Text(_), Text(old), Text(_)]) if old.is_empty() => text.clone(),
+        (F::Replace, [Text(text), Text(old), Text(new)]) => {
             check_length(text.matches(&**old).count(), new)?;
             text.replace(&**old, new).as_str().into()
         }
@@ -66,7 +66,7 @@ pub(crate) fn call(function: Function, args: &[Value]) -> Result<Value, EvalErro
         (F::Number, [number @ Number(_)]) => number.clone(),
         (F::Number, [written @ Text(text)]) => {
             match Decimal::from_str_exact(text.trim()).map(Number).ok().or_else(|| Value::parse_number(text.trim())) {
-                                Some(number @ Number(_)) if !text.contains('_') => number,
+                Some(number @ Number(_)) if !text.contains('_') => number,
                 _ => return Err(EvalError::NotANumber(written.brief())),
             }
         }

@@ -62,6 +62,7 @@ impl Agent {
             }
             (Expr::Entry(name, key), _) => All(vec![Prerequisite::Fact(name.clone()), known(key)]),
             (Expr::Negate(only) | Expr::Not(only) | Expr::Matches(only, _) | Expr::Coalesce(only, _), _) => known(only),
+            (Expr::Total(_, key), _) => known(key),
             (Expr::Index(left, right) | Expr::Binary(_, left, right) | Expr::Judge(left, right), _) => {
                 All(both(left, right))
             }
@@ -103,7 +104,8 @@ impl Agent {
             }
             let conditions = action.requires.iter().chain(&action.constraints);
             all.extend(conditions.map(|condition| self.prerequisite(&condition.expr, Wanted::True)));
-            all.extend(action.via.exprs().into_iter().map(|expr| self.prerequisite(expr, Wanted::Known)));
+            let sent = action.via.exprs().into_iter().chain(action.posting_exprs());
+            all.extend(sent.map(|expr| self.prerequisite(expr, Wanted::Known)));
             Prerequisite::All(all)
         };
         self.actions.iter().map(of_action).collect()

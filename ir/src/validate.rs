@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Action, Agent, Due, Expr, Name, Pages, Poll, Program, Research, Via};
+use crate::{Action, Agent, Due, Expr, Name, Pages, Poll, Posting, Program, Research, Via};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Invalid {
@@ -59,6 +59,7 @@ fn one_agent(agent: &Agent) -> Result<(), Invalid> {
                 }
                 Expr::Let(name) => exists("`let`", name, agent.lets.contains_key(name)),
                 Expr::Called(name) => action(name),
+                Expr::Total(name, _) => exists("ledger", name, agent.ledgers.contains_key(name)),
                 _ => Ok(()),
             };
             checked = checked.clone().and(found);
@@ -102,6 +103,9 @@ fn one_action(agent: &Agent, action: &Action) -> Result<(), Invalid> {
         exists(if provide.key.is_some() { "keyed fact" } else { "plain fact" }, &provide.fact, declared)?;
     }
     action.invalidates.iter().try_for_each(|(name, _)| exists("fact", name, agent.facts.contains_key(name)))?;
+    for Posting { ledger, .. } in &action.postings {
+        exists("ledger", ledger, agent.ledgers.contains_key(ledger))?;
+    }
     if action.timeout.0 <= 0 || action.rate.is_some_and(|rate| rate.calls == 0 || rate.per.0 <= 0) {
         return Err(Invalid::NoTime);
     }

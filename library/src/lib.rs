@@ -44,8 +44,8 @@ pub use belay_compiler::{Diagnostic, Severity};
 pub use belay_engine::{Finding, Ruling, Stage, Verdict};
 pub use belay_ir::time::{Duration, Time};
 pub use belay_runtime::{
-    Agent, Answer, Attachment, Config, Correction, Error as RunError, FactReport, HostCall, Point, Program, Report,
-    Request, Runtime, Status, Store, Trust, Typed, Usage, WaitKind, Waiting,
+    Agent, Answer, Attachment, Config, Correction, Decision, Error as RunError, FactReport, HostCall, Needed, Point,
+    Program, Report, Request, Runtime, Status, Store, Trust, Typed, Usage, WaitKind, Waiting,
 };
 pub use error::Error;
 pub use files::read_attachment;

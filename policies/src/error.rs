@@ -35,6 +35,8 @@ pub(crate) enum Failure {
     NotAnEntry,
     #[error("`of` must be \"user\" or \"approver\"")]
     NotAParty,
+    #[error("`role` must be a name and `people` a number from 1 to 9, and both are only for approvers")]
+    NotAQuorum,
     #[error("it must be true or false")]
     NotABoolean,
     #[error("{0} is not a mask: write a pointer such as \"/input/args/card\", or an object with `op` and `path`")]

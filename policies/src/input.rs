@@ -12,9 +12,9 @@ impl Stage {
     pub(crate) fn adds(self) -> &'static [&'static str] {
         match self {
             Self::Start => &[],
-            Self::Offer => &["action"],
-            Self::Model => &["model"],
-            Self::Call => &["action", "args"],
+            Self::Offer => &["action", "totals"],
+            Self::Model => &["model", "totals"],
+            Self::Call => &["action", "args", "ledgers", "origins", "totals"],
             Self::Result => &["action", "args", "result"],
             Self::Replan => &["replan"],
             Self::Finish => &["output"],
@@ -31,7 +31,12 @@ pub(crate) fn trust() -> Type {
     choice(["verified", "available", "suspicious", "invalid", "dirty"])
 }
 
-/// The parts that do not depend on an agent's actions and facts.
+fn fields<'a>(names: impl Iterator<Item = &'a Name>, ty: &Type) -> Type {
+    let names: std::collections::BTreeSet<&Name> = names.collect();
+    Type::record(names.into_iter().map(|name| (&**name, ty.clone())))
+}
+
+/// The parts whose types do not depend on which action is in question.
 pub(crate) fn plain_part(name: &str, agents: &[&Agent]) -> Option<Type> {
     let counts = ["rounds", "model_calls", "action_calls", "tokens", "replans"].map(|name| (name, Type::INT));
     let usage = || Type::record(counts.into_iter().chain([("cost", Type::NUMBER)]));
@@ -46,6 +51,13 @@ pub(crate) fn plain_part(name: &str, agents: &[&Agent]) -> Option<Type> {
             ("attrs", Type::Map(Type::Json.into())),
             ("grants", Type::Json),
         ]),
+        "totals" => Type::Map(Type::NUMBER.into()),
+        "ledgers" => fields(agents.iter().flat_map(|agent| agent.ledgers.keys()), &Type::NUMBER),
+        "origins" => {
+            let params = agents.iter().flat_map(|agent| &agent.actions).flat_map(|action| &action.params);
+            let origins = Type::list(choice(["user", "code", "trusted", "untrusted", "model"]));
+            fields(params.map(|param| &param.field.name), &origins)
+        }
         // The configuration may add profiles to fall back on or to escalate to.
         "model" => Type::record([("profile", Type::STRING), ("purpose", choice(Purpose::ALL.map(|(name, _)| name)))]),
         "replan" => Type::record([

@@ -26,6 +26,7 @@ mod rewrite;
 mod schema;
 mod source;
 mod testing;
+mod totals;
 mod tree;
 mod value;
 mod verdict;
@@ -46,7 +47,8 @@ pub use ready_made::{is_ready_made, ready_made, root_of};
 pub use schema::input_schema;
 use serde::{Deserialize, Serialize};
 pub use testing::{RuleAt, TestFailure};
-pub use verdict::{Finding, LackedFact, Party, Ruling, Verdict};
+pub use totals::{Measure, Total};
+pub use verdict::{Finding, LackedFact, Party, Quorum, Ruling, Verdict};
 
 /// A point at which the gate is asked. Each is a package under `belay`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -89,6 +91,7 @@ pub struct Policies {
     revision: belay_ir::Name,
     /// All must agree.
     sets: Vec<Arc<RuleSet>>,
+    totals: Arc<[Total]>,
     shadow: Option<Arc<Policies>>,
 }
 
@@ -97,7 +100,8 @@ impl Policies {
         let sources: Vec<_> = set.files.iter().map(|file| (&file.mount, belay_ir::digest(&file.text))).collect();
         let revision = belay_ir::digest(serde_json::json!(sources).to_string())[..12].into();
         let loaded = load::read(set);
-        Ok(Self { revision, sets: vec![loaded.rules.ok_or(loaded.errors)?], shadow: None })
+        let rules = loaded.rules.ok_or(loaded.errors)?;
+        Ok(Self { revision, totals: totals::asked_for(&rules).into(), sets: vec![rules], shadow: None })
     }
 
     /// As part of a revision that holds more than these.
@@ -108,6 +112,7 @@ impl Policies {
     /// With other rules that bind as well.
     pub fn joined(mut self, other: &Self) -> Self {
         self.sets.extend(other.sets.iter().cloned());
+        self.totals = [&*self.totals, &*other.totals].concat().into();
         self
     }
 
@@ -118,6 +123,11 @@ impl Policies {
 
     pub fn shadow(&self) -> Option<&Self> {
         self.shadow.as_deref()
+    }
+
+    /// What they want to find in `input.totals`.
+    pub fn totals(&self) -> &[Total] {
+        &self.totals
     }
 
     /// A hash of the sources.

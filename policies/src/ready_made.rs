@@ -10,14 +10,17 @@ macro_rules! embed {
 }
 
 /// Each file by its path under `std/`. A policy is the files of one folder, and `shared`.
-const FILES: [(&str, &str); 11] = embed![
+const FILES: [(&str, &str); 14] = embed![
     "shared",
     "approvals/call",
     "caps/call",
+    "caps/model",
     "grants/offer",
     "hosts/call",
     "hours/offer",
     "order/offer",
+    "order/call",
+    "origins/call",
     "paths/call",
     "roles/offer",
     "secrets/call",

@@ -52,6 +52,10 @@ fn part(name: &str, typed: &[(&Agent, &Type)]) -> Json {
             object([("name", names()), ("effect", closed(&choice(Effect::ALL.map(|(name, _)| name)))), ("tags", tags)])
         }
         "args" => args(),
+        // Each has only the fields that this call has.
+        "ledgers" | "origins" if let Some(Type::Record(fields)) = plain_part(name, &agents) => {
+            object(fields.iter().map(|field| (&*field.name, closed(&field.ty))))
+        }
         // An error's text passes this gate too.
         "result" => either(actions().map(|action| closed(&action.result)).chain([closed(&Type::STRING)])),
         "output" => either(typed.iter().map(|(_, output)| closed(output))),

@@ -18,12 +18,41 @@ pub struct Finding {
     /// For `ask`, who must agree.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub of: Option<Party>,
+    /// Who among the approvers, if not any one of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quorum: Option<Box<Quorum>>,
     /// The rule has not fired. It would if these facts were known and had the right values.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lacks: Vec<LackedFact>,
     /// The Rego rule that gave it, as `path:line`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<Name>,
+}
+
+/// So many different people, each with this role.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Quorum {
+    pub role: Name,
+    pub people: usize,
+}
+
+impl Default for Quorum {
+    fn default() -> Self {
+        Self { role: "approver".into(), people: 1 }
+    }
+}
+
+impl Quorum {
+    fn read(entry: &Rego) -> Option<Self> {
+        let mut quorum = Self::default();
+        if entry["role"] != Rego::Undefined {
+            quorum.role = text(&entry["role"]).filter(|role| !role.is_empty())?.into();
+        }
+        if entry["people"] != Rego::Undefined {
+            quorum.people = (1..=9_usize).find(|people| entry["people"] == Rego::from(*people))?;
+        }
+        Some(quorum)
+    }
 }
 
 /// A fact that a rule needs, and that is not known or no longer usable.
@@ -133,11 +162,12 @@ impl Finding {
     pub(crate) const POLICY_ERROR: &str = "policy_error";
 
     pub fn new(rule: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { rule: rule.into(), message: message.into(), of: None, lacks: Vec::new(), at: None }
+        Self { rule: rule.into(), message: message.into(), of: None, quorum: None, lacks: Vec::new(), at: None }
     }
 
     fn says_the_same_as(&self, other: &Self) -> bool {
-        (&self.rule, &self.message, self.of, &self.lacks) == (&other.rule, &other.message, other.of, &other.lacks)
+        (&self.rule, &self.message, self.of, &self.quorum, &self.lacks)
+            == (&other.rule, &other.message, other.of, &other.quorum, &other.lacks)
     }
 
     /// An entry of a `deny`, `ask` or `warn`. Only for `ask` is there a party.
@@ -154,7 +184,13 @@ impl Finding {
             (_, Some("user")) => Some(Party::User),
             _ => return Err(Failure::NotAParty),
         };
-        Ok(Self { of, ..Self::new(rule, message) })
+        let quorum = match (of, Quorum::read(entry)) {
+            (None, _) => None,
+            (_, Some(quorum)) if quorum == Quorum::default() => None,
+            (Some(Party::Approver), Some(quorum)) => Some(quorum.into()),
+            _ => return Err(Failure::NotAQuorum),
+        };
+        Ok(Self { of, quorum, ..Self::new(rule, message) })
     }
 }
 

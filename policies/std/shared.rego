@@ -2,7 +2,8 @@
 #
 # Each defines `problems`, which says what is wrong with its settings, and denies everything while there
 # are any. For `belay check` it lists the actions that its settings guard (`selectors`), leave out
-# (`exceptions`) and otherwise name (`mentions`), and the arguments that they guard (`arguments`) and add up (`amounts`).
+# (`exceptions`) and otherwise name (`mentions`), and the arguments that they guard (`arguments`) and otherwise name
+# (`amounts`). It lists in `totals` what it wants to find in `input.totals`.
 package belay_std
 
 # Every selector that picks the action in question.
@@ -20,6 +21,13 @@ is_strings(value) if {
 	every item in value {
 		is_string(item)
 	}
+}
+
+# The machine's own zone would make a decision depend on where it is made.
+is_zone(name) if {
+	is_string(name)
+	not name in {"", "Local"}
+	time.clock([0, name])
 }
 
 has_strings(settings, key) if is_strings(settings[key])

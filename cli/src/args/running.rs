@@ -73,6 +73,15 @@ pub(crate) struct Resume {
     /// Refuse what is waiting for approval
     #[arg(long, group = "reply")]
     reject: bool,
+    /// With --approve: change this argument first, and gate the call again; may repeat
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair, requires = "approve")]
+    arg: Vec<(String, String)>,
+    /// Why it is approved or rejected. The model is told why of a rejection
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
+    /// Who approves or rejects, where a rule asks for two people
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
     /// Say something: an answer, a constraint, a correction or a new task
     #[arg(long, value_name = "TEXT", group = "reply", allow_hyphen_values = true)]
     message: Option<String>,
@@ -131,6 +140,9 @@ impl Resume {
     }
 
     fn reply(&self) -> Outcome<Option<Answer>> {
+        if !(self.approve || self.reject) && (self.reason.is_some() || self.by.is_some()) {
+            return Err(Failure("--reason and --by go with --approve or --reject".into()));
+        }
         Ok(match (self.outcome, self.answer.as_deref().map(Typed::from)) {
             (Some(Happened::Done), result) => Some(Answer::Done(result)),
             (Some(Happened::NotDone), None) => Some(Answer::NotDone),
@@ -138,8 +150,12 @@ impl Resume {
                 return Err(Failure("a write that did not happen has no result; leave out --answer".into()));
             }
             (None, Some(value)) => Some(Answer::Value(value)),
-            (None, None) if self.approve => Some(Answer::Approve),
-            (None, None) if self.reject => Some(Answer::Reject),
+            (None, None) if self.approve || self.reject => Some(Answer::Decide(belay::Decision {
+                approve: self.approve,
+                reason: self.reason.clone(),
+                args: self.arg.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect(),
+                by: self.by.clone(),
+            })),
             (None, None) => self.message.clone().map(Answer::Message),
         })
     }

@@ -56,6 +56,12 @@ pub(crate) struct Mcp {
     /// Serve over HTTP at /mcp [default: stdio]
     #[arg(long, value_name = "ADDR")]
     pub(crate) listen: Option<String>,
+    /// Go on with the conversation of this name, for a client that starts the server anew for each call
+    #[arg(long, value_name = "KEY", env = "BELAY_SESSION", conflicts_with = "listen")]
+    pub(crate) session: Option<String>,
+    /// List every tool, for a client that reads the list only once. Each call is still gated
+    #[arg(long)]
+    pub(crate) all_tools: bool,
     #[command(flatten)]
     pub(crate) serving: Serving,
 }

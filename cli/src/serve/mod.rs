@@ -12,7 +12,7 @@ use std::time::Duration;
 use belay::internal::{absolute, folder_of};
 use belay_ir::sources::Sources;
 use belay_runtime::Store;
-use belay_server::{Compile, Options, Service};
+use belay_server::{Compile, McpSubject, Options, Service};
 use serde_json::Value as Json;
 
 use crate::args::{Format, Mcp, Serve, Serving, Shared, Ui, Worker};
@@ -29,6 +29,7 @@ struct Setup<'a> {
     path: Option<&'a Path>,
     serving: &'a Serving,
     listens: bool,
+    tells_webhooks: bool,
     /// With no `[auth]`, the principal of every caller.
     principal: Option<Json>,
     /// Temporal's address and the task queue.
@@ -37,12 +38,13 @@ struct Setup<'a> {
 
 impl<'a> Setup<'a> {
     fn new(path: Option<&'a Path>, serving: &'a Serving) -> Self {
-        Self { path, serving, listens: true, principal: None, workers: None }
+        Self { path, serving, listens: true, tells_webhooks: false, principal: None, workers: None }
     }
 }
 
 pub(crate) fn serve(serve: &Serve, shared: &Shared) -> Outcome {
     let setup = Setup {
+        tells_webhooks: true,
         principal: serve.principal.clone(),
         workers: serve.temporal.as_deref().map(|address| (address, &*serve.task_queue)),
         ..Setup::new(Some(&serve.path), &serve.serving)
@@ -65,7 +67,8 @@ pub(crate) fn ui(ui: &Ui, shared: &Shared) -> Outcome {
 }
 
 pub(crate) fn mcp(mcp: &Mcp, shared: &Shared) -> Outcome {
-    let start = mcp.subject.request().into_start();
+    let mut start = mcp.subject.request().into_start();
+    start.lead = belay_server::Lead::Client;
     let setup = Setup {
         listens: mcp.listen.is_some(),
         principal: start.principal.clone(),
@@ -80,12 +83,13 @@ pub(crate) fn mcp(mcp: &Mcp, shared: &Shared) -> Outcome {
         let agent = revision.select(mcp.subject.agent.as_deref())?;
         // What would fail for every client is said now.
         let name = service.client(agent, start.clone()).await?.agent().name.to_string();
+        let subject = McpSubject { service: service.clone(), agent: name, start, lists_all_tools: mcp.all_tools };
         let Some(address) = &mcp.listen else {
-            let served = belay_server::serve_mcp_stdio(service, name, start).await;
+            let served = belay_server::serve_mcp_stdio(subject, mcp.session.clone()).await;
             return served.map_err(|error| Failure(error.to_string()));
         };
         let listener = belay_server::bind(&service, address, "/mcp").await?;
-        belay_server::serve_mcp(listener, service, name, start).await;
+        belay_server::serve_mcp(listener, subject).await;
         Ok(())
     })
 }
@@ -120,7 +124,7 @@ fn with_service(setup: Setup, shared: &Shared, front: impl AsyncFnOnce(Arc<Servi
 }
 
 fn prepare(setup: Setup, shared: &Shared) -> Outcome<(Options, Store)> {
-    let Setup { path, serving, listens, principal, .. } = setup;
+    let Setup { path, serving, listens, tells_webhooks, principal, .. } = setup;
     let (compile, store) = match path {
         Some(path) => {
             belay::Project::open(path)?;
@@ -143,6 +147,7 @@ fn prepare(setup: Setup, shared: &Shared) -> Outcome<(Options, Store)> {
         policy: serving.policy.clone(),
         shadow: serving.shadow.clone(),
         decision_log: serving.decision_log.clone(),
+        tells_webhooks,
         logs_runs: shared.format == Format::Json,
         dispatch: None,
     };

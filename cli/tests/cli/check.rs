@@ -131,7 +131,7 @@ fn explain_knows_codes_and_ready_made_policies() {
     project.belay("explain ungated-write").exits(0).says("+ effect write; requires");
     project.belay("explain std:hours").exits(0).says("Asia/Shanghai");
     project.belay("explain ungated-wirte").exits(2).says("did you mean `ungated-write`?");
-    assert_eq!(project.json("explain", 0)["codes"].as_array().unwrap().len(), 29 + 9);
+    assert_eq!(project.json("explain", 0)["codes"].as_array().unwrap().len(), 29 + 10);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! An HTTP server that gives scripted replies and keeps what it was sent.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::sync::mpsc::{Receiver, channel};
 
 use serde_json::{Value as Json, json};
@@ -53,13 +53,9 @@ impl Server {
         std::thread::spawn(move || {
             let (mut script, mut held) = (script.into_iter(), Vec::new());
             for stream in listener.incoming() {
-                let (mut stream, mut head) = (BufReader::new(stream.unwrap()), String::new());
-                while stream.read_line(&mut head).unwrap() > 2 {}
-                let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-                let mut body = vec![0; length.unwrap_or(0)];
-                stream.read_exact(&mut body).unwrap();
-                let text = String::from_utf8_lossy(&body).into_owned();
-                sender.send(Request { head, body: serde_json::from_slice(&body).unwrap_or_default(), text }).ok();
+                let mut stream = BufReader::new(stream.unwrap());
+                let Some(request) = read_request(&mut stream) else { continue };
+                sender.send(request).ok();
                 match script.next().unwrap_or(Response::Send(404, "the script has ended".into())) {
                     Response::Send(status, body) => {
                         let head = format!(
@@ -90,4 +86,31 @@ impl Server {
             self.url
         )
     }
+}
+
+/// Answers requests side by side, each with the status that `answer` gives. Gives its URL.
+pub(crate) fn answering(answer: impl Fn(&Request) -> u16 + Send + Sync + 'static) -> String {
+    let (listener, answer) = (TcpListener::bind("127.0.0.1:0").unwrap(), std::sync::Arc::new(answer));
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for (stream, answer) in listener.incoming().flatten().map(|stream| (stream, answer.clone())) {
+            std::thread::spawn(move || {
+                let mut stream = BufReader::new(stream);
+                let status = answer(&read_request(&mut stream)?);
+                write!(stream.get_mut(), "HTTP/1.1 {status} X\r\ncontent-length: 2\r\nconnection: close\r\n\r\n{{}}")
+                    .ok()
+            });
+        }
+    });
+    url
+}
+
+fn read_request(stream: &mut BufReader<TcpStream>) -> Option<Request> {
+    let mut head = String::new();
+    while stream.read_line(&mut head).ok()? > 2 {}
+    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    stream.read_exact(&mut body).ok()?;
+    let text = String::from_utf8_lossy(&body).into_owned();
+    head.ends_with("\r\n\r\n").then(|| Request { head, body: serde_json::from_slice(&body).unwrap_or_default(), text })
 }

@@ -15,8 +15,8 @@ use crate::expr::{Checker, Names};
 use crate::relate;
 use crate::report::At;
 
-const ONCE: [&str; 11] =
-    ["effect", "via", "fails", "timeout", "retry", "rate", "fallback", "probe", "undo", "poll", "pages"];
+const ONCE: [&str; 12] =
+    ["effect", "untrusted", "via", "fails", "timeout", "retry", "rate", "fallback", "probe", "undo", "poll", "pages"];
 const MAX_RETRIES: u32 = 20;
 
 pub(crate) fn lower(world: &World, names: &Names, roster: &Roster, member: &Member) -> Action {
@@ -31,6 +31,7 @@ pub(crate) fn lower(world: &World, names: &Names, roster: &Roster, member: &Memb
         result: result.clone(),
         effect: Effect::Write,
         idempotent: false,
+        untrusted: false,
         via: Via::Host,
         folder: member.file.folder().into(),
         tags: Vec::new(),
@@ -51,6 +52,7 @@ pub(crate) fn lower(world: &World, names: &Names, roster: &Roster, member: &Memb
         undo: None,
         poll: None,
         pages: None,
+        postings: Vec::new(),
     };
     let (mut before, at) = (outside.with_args(params), *at);
     let mut after = before.with_result(&result);
@@ -67,7 +69,8 @@ pub(crate) fn lower(world: &World, names: &Names, roster: &Roster, member: &Memb
             Clause::Effect(effect, modifier) => {
                 (action.effect, action.idempotent) = self::effect(at, effect, modifier.as_ref())
             }
-            Clause::Requires(expr) => action.requires.push(before.condition("requires", None, expr)),
+            Clause::Untrusted => action.untrusted = true,
+            Clause::Requires(expr) => action.requires.push(before.admitting().condition("requires", None, expr)),
             Clause::Via(via) => action.via = via::lower(&mut before, via, &result),
             Clause::Header(name, value) => headers.push((name, value)),
             Clause::FailsWhen(expr) => action.fails_when = Some(after.condition("fails_when", None, expr)),

@@ -1,6 +1,7 @@
 //! Lowers one agent.
 
 mod attention;
+mod ledgers;
 mod research;
 mod roster;
 mod values;
@@ -48,6 +49,7 @@ pub(crate) fn lower<'a>(world: &World<'a>, file: &'a File, syntax: &'a ast::Agen
 
     agent.actions = roster.members.iter().map(|member| action::lower(world, &names, &roster, member)).collect();
     action::check_fallbacks(&roster);
+    ledgers::post(&checker, syntax, &roster, &mut agent);
     research::lower(&mut checker, syntax, &mut agent);
     let output = goal(&mut checker, syntax, &mut agent);
     constraints(&mut checker, syntax, &roster, &mut agent);
@@ -142,7 +144,8 @@ fn constraints(checker: &mut Checker, syntax: &ast::Agent, roster: &Roster, agen
             (_, true) => agent.assumptions.push(checker.criterion(&constraint.rule)),
             ("hard", false) => {
                 for index in roster.select(checker, &constraint.on) {
-                    let condition = checker.with_args(&roster.members[index].params).criterion(&constraint.rule);
+                    let condition =
+                        checker.with_args(&roster.members[index].params).admitting().criterion(&constraint.rule);
                     agent.actions[index].constraints.push(condition);
                 }
             }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use belay_dsl::ast;
-use belay_ir::{Agent, Fact, Input, Type};
+use belay_ir::{Agent, Expr, Fact, Input, Type, Value};
 
-use super::{Roster, World, research};
+use super::{Roster, World, ledgers, research};
 use crate::diagnostic::Code;
 use crate::expr::{Binding, Checker, Names, names_in};
 use crate::order::{self, Group};
@@ -18,6 +18,7 @@ pub(super) fn declare(world: &World, at: At, syntax: &ast::Agent, roster: &Roste
     let mut declared: Vec<_> = inputs
         .chain(syntax.facts.iter().map(|fact| &fact.field.name))
         .chain(syntax.lets.iter().map(|(name, _)| name))
+        .chain(syntax.ledgers.iter().map(|ledger| &ledger.name))
         .collect();
     declared.sort_by_key(|name| name.span);
     at.distinct("name", declared);
@@ -50,7 +51,13 @@ pub(super) fn declare(world: &World, at: At, syntax: &ast::Agent, roster: &Roste
         agent.inputs.push(Input { field, default });
     }
     research::declare_facts(at, syntax, &mut names, agent);
+    // So that a `let` that names one is told why it cannot.
+    let unlowered = Binding::Ledger { ty: Type::NUMBER, key: Expr::Const(Value::Null) };
+    for ledger in &syntax.ledgers {
+        names.values.entry(ledger.name.text.clone()).or_insert(unlowered.clone());
+    }
     lets(at, &syntax.lets, &mut names, agent);
+    ledgers::declare(at, syntax, roster, &mut names, agent);
     names
 }
 

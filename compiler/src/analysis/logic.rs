@@ -312,6 +312,7 @@ fn constant(agent: &Agent, expr: &Expr) -> Option<Value> {
             | Expr::Arg(_)
             | Expr::Var(_)
             | Expr::Verified(..)
+            | Expr::Total(..)
             | Expr::Called(_)
             | Expr::Judge(..)
             | Expr::Call(Function::Now, _) => varies = true,

@@ -45,6 +45,8 @@ pub(crate) struct Checker<'a> {
     pub(crate) result: Option<&'a Type>,
     pub(crate) in_trigger: bool,
     pub(crate) may_judge: bool,
+    /// It says whether a call may be made, and so may read a ledger.
+    admits: bool,
     pub(crate) locals: Vec<(Name, Type)>,
     depth: usize,
     /// The deepest that evaluation will go, through the `let` names that were used.
@@ -60,6 +62,7 @@ impl<'a> Checker<'a> {
             result: None,
             in_trigger: false,
             may_judge: false,
+            admits: false,
             locals: Vec::new(),
             depth: 0,
             deepest: 0,
@@ -72,6 +75,10 @@ impl<'a> Checker<'a> {
 
     pub(crate) fn with_result(&self, result: &'a Type) -> Self {
         Self { result: Some(result), ..self.clone() }
+    }
+
+    pub(crate) fn admitting(&self) -> Self {
+        Self { admits: true, ..self.clone() }
     }
 
     pub(crate) fn with_judge(&self) -> Self {

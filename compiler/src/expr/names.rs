@@ -24,6 +24,7 @@ pub(crate) enum Binding {
     Input(Type),
     Fact { ty: Type, key: Option<Type> },
     Let { ty: Type, depth: usize },
+    Ledger { ty: Type, key: Expr },
 }
 
 impl Checker<'_> {
@@ -41,12 +42,26 @@ impl Checker<'_> {
                 self.descend(name, *depth);
                 Typed::new(Expr::Let(text.into()), ty.clone())
             }
+            Some(Binding::Ledger { ty, key }) => self.total(name, ty, key),
             None if text == "principal" => Typed::new(Expr::Var(Var::Principal), principal()),
             None => {
                 self.unknown_value(name);
                 Typed::unknown()
             }
         }
+    }
+
+    fn total(&self, name: &ast::Name, ty: &Type, key: &Expr) -> Typed {
+        let params = self.args.unwrap_or_default();
+        let is_lacking = |part: &Expr| matches!(part, Expr::Arg(arg) if params.iter().all(|param| param.name != *arg));
+        if !self.admits {
+            let message = format!("the ledger `{}` is read only when a call is admitted", name.text);
+            self.at.mismatch(name.span, message, "use it in a `hard` constraint `on` an action, or in `requires`");
+        } else if key.contains(is_lacking) {
+            let message = format!("this action lacks an argument that the key of `{}` is made from", name.text);
+            self.at.mismatch(name.span, message, "give it that parameter, or put the rule `on` the ledger's actions");
+        }
+        Typed::new(Expr::Total(name.text.as_str().into(), key.clone().into()), ty.clone())
     }
 
     /// A name that `for`, the call or the trigger binds. These hide the agent's own.

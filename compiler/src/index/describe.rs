@@ -79,10 +79,14 @@ fn values(index: &mut Index, Lowered { at, syntax, agent, names, .. }: &Lowered)
         Some(Binding::Input(ty) | Binding::Let { ty, .. } | Binding::Fact { ty, key: None }) => {
             format!("{}: {ty}", name.text)
         }
+        Some(Binding::Ledger { ty, .. }) => format!("{}: {ty}", name.text),
         Some(Binding::Fact { ty, key: Some(key) }) => format!("{}[{key}]: {ty}", name.text),
         None => format!("{}: {}", name.text, Type::Json),
     };
     let words = |field: &ast::Field| field.description.as_ref().map(ast::Text::literal).unwrap_or_default();
+    for ast::Ledger { name, .. } in &syntax.ledgers {
+        index.declare((Kind::Let, &agent.name), *at, name, format!("ledger {}", ty(name)), String::new());
+    }
     for ast::Input { field, .. } in &syntax.inputs {
         index.declare((Kind::Input, &agent.name), *at, &field.name, format!("input {}", ty(&field.name)), words(field));
     }

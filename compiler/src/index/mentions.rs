@@ -121,6 +121,14 @@ impl<'a> Walker<'a> {
             .flat_map(|goal| &goal.criteria)
             .chain(checks)
             .for_each(|criterion| self.criterion(criterion));
+        for ledger in &syntax.ledgers {
+            self.selection(&ledger.on);
+            let is_on =
+                |action: &&belay_ir::Action| action.postings.iter().any(|each| *each.ledger == ledger.name.text);
+            self.args_of =
+                agent.actions.iter().filter(is_on).map(|action| format!("{}/{}", agent.name, action.name)).collect();
+            ledger.amount.iter().chain(&ledger.key).for_each(|expr| self.expr(expr));
+        }
         for constraint in &syntax.constraints {
             self.selection(&constraint.on);
             let is_on = |action: &&belay_ir::Action| {

@@ -45,6 +45,7 @@ impl Builder {
             Rule::sample if keyword == "example" => Clause::Example(self.text_in(pair)?, self.expr_in(pair)),
             Rule::sample => Clause::Counterexample(self.text_in(pair)?, self.expr_in(pair)),
             Rule::effect => Clause::Effect(name_in(pair)?, names_in(pair).into_iter().nth(1)),
+            Rule::untrusted => Clause::Untrusted,
             Rule::requires => Clause::Requires(self.expr_in(pair)?),
             Rule::via => Clause::Via(self.via(&pair.clone().into_inner().nth(1)?)?),
             Rule::http_header => Clause::Header(self.text_in(pair)?, self.expr_in(pair)?),

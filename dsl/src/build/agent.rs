@@ -1,7 +1,7 @@
 //! Agents and their members.
 
 use super::{Builder, Pair, child, children, literal, literal_in, name, name_in, names_in, span};
-use crate::ast::{Agent, Constraint, Criterion, Fact, Filter, Goal, Input, Research, Selector};
+use crate::ast::{Agent, Constraint, Criterion, Fact, Filter, Goal, Input, Ledger, Research, Selector, Window};
 use crate::grammar::Rule;
 
 impl Builder {
@@ -27,6 +27,17 @@ impl Builder {
             }
             Rule::fact => agent.facts.push(self.fact(&pair)?),
             Rule::let_def => agent.lets.push((name_in(&pair)?, self.expr_in(&pair)?)),
+            Rule::ledger => agent.ledgers.push(Ledger {
+                name: name_in(&pair)?,
+                kind: name(&child(&pair, Rule::ledger_kind)?),
+                amount: self.expr_in(&pair),
+                on: selection_in(&child(&pair, Rule::on)?),
+                key: child(&pair, Rule::ledger_key).and_then(|key| self.expr_in(&key)),
+                window: match child(&pair, Rule::period) {
+                    Some(period) => Window::Calendar(name_in(&period)?, self.text_in(&period)?),
+                    None => Window::Last(literal_in(&pair, Rule::duration)?),
+                },
+            }),
             Rule::goal => {
                 let (text, criteria) = (self.text_in(&pair)?, self.criteria(&pair)?);
                 agent.goals.push(Goal {

@@ -142,6 +142,7 @@ impl<'a> Evaluator<'a> {
                 self.trace.counted.insert(action.clone());
                 Ok(i64::from(self.scope.called(action)).into())
             }
+            Expr::Total(ledger, key) => self.value(key).and_then(|key| self.scope.total(ledger, &key)),
             Expr::Judge(value, rubric) => self.judge(value, rubric),
         }
     }

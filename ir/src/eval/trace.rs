@@ -68,6 +68,11 @@ pub trait Scope {
     fn var(&self, var: Var) -> Outcome;
     fn now(&self) -> Time;
     fn score(&self, judgement: &Judgement) -> Option<Decimal>;
+
+    /// Only a call that is being admitted has totals.
+    fn total(&self, _ledger: &Name, _key: &Value) -> Outcome {
+        Err(Unknown::Open)
+    }
 }
 
 /// The evidence and the gap of an evaluation.

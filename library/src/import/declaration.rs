@@ -12,6 +12,7 @@ pub(super) struct Declaration {
     pub(super) params: Vec<Field>,
     pub(super) result: Option<String>,
     pub(super) effect: &'static str,
+    pub(super) is_untrusted: bool,
     pub(super) via: String,
     pub(super) fails_when: Option<String>,
     /// What could not be carried over.
@@ -79,13 +80,16 @@ impl Tool {
             Ok(declaration) => declaration,
             Err(why) => return format!("\n{}\n", comment("//", &format!("`{}` is left out: {why}.", self.name))),
         };
-        let Declaration { description, params, result, effect, via, fails_when, notes } = declaration;
+        let Declaration { description, params, result, effect, is_untrusted, via, fails_when, notes } = declaration;
+        let untrusted = if *is_untrusted { "untrusted\n" } else { "" };
         let comments = comments(notes) + &comment("///", description);
         let signature = format!("{}({})", written::name(&self.name), fields(params));
         let result = result.as_ref().map(|ty| format!(" -> {ty}")).unwrap_or_default();
         let tag = written::name(server);
         let fails_when = fails_when.as_ref().map(|test| format!("fails when {test}\n")).unwrap_or_default();
-        format!("\n{comments}action {signature}{result} {{\ntags #{tag}\neffect {effect}\nvia {via}\n{fails_when}}}\n")
+        format!(
+            "\n{comments}action {signature}{result} {{\ntags #{tag}\neffect {effect}\n{untrusted}via {via}\n{fails_when}}}\n"
+        )
     }
 }
 

@@ -108,6 +108,7 @@ impl<'a> Operation<'a, '_> {
             params: self.params,
             result,
             effect,
+            is_untrusted: false,
             via,
             fails_when,
             notes: self.notes,

@@ -46,7 +46,8 @@ fn declare<'a>(tool: &'a Json, via: String, types: &mut Types<'a>) -> Result<Dec
     let result = tool.get("outputSchema").map(|output| types.within(output).result(output, &mut notes));
     let descriptions = [&tool["description"], &tool["title"], &tool["annotations"]["title"]];
     let description = descriptions.into_iter().find_map(Json::as_str).unwrap_or_default().into();
-    Ok(Declaration { description, params, result, effect: effect(tool), via, fails_when: None, notes })
+    let is_untrusted = tool["annotations"]["openWorldHint"] == true;
+    Ok(Declaration { description, params, result, effect: effect(tool), is_untrusted, via, fails_when: None, notes })
 }
 
 /// What a tool does not say of itself is taken at its worse.

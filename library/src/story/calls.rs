@@ -58,9 +58,11 @@ impl Story {
             }
             Event::Succeeded { call, observed, .. } if *call < first_untold => self.learnt(observed),
             Event::Dropped { call, why } => row(DIM, "dropped", format!("{}: {why}", self.title(*call))),
-            Event::Throttled { call, until } => {
-                row(WARY, "waiting", format!("{} is held by its `rate` until {until}", self.title(*call)))
-            }
+            Event::Throttled { call, until } => row(
+                WARY,
+                "waiting",
+                format!("{} is held by its `rate` or its breaker until {until}", self.title(*call)),
+            ),
             Event::Polled { call, again } => row(DIM, "polling", format!("{} again at {again}", self.title(*call))),
             Event::Paged { call, next, .. } if self.is_full() => {
                 row(DIM, "paging", format!("{} goes on at {}", self.title(*call), next.brief()))

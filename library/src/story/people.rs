@@ -11,8 +11,8 @@ impl Story {
     pub(super) fn tell_person(&self, event: &Event) -> Option<String> {
         Some(match event {
             Event::Message { text, .. } => row(NOTED, "user", self.words(text)),
-            Event::Said { text } if self.is_full() => row(NOTED, "agent", text),
-            Event::Waiting { wait } if self.is_full() && wait.kind != WaitKind::Message => {
+            Event::Said { text } | Event::SaidAside { text } if self.is_full() => row(NOTED, "agent", text),
+            Event::Waiting { wait, .. } if self.is_full() && wait.kind != WaitKind::Message => {
                 row(WARY, "waited", &wait.prompt)
             }
             Event::Ended { reason: Some(reason), .. } if self.is_full() => row(WARY, "stopped", reason),
@@ -44,8 +44,13 @@ impl Story {
             }
             Event::ConstraintDropped { name, .. } => row(NOTED, "lifted", name),
             Event::ApprovalAsked { rules, .. } => row(WARY, "approval", format!("is needed ({})", rules.join(", "))),
-            Event::ApprovalAnswered { granted: true, .. } => row(NOTED, "approval", "was given"),
-            Event::ApprovalAnswered { granted: false, .. } => row(NOTED, "approval", "was refused"),
+            Event::ApprovalAnswered { granted, reason, .. } => {
+                let reason = if reason.is_empty() { String::new() } else { format!(": “{}”", self.words(reason)) };
+                row(NOTED, "approval", format!("was {}{reason}", if *granted { "given" } else { "refused" }))
+            }
+            Event::Amended { call, changed } => {
+                row(NOTED, "changed", format!("{} to have {changed}", self.title(*call)))
+            }
             Event::Signed { by, .. } => row(DIM, "by", by),
             Event::Recalled { facts } => row(NOTED, "recalled", self.memories(facts)),
             Event::Remembered { facts, .. } if !facts.is_empty() => row(DIM, "remembered", self.memories(facts)),

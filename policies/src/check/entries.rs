@@ -125,6 +125,7 @@ impl Checker<'_> {
                     )
                 }
                 ("rule" | "message" | "of", _) => continue,
+                ("role" | "people", _) if kind == Kind::Ask => continue,
                 // Other fields may be for other readers of the policy.
                 _ if text::nearest(name, ["rule", "message"]).is_none_or(|meant| fields.contains_key(meant))
                     && (fields.contains_key("rule") || fields.contains_key("message")) =>

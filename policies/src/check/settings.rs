@@ -1,24 +1,12 @@
 //! The settings of the ready-made policies, which are data. Each policy says itself what is wrong with
 //! its own, and which actions and arguments they name.
 
-use std::sync::Arc;
-
 use regorus::Value;
 
 use super::actions::Actions;
 use super::{Checker, Declared, Remark, Spot};
-use crate::eval::Session;
-use crate::load::RuleSet;
-use crate::value::{members, text};
-use crate::{Doc, EvalError, Fault, PolicyError};
-
-/// The strings in a set that needs no input. There are none if the package has no such rule.
-fn strings(rules: &Arc<RuleSet>, package: &[String], name: &str) -> Result<Vec<String>, EvalError> {
-    let path: Vec<Value> = package.iter().map(String::as_str).chain([name]).map(Value::from).collect();
-    let Some(node) = rules.documents.find(&path) else { return Ok(Vec::new()) };
-    let set = Session::enter(rules, &Doc::nothing(), |session| session.document(node))?;
-    Ok(members(&set).unwrap_or_default().into_iter().filter_map(|(_, item)| Some(text(item)?.to_owned())).collect())
-}
+use crate::eval::strings;
+use crate::{Fault, PolicyError};
 
 impl Checker<'_> {
     pub(super) fn check_settings(&mut self) {

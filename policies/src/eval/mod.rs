@@ -272,3 +272,15 @@ impl World {
         }
     }
 }
+
+/// The strings in a set that needs no input. There are none if the package has no such rule.
+pub(crate) fn strings(rules: &Arc<RuleSet>, package: &[String], name: &str) -> Result<Vec<String>, EvalError> {
+    let path: Vec<Value> = package.iter().map(String::as_str).chain([name]).map(Value::from).collect();
+    let Some(node) = rules.documents.find(&path) else { return Ok(Vec::new()) };
+    let set = Session::enter(rules, &Doc::nothing(), |session| session.document(node))?;
+    Ok(crate::value::members(&set)
+        .unwrap_or_default()
+        .into_iter()
+        .filter_map(|(_, item)| Some(crate::value::text(item)?.to_owned()))
+        .collect())
+}

@@ -1,10 +1,18 @@
-# A run may call an action only so often, and spend only so much through it.
+# Caps on calls, on what is spent through an action, and on tokens and cost, in one run or across runs.
 #
 # `calls` counts every call that was made, by the action's name or with `*` for all. `spend` adds up one
-# argument of the calls that succeeded or may have, and refuses an amount that is missing or negative. A sub-agent is
-# counted apart from its caller.
+# argument of the calls that happened or may have, and refuses an amount that is missing or negative. A run's caps
+# cover its sub-agents.
 #
 #     {"std": {"caps": {"calls": {"refund": 3, "*": 100}, "spend": {"refund": {"argument": "amount", "most": 500}}}}}
+#
+# With `"per": "principal"` and `over`, a cap covers all of a principal's runs in the store, and counts the calls that
+# are already there. `over` is a length of at most `92d`, or `day` or `month` with a `zone`. A list sets several caps on
+# one thing. `tokens` and `cost` stop the next call to a model once they are used up.
+#
+#     {"std": {"caps": {
+#       "spend": {"refund": {"argument": "amount", "most": 200, "per": "principal", "over": "24h"}},
+#       "cost": {"most": 5, "per": "principal", "over": "month", "zone": "Asia/Shanghai"}}}}
 package belay.call.std.caps
 
 import data.belay_std as std
@@ -13,17 +21,34 @@ default settings := null
 
 settings := data.std.caps
 
-default calls := {}
+# Each cap, with what it is `of` and the `action` that it is for.
+caps contains object.union(whole(cap), {"of": kind, "action": name}) if {
+	some kind in ["calls", "spend"]
+	is_object(settings[kind])
+	some name, listed in settings[kind]
+	some cap in as_list(listed)
+}
 
-calls := settings.calls if is_object(settings.calls)
+caps contains object.union(whole(cap), {"of": kind}) if {
+	some kind in ["tokens", "cost"]
+	some cap in as_list(settings[kind])
+}
 
-default spend := {}
+as_list(value) := value if is_array(value)
 
-spend := settings.spend if is_object(settings.spend)
+else := [value]
 
-problems contains "it needs a table under `calls` or `spend`" if count(selectors) == 0
+whole(cap) := cap if is_object(cap)
 
-problems contains problem if some problem in std.unknown_keys(settings, ["calls", "spend"])
+else := {"most": cap}
+
+title(cap) := sprintf("the cap on %s of `%s`", [cap.of, cap.action]) if cap.action
+
+else := sprintf("the cap on %s", [cap.of])
+
+problems contains "it needs a cap under `calls`, `spend`, `tokens` or `cost`" if count(caps) == 0
+
+problems contains problem if some problem in std.unknown_keys(settings, ["calls", "spend", "tokens", "cost"])
 
 problems contains sprintf("`%s` must be a table by action", [key]) if {
 	some key in ["calls", "spend"]
@@ -31,14 +56,26 @@ problems contains sprintf("`%s` must be a table by action", [key]) if {
 	not is_object(table)
 }
 
-problems contains sprintf("the cap on calls to `%s` must be a number", [name]) if {
-	some name, most in calls
-	not is_number(most)
+problems contains sprintf("%s: %s", [title(cap), problem]) if {
+	some cap in caps
+	some problem in std.unknown_keys(object.remove(cap, ["of", "action"]), ["most", "argument", "per", "over", "zone"])
 }
 
-problems contains sprintf("the spending of `%s` needs an `argument` and a number as `most`", [name]) if {
-	some name, cap in spend
-	not is_cap(cap)
+problems contains sprintf("%s must be a number, or have one as `most`", [title(cap)]) if {
+	some cap in caps
+	not is_number(object.get(cap, "most", null))
+}
+
+problems contains sprintf("%s needs the name of an `argument`", [title(cap)]) if {
+	some cap in caps
+	cap.of == "spend"
+	not is_string(object.get(cap, "argument", null))
+}
+
+problems contains sprintf("%s needs \"per\": \"principal\" with %s", [title(cap), periods]) if {
+	some cap in caps
+	count(object.filter(cap, ["per", "over", "zone"])) > 0
+	not spans_runs(cap)
 }
 
 problems contains sprintf("a cap is set by an action's name, not by `%s`", [name]) if {
@@ -46,43 +83,63 @@ problems contains sprintf("a cap is set by an action's name, not by `%s`", [name
 	regex.match(`^(#|effect:)`, name)
 }
 
-is_cap(cap) if {
-	is_string(cap.argument)
-	is_number(cap.most)
+periods := "an `over` such as \"24h\", of at most 92d, or \"day\" or \"month\" with a `zone`"
+
+spans_runs(cap) if {
+	cap.per == "principal"
+	cap.over in {"day", "month"}
+	std.is_zone(cap.zone)
 }
 
-selectors := object.keys(calls) | object.keys(spend)
-
-amounts contains cap.argument if some cap in spend
-
-earlier(name) := [call | some call in input.history; name in {"*", call.action}]
-
-amount_of(args, cap) := args[cap.argument] if {
-	is_number(args[cap.argument])
-	args[cap.argument] >= 0
+spans_runs(cap) if {
+	cap.per == "principal"
+	is_string(cap.over)
+	not "zone" in object.keys(cap)
+	some [_, length, unit] in regex.find_all_string_submatch_n(`^([1-9][0-9]{0,8})([smhd])$`, cap.over, 1)
+	to_number(length) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[unit] <= 92 * 86400
 }
 
-within(name, cap) if {
-	spent := sum([amount_of(call.args, cap) | some call in earlier(name); call.ok])
+selectors contains cap.action if some cap in caps
+
+amounts contains cap.argument if some cap in caps
+
+total(cap) := json.marshal(object.remove(cap, ["most", "per"]))
+
+totals contains total(cap) if some cap in caps
+
+span(cap) := "in a run" if not cap.over
+
+else := sprintf("in a calendar %s", [cap.over]) if cap.zone
+
+else := sprintf("in %s", [cap.over])
+
+has_room(cap) if input.totals[total(cap)] < cap.most
+
+fits(cap) if {
+	amount := input.args[cap.argument]
+	is_number(amount)
+	amount >= 0
 
 	# OPA's fractions are binary. Whole millionths make it agree with the gate, whose own are exact.
-	round((spent + amount_of(input.args, cap)) * 1000000) <= round(cap.most * 1000000)
+	round((input.totals[total(cap)] + amount) * 1000000) <= round(cap.most * 1000000)
 }
 
 deny contains finding if some finding in std.misconfigured("caps", problems)
 
 deny contains {"rule": "call_cap", "message": message} if {
 	count(problems) == 0
-	some name in {"*", input.action.name}
-	calls[name] != null
-	count(earlier(name)) >= calls[name]
-	message := sprintf("A run may make at most %v calls to %s", [calls[name], name])
+	some cap in caps
+	cap.of == "calls"
+	cap.action in {"*", input.action.name}
+	not has_room(cap)
+	message := sprintf("At most %v calls to %s may be made %s", [cap.most, cap.action, span(cap)])
 }
 
 deny contains {"rule": "spend_cap", "message": message} if {
 	count(problems) == 0
-	some name in {"*", input.action.name}
-	cap := spend[name]
-	not within(name, cap)
-	message := sprintf("`%s` must be given, and add up to at most %v in a run", [cap.argument, cap.most])
+	some cap in caps
+	cap.of == "spend"
+	cap.action in {"*", input.action.name}
+	not fits(cap)
+	message := sprintf("`%s` must be given, and add up to at most %v %s", [cap.argument, cap.most, span(cap)])
 }

@@ -39,12 +39,7 @@ problems contains sprintf("`%s` is not a day; write it like \"Monday\"", [day]) 
 	not day in week
 }
 
-# The machine's own zone would make a decision depend on where it is made.
-has_zone if {
-	is_string(settings.zone)
-	not settings.zone in {"", "Local"}
-	time.clock([0, settings.zone])
-}
+has_zone if std.is_zone(settings.zone)
 
 is_time(value) if {
 	is_string(value)

@@ -1,8 +1,9 @@
 # An action may be used only after others have succeeded in the same run.
 #
-# Each selector lists, by name, the actions that must all come first.
+# Each selector lists, by name, the actions that must all come first. With `same`, the earlier call must have had the
+# same value for that argument, and `as` names the earlier action's parameter if it is called something else.
 #
-#     {"std": {"order": {"refund": ["find_customer", "get_order"]}}}
+#     {"std": {"order": {"refund": ["find_customer", {"action": "get_order", "same": "order_id", "as": "id"}]}}}
 package belay.offer.std.order
 
 import data.belay_std as std
@@ -15,40 +16,52 @@ problems contains "it needs a table from selectors to lists of actions" if not i
 
 problems contains sprintf("what comes before `%s` must be a list of names of actions", [selector]) if {
 	is_object(settings)
-	some selector, names in settings
-	not is_names(names)
+	some selector, listed in settings
+	not are_steps(listed)
 }
 
-is_names(names) if {
-	std.is_strings(names)
-	every name in names {
-		not regex.match(`^(#|effect:|\*$)`, name)
+whole(step) := step if is_object(step)
+
+else := {"action": step}
+
+are_steps(listed) if {
+	is_array(listed)
+	every step in listed {
+		object.keys(whole(step)) in {{"action"}, {"action", "same"}, {"action", "same", "as"}}
+		std.is_strings([value | some value in whole(step)])
+		not regex.match(`^(#|effect:|\*$)`, whole(step).action)
 	}
 }
 
-selectors contains selector if {
-	is_object(settings)
-	some selector, _ in settings
+steps[selector] := [whole(step) | some step in listed] if {
+	count(problems) == 0
+	some selector, listed in settings
 }
 
-mentions contains name if {
-	some selector in selectors
-	some name in std.listed(settings[selector])
+selectors contains selector if some selector, _ in steps
+
+mentions contains step.action if some step in steps[_]
+
+amounts contains step[key] if {
+	some step in steps[_]
+	some key in ["same", "as"]
 }
 
-succeeded contains call.action if {
-	some call in input.history
-	call.ok
-	not call.unknown
+total(step) := json.marshal(object.union(step, {"of": "successes"}))
+
+totals contains total(each) if {
+	some step in steps[_]
+	some each in [step, {"action": step.action}]
 }
+
+has_succeeded(step) if input.totals[total(step)] > 0
 
 deny contains finding if some finding in std.misconfigured("order", problems)
 
 deny contains {"rule": "out_of_order", "message": message} if {
-	count(problems) == 0
 	some selector in std.selectors
-	some name in settings[selector]
-	name != input.action.name
-	not name in succeeded
-	message := sprintf("%s comes only after %s", [input.action.name, name])
+	some step in steps[selector]
+	step.action != input.action.name
+	not has_succeeded({"action": step.action})
+	message := sprintf("%s comes only after %s", [input.action.name, step.action])
 }

@@ -39,12 +39,13 @@ fn none_takes_an_action_that_its_settings_leave_out_for_an_absent_limit() {
         "hosts": { "arguments": ["url"], "allow": ["example.com"] },
         "hours": { "zone": "UTC", "for": ["pay"] },
         "order": { "pay": ["find"] },
-        "paths": { "arguments": ["path"], "allow": ["docs"] },
+                "origins": { "arguments": ["iban"] },
+"paths": { "arguments": ["path"], "allow": ["docs"] },
         "roles": { "pay": ["clerk"] },
     } }));
     for (action, at_offer, at_call) in [
         ("mail", &[][..], &[][..]),
-        ("pay", &["grant_required", "out_of_order", "outside_hours", "role_required"], &["spend_cap"]),
+        ("pay", &["grant_required", "out_of_order", "outside_hours", "role_required"], &["call_cap", "spend_cap"]),
     ] {
         let input = doc(&json!({
             "action": { "name": action, "effect": "write", "tags": ["a"] }, "args": { "to": "bob" }, "now_ns": 0,

@@ -31,6 +31,7 @@ struct Entry {
     position: usize,
     mentions: BTreeSet<Name>,
     provenance: Provenance,
+    service: OnceLock<Name>,
 }
 
 impl Catalog {
@@ -56,7 +57,7 @@ impl Catalog {
         for (position, provenance) in Tracer::new(agent, &hidden).actions().into_iter().enumerate() {
             let action = &agent.actions[position];
             let mentions = agent.mentioned(action.exprs());
-            actions.insert(action.name.clone(), Entry { position, mentions, provenance });
+            actions.insert(action.name.clone(), Entry { position, mentions, provenance, service: OnceLock::new() });
             for fact in action.provides.iter().map(|provide| &provide.fact).collect::<BTreeSet<_>>() {
                 providers.entry(fact.clone()).or_default().push(position);
             }
@@ -129,6 +130,12 @@ impl Catalog {
         Tracer::new(self.agent(), &self.hidden).reveals(expr, action.map(|action| self.provenance(action)))
     }
 
+    /// The same for the actions of any agents that have one name and go to one place.
+    pub(crate) fn service<'a>(&'a self, action: &'a Action) -> &'a Name {
+        let name = || format!("{} {}", action.name, serde_json::json!(action.via)).into();
+        self.actions.get(&action.name).map_or(&action.name, |entry| entry.service.get_or_init(name))
+    }
+
     pub(crate) fn fact_types(&self) -> &FactTypes {
         &self.fact_types
     }
@@ -168,7 +175,7 @@ impl Catalog {
     pub(crate) fn counts_calls(&self, action: &Action) -> bool {
         let conditions = action.requires.iter().chain(&action.constraints).chain(&self.agent().hard);
         let mut exprs = conditions.map(|condition| &condition.expr).chain(self.agent().lets.values());
-        exprs.any(|expr| expr.contains(|part| matches!(part, Expr::Called(_))))
+        exprs.any(|expr| expr.contains(|part| matches!(part, Expr::Called(_) | Expr::Total(..))))
     }
 
     /// Whether this names all the entries of a keyed fact.
@@ -205,6 +212,7 @@ fn is_unconditional(action: &Action) -> bool {
     };
     action.requires.is_empty()
         && action.constraints.is_empty()
+        && action.postings.is_empty()
         && action.params.iter().all(|param| matches!(param.fill, Fill::Model))
         && !action.exprs().any(|expr| expr.contains(may_be_unknown))
 }

@@ -65,7 +65,7 @@ impl Outcome {
 pub(crate) fn settle(journal: &mut Journal, id: CallId, action: &Action, outcome: Outcome) {
     match outcome {
         // A person can give the result, where a model that is told to try again could do it twice.
-        Outcome::Unreadable(error) if !action.is_repeatable() && is_sent_outside(action) => {
+        Outcome::Unreadable(error) if !action.is_repeatable() && action.via.leaves_the_run() => {
             journal.emit(Event::OutcomeUnknown { call: id, error });
         }
         Outcome::Failed { error, proof, retry_after } => failed(journal, id, action, error, proof, retry_after),
@@ -96,10 +96,6 @@ pub(crate) fn conclude(journal: &mut Journal, id: CallId, action: &Action, outco
             close(journal, id, error.clone(), Event::Failed { call: id, error, took_effect: false });
         }
     }
-}
-
-fn is_sent_outside(action: &Action) -> bool {
-    !matches!(action.via, Via::Eval(_) | Via::Model | Via::User(_) | Via::Agent(_))
 }
 
 fn failed(journal: &mut Journal, id: CallId, action: &Action, error: CallError, proof: Proof, asked: Option<Duration>) {
@@ -154,6 +150,12 @@ fn fall_back(journal: &mut Journal, id: CallId, action: &Action) {
         }
     }
     journal.propose_after(id, fallback, args.into(), Chooser::Fallback(id));
+}
+
+/// A call that is not even tried, since its fallback can stand in.
+pub(crate) fn pass_over(journal: &mut Journal, id: CallId, action: &Action, why: &str) {
+    conclude(journal, id, action, Outcome::turned_away(ErrorKind::Unavailable, why));
+    fall_back(journal, id, action);
 }
 
 /// A call that admission will not let out, or not again.

@@ -60,6 +60,14 @@ pub enum BadInput {
     StaleWait(String),
     #[error("the run is not waiting for a call")]
     NoClientTurn,
+    #[error("call {0} was never allowed in this session, so it has no result; give the `call` of an `allow`")]
+    NotAllowed(usize),
+    #[error("approving this takes one of the roles: {0}")]
+    LacksRole(String),
+    #[error("you have approved this already, and it needs another person; at the command line, name each with --by")]
+    AlreadyAgreed,
+    #[error("the arguments cannot be changed like that: {0}")]
+    BadAmendment(String),
     #[error("the run has finished, and reading a follow-up needs a model; use --correct or --constrain")]
     FollowUpNeedsModel,
     #[error("the run has ended for good ({0}); start a new one")]

@@ -23,6 +23,10 @@ pub enum Input {
     From(Sender, Answer),
     /// The client of the run asks for a call: an action, and its arguments as JSON text.
     Call(String, String),
+    /// A session's client asks whether it may make a call with these arguments.
+    Intent(String, Json),
+    /// It tells the text of that call's reply, and whether it failed with no effect.
+    Told(CallId, String, bool),
     /// Ends the run for good, with who asked for that.
     Cancel(String),
 }
@@ -71,8 +75,18 @@ pub struct Start {
     pub experience: Experience,
     /// What this principal's earlier runs remembered.
     pub memories: Vec<Memory>,
-    /// A client outside picks each call, with `Input::Call`.
-    pub has_client: bool,
+    pub lead: Lead,
+}
+
+/// Who picks a run's calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Lead {
+    #[default]
+    Own,
+    /// A client outside, with `Input::Call`.
+    Client,
+    /// A client that also makes them, with `Input::Intent` and `Input::Told`.
+    Session,
 }
 
 /// A value from a person or a program, not yet checked against its type.
@@ -107,13 +121,27 @@ impl From<Json> for Typed {
 }
 
 /// Who sent an answer.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Sender {
     pub id: String,
+    /// `None` is every role.
+    pub roles: Option<Vec<String>>,
     /// Only an admin can say whether a write happened, or supply its lost result.
     pub is_admin: bool,
     /// The principal that the run acts for from now on, if the sender's credential says so.
     pub principal: Option<Json>,
+}
+
+/// A ruling on a request for approval.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Decision {
+    pub approve: bool,
+    /// It is recorded, and the model is told that of a rejection.
+    pub reason: Option<String>,
+    /// The arguments to change. The call is then gated again.
+    pub args: Vec<(String, Typed)>,
+    /// Who it is from, which matters when a rule asks for two people. A server knows that from the credential.
+    pub by: Option<String>,
 }
 
 /// What a person tells a run.
@@ -124,6 +152,8 @@ pub enum Answer {
     Value(Typed),
     Approve,
     Reject,
+    /// Either of those, with more to say.
+    Decide(Decision),
     Message(String),
     /// The write of unknown outcome happened, and this was its result if that is known.
     Done(Option<Typed>),

@@ -8,6 +8,8 @@
 //! itself back through others. `tests/engine/layers.rs` holds both.
 
 // Events, and what an agent's definition says.
+pub mod books;
+mod breaker;
 mod catalog;
 mod error;
 mod input;
@@ -57,17 +59,19 @@ pub use belay_policy::{
     Doc, Finding, Party, Policies, PolicyError, RuleAt, Ruling, Stage, Verdict, collect as collect_policies,
     is_policy_file, is_ready_made, take_fired,
 };
+pub use breaker::Breakers;
 pub use catalog::Catalog;
 pub use disclosure::Audience;
 pub use disclosure::events::EventFeed;
 pub use disclosure::picture::Picture;
 pub use error::{BadInput, Corrupt, Inconsistency};
-pub use input::{ActionError, Answer, Input, Reply, Route, Sender, Start, Ticket, Typed};
+pub use input::{ActionError, Answer, Decision, Input, Lead, Reply, Route, Sender, Start, Ticket, Typed};
 pub use inspect::Inspector;
 pub use intake::given::principal;
 pub use journal::context::{Context, DecisionObserver, Monitor};
 pub use machine::client::Unserved;
 pub use machine::command::{ActionCall, Caller, Command, ModelCall, Output, Receipt, Reuse};
+pub use machine::session::Answered;
 pub use query::needs::why_unknown;
 pub use query::target::{Body, Target};
 pub use repair::{NotJson, read_json};

@@ -118,7 +118,8 @@ impl<'a> Tracer<'a> {
 
     fn origins(&mut self, expr: &Expr) -> Vec<Origin> {
         match expr {
-            Expr::Const(_) | Expr::Known(_) | Expr::Verified(..) | Expr::Called(_) | Expr::Judge(..) => Vec::new(),
+            Expr::Const(_) | Expr::Known(_) | Expr::Verified(..) | Expr::Judge(..) => Vec::new(),
+            Expr::Called(_) | Expr::Total(..) => Vec::new(),
             Expr::Fact(name) | Expr::Entry(name, _) => {
                 Vec::from_iter(self.hidden.get(name).cloned().map(Origin::Hidden))
             }

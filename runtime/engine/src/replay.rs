@@ -15,6 +15,7 @@ use crate::journal::{Journal, gate};
 use crate::log::{Event, Record, Refusal, Wait, WaitsOn};
 use crate::machine::command::model_doc;
 use crate::model::{Message, Wants};
+use crate::query::examine::{Examined, Mode};
 use crate::recovery::replan::replan_doc;
 use crate::run::Run;
 use crate::state::State;
@@ -93,11 +94,12 @@ fn ask_again(journal: &mut Journal, event: &Event) -> Option<(String, Verdict)> 
         Event::Sent { call, args, .. } | Event::Refused { call, args, refusal: Refusal::Policy, .. } => {
             let action = state.calls.get(*call).filter(|made| made.attempts == 0)?.proposal.action.clone();
             // One that was waited for has been judged at the wait.
-            let was_asked =
-                state.person.approvals.keys().any(|(subject, _)| subject.starts_with(&format!("call {call} ")));
+            let was_asked = state.wait.as_ref().is_some_and(|wait| wait.of.is_some() && wait.call_id() == Some(*call));
             return if was_asked { None } else { ask_about_call(journal, &action, args) };
         }
-        Event::Waiting { wait: wait @ Wait { on: WaitsOn::Approval(subject), call: Some((action, args)), .. } } => {
+        Event::Waiting {
+            wait: wait @ Wait { on: WaitsOn::Approval(subject), call: Some((action, args)), .. }, ..
+        } => {
             let is_first = state.wait.as_ref().is_none_or(|earlier| earlier.on != wait.on);
             return if is_first && subject.starts_with("call ") { ask_about_call(journal, action, args) } else { None };
         }
@@ -121,5 +123,7 @@ fn ask_again(journal: &mut Journal, event: &Event) -> Option<(String, Verdict)> 
 fn ask_about_call(journal: &mut Journal, name: &Name, args: &Value) -> Option<(String, Verdict)> {
     let action = journal.catalog.action(name)?;
     let case = Case::Recorded { args: args.as_map()?, misfit: None };
-    Some((name.to_string(), ask_policies(journal, action, args, case)))
+    let grounds = Examined::of(journal.view(), action, args.as_map()?, Mode::Recorded).grounds;
+    let totals = case.totals(journal);
+    Some((name.to_string(), ask_policies(journal, action, (args, &grounds), case, &totals)))
 }

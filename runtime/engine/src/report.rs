@@ -34,6 +34,9 @@ pub struct Report {
     /// What the goal still lacks.
     pub missing: Vec<String>,
     pub waiting: Option<Waiting>,
+    /// Every approval that is open, unless that is just `waiting`. Those of one reply wait together.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approvals: Vec<Waiting>,
     pub usage: Usage,
     /// The constraints that the user added, by name.
     #[serde(default)]
@@ -49,6 +52,13 @@ pub struct Report {
     /// With `research`, the question that is in hand or was last answered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub question: Option<QuestionReport>,
+}
+
+impl Report {
+    pub fn open_approvals(&self) -> impl Iterator<Item = &Waiting> {
+        let only = self.waiting.iter().filter(|wait| wait.kind == WaitKind::Approval && self.approvals.is_empty());
+        self.approvals.iter().chain(only)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -147,6 +157,20 @@ pub struct Waiting {
     /// For an approval: `user` or `approver`, and until when.
     pub of: Option<String>,
     pub expires: Option<String>,
+    /// Who must approve, if not any one approver.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<Needed>,
+    /// Who has, while it needs more.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approved_by: Vec<String>,
+}
+
+/// So many different people, each with this role.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Needed {
+    pub role: String,
+    pub people: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -5,18 +5,20 @@ use std::sync::Arc;
 
 use belay_ir::{FactRef, Value};
 
+use crate::books::Entry;
 use crate::catalog::Catalog;
 use crate::disclosure::picture::{Picture, source_of};
 use crate::disclosure::report::report;
 use crate::disclosure::{Audience, Disclosure};
 use crate::error::{BadInput, Corrupt, Inconsistency};
-use crate::input::{Input, Start};
+use crate::input::{Input, Lead, Start};
 use crate::inspect::Inspector;
 use crate::journal::Journal;
 use crate::journal::context::Context;
 use crate::log::{CallId, Event, Record, Status};
 use crate::machine::client::{self, Unserved};
 use crate::machine::command::{Command, Outbox, Output};
+use crate::machine::session::{self, Answered};
 use crate::machine::start::start as begin;
 use crate::model::Tool;
 use crate::query::standing::Standing;
@@ -116,10 +118,25 @@ impl Run {
         records.last().map_or(Ok(None), |intent| Outbox::reissue(&mut journal, &intent.event))
     }
 
-    /// What the run's client may call now.
-    pub fn tools(&mut self, context: Context) -> Result<Vec<Tool>, BadInput> {
+    /// What the run's client may call now, or with `is_all` at any time.
+    pub fn tools(&mut self, context: Context, is_all: bool) -> Result<Vec<Tool>, BadInput> {
         let catalog = self.state.catalog.clone();
-        Ok(client::tools(&mut Journal::open(&mut self.state, &catalog, context, &[])?))
+        Ok(client::tools(&mut Journal::open(&mut self.state, &catalog, context, &[])?, is_all))
+    }
+
+    /// The write that a client last asked for, if that had to wait for a person.
+    pub fn held_write(&self) -> Option<(String, Value)> {
+        client::held_write(&self.state)
+    }
+
+    /// In a session, the gate's word on this call's result, or else on the call that was last asked for.
+    pub fn answered(&self, call: Option<CallId>) -> Option<Answered> {
+        session::answered(&self.state, call)
+    }
+
+    /// All that it has added to the books.
+    pub fn entries(&self) -> Vec<Entry> {
+        self.state.books.open().entries.clone()
     }
 
     /// What came of the client's last request: a result for each call, or why there is none.
@@ -140,8 +157,12 @@ impl Run {
         client::is_awaited(&self.state)
     }
 
-    pub fn has_client(&self) -> bool {
-        self.state.has_client
+    pub fn lead(&self) -> Lead {
+        match (self.state.has_client, self.state.is_session) {
+            (_, true) => Lead::Session,
+            (true, _) => Lead::Client,
+            _ => Lead::Own,
+        }
     }
 
     pub fn remembers(&self, fact: &str) -> bool {

@@ -10,7 +10,7 @@ use belay_models::Profile;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::settings::{Auth, Limits, LogSettings, PolicySettings};
+use crate::settings::{Auth, Limits, LogSettings, PolicySettings, Webhook};
 use crate::{Disk, Error};
 
 /// Model profiles and servers. The default has none, so the solver decides.
@@ -28,6 +28,8 @@ pub struct Config {
     pub policy: PolicySettings,
     #[doc(hidden)]
     pub decision_log: LogSettings,
+    #[doc(hidden)]
+    pub webhooks: Vec<Webhook>,
     #[serde(rename = "lints")]
     written_lints: BTreeMap<Spanned<String>, LintLevel>,
     #[serde(skip)]
@@ -110,6 +112,7 @@ impl Config {
     pub(crate) fn secret_names(&self) -> Vec<String> {
         let tokens = self.auth.iter().flat_map(|auth| &auth.tokens).map(|token| &token.env);
         let own = tokens.chain(&self.policy.token_env).chain(&self.policy.secret_env);
+        let own = own.chain(self.webhooks.iter().map(|webhook| &webhook.secret_env));
         let mut names: Vec<String> = own.map(|variable| variable.name().into()).collect();
         names.extend(self.servers.values().flat_map(|server| server.get_ref().secret_variables()));
         names.extend(self.models.values().flat_map(Profile::secret_names));

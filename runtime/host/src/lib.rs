@@ -34,8 +34,10 @@ pub use agent::Agent;
 pub(crate) use agent::Origin;
 pub use belay_actions::HostCall;
 pub use belay_engine::model::Attachment;
-pub use belay_engine::report::{Correction, FactReport, Point, Report, Status, Trust, Usage, WaitKind, Waiting};
-pub use belay_engine::{Answer, Typed};
+pub use belay_engine::report::{
+    Correction, FactReport, Needed, Point, Report, Status, Trust, Usage, WaitKind, Waiting,
+};
+pub use belay_engine::{Answer, Decision, Typed};
 pub use belay_ir::Program;
 pub use config::Config;
 pub use disk::Disk;
@@ -53,12 +55,12 @@ pub mod internal {
     };
     pub use crate::drive::{ADMISSION_HOLDS_FOR, Driver, Supervisor, now, unanswered};
     pub use crate::store::{
-        ANONYMOUS, Filter, Follower, Head, IdempotencyKey, KeptRevision, Lease, Remembered, Revisions, Stored,
+        ANONYMOUS, Filter, Follower, Head, IdempotencyKey, KeptRevision, Lease, Notice, Remembered, Revisions, Stored,
     };
     pub use crate::telemetry::{Span, Work, flush as flush_traces, start as start_traces, trace_id};
     pub use belay_actions::read_file;
 
     pub mod settings {
-        pub use crate::settings::{Auth, Jwt, Limits, LogSettings, Pointer, PolicySettings, Token};
+        pub use crate::settings::{Auth, Jwt, Limits, LogSettings, Pointer, PolicySettings, Token, Webhook};
     }
 }

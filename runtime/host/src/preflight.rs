@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::PoisonError;
 
+use belay_engine::Lead;
 use belay_ir::{Agent, Expr, Program, Purpose, Via, text};
 use belay_models::Profile;
 
@@ -10,8 +11,12 @@ use crate::{Error, Runtime};
 
 impl Runtime {
     #[doc(hidden)]
-    pub async fn preflight(&self, main: &crate::Agent, has_client: bool) -> Result<(), Error> {
-        self.check_config(main, has_client)?;
+    pub async fn preflight(&self, main: &crate::Agent, lead: Lead) -> Result<(), Error> {
+        // Its client has the tools and the model.
+        if lead == Lead::Session {
+            return Ok(());
+        }
+        self.check_config(main, lead == Lead::Client)?;
         let checked = || self.checked.lock().unwrap_or_else(PoisonError::into_inner);
         if !checked().contains(main.definition()) {
             let agents = reachable(main.catalog.program(), main.catalog.agent());

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use belay_actions::{Actions, HostCall};
 use belay_engine::log::Record;
 use belay_engine::model::ModelReply;
-use belay_engine::{Answer, Context, Input, ModelCall, Route, Run, Start, Typed};
+use belay_engine::{Answer, Breakers, Context, Input, ModelCall, Route, Run, Start, Typed};
 use belay_models::Models;
 use serde_json::Value as Json;
 
@@ -31,6 +31,8 @@ pub struct Runtime {
     pub(crate) checked: Mutex<BTreeSet<String>>,
     resume_check: Option<ResumeCheck>,
     pub(crate) supervisor: Option<Arc<dyn Supervisor>>,
+    /// Used only under a supervisor.
+    pub(crate) breakers: Breakers,
 }
 
 /// What a run starts with.
@@ -88,6 +90,7 @@ impl Runtime {
             checked: Mutex::default(),
             resume_check: None,
             supervisor: None,
+            breakers: Breakers::default(),
             actions: crate::actions::actions_of(&config),
             config,
             store,
@@ -164,7 +167,7 @@ impl Runtime {
         let agent =
             Agent::load(stored.catalog.program().clone(), Some(&stored.catalog.agent().name), stored.origin.clone())?;
         let mut driver = self.driver(&stored, agent, Some(lease))?;
-        self.preflight(&driver.agent, driver.run.has_client()).await?;
+        self.preflight(&driver.agent, driver.run.lead()).await?;
         if !self.step(&mut driver, inputs).await? {
             return Err(self.store.explain(StoreError::Conflict));
         }
@@ -186,7 +189,7 @@ impl Runtime {
         let on_workers = agent.origin.on_workers;
         // Its keys and servers are the workers' concern.
         if !on_workers {
-            self.preflight(agent, start.has_client).await?;
+            self.preflight(agent, start.lead).await?;
         }
         let attachments = check_attachments(&start.attachments)?.to_vec();
         let id = new_run_id();
@@ -201,19 +204,25 @@ impl Runtime {
 
         let lease = if on_workers { None } else { self.store.lease(&id)? };
         let begin: fn(_, _, Context) -> _ = if on_workers { Run::note_start } else { Run::start };
-        let (run, mut output) = self.in_slice(agent, |context| begin(agent.catalog.clone(), start, context)).await??;
-        let mut driver = Driver { id, sharer, ..Driver::new(agent.clone(), run, lease) };
-        let append = |records: &[Record]| {
-            let step = Step { new: Some(NewRun { owner: &owner, key }), ..driver.step(records, &attachments) };
-            self.store.append(&self.store.prepare(&step)?, records)
-        };
-        let receipt = match output.commit(append) {
-            Ok(receipt) => receipt,
-            Err(StoreError::Conflict) => return Ok(None),
-            Err(error) => return Err(self.store.explain(error)),
-        };
-        self.note_stored(&mut driver, output.records(), receipt);
-        Ok(Some(driver))
+        let mut turn = None;
+        loop {
+            let start = |context: Context| begin(agent.catalog.clone(), start.clone(), context);
+            let (run, mut output) = self.in_slice(agent, start).await??;
+            let mut driver = Driver { id: id.clone(), sharer: sharer.clone(), ..Driver::new(agent.clone(), run, None) };
+            let step = Step { new: Some(NewRun { owner: &owner, key }), ..driver.step(&output, &attachments) };
+            let append = self.store.prepare(&step).map_err(|error| self.store.explain(error))?;
+            match output.commit(|records| self.store.append(&append, records)) {
+                Ok(receipt) => {
+                    (driver.decides, driver.lease) = (lease.is_some(), lease);
+                    self.note_stored(&mut driver, output.records(), receipt);
+                    return Ok(Some(driver));
+                }
+                Err(StoreError::Overtaken) if turn.is_none() => turn = Some(self.store.take_a_turn().await),
+                Err(StoreError::Overtaken) => {}
+                Err(StoreError::Conflict) => return Ok(None),
+                Err(error) => return Err(self.store.explain(error)),
+            }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 
 use belay_ir::time::Duration;
-use belay_net::EnvName;
+use belay_net::{Address, EnvName};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
@@ -84,6 +84,13 @@ pub struct PolicySettings {
     pub public_key: Option<String>,
     pub secret_env: Option<EnvName>,
     pub scope: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Webhook {
+    pub url: Address,
+    pub secret_env: EnvName,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -20,9 +20,9 @@ mod service;
 
 use std::sync::Arc;
 
-use belay_engine::Start;
+pub use belay_engine::Lead;
 pub use listen::bind;
-pub use mcp::serve_stdio as serve_mcp_stdio;
+pub use mcp::{Subject as McpSubject, serve_stdio as serve_mcp_stdio};
 pub use reload::{Compile, LoadError};
 pub use service::{Dispatch, Next, Options, Service};
 use tokio::net::TcpListener;
@@ -33,7 +33,8 @@ pub async fn serve(listener: TcpListener, service: Arc<Service>) {
 }
 
 /// Serves one agent's actions at `/mcp`.
-pub async fn serve_mcp(listener: TcpListener, service: Arc<Service>, agent: String, start: Start) {
-    let router = mcp::router(&service, agent, start);
+pub async fn serve_mcp(listener: TcpListener, subject: McpSubject) {
+    let service = subject.service.clone();
+    let router = mcp::router(subject.into());
     listen::accept(listener, router, &service).await;
 }

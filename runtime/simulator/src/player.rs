@@ -10,8 +10,8 @@ use crate::{Failure, Simulation};
 use belay_engine::log::{CallError, ErrorKind, Record, Status, WaitKind, WaitsOn};
 use belay_engine::model::{ModelReply, ToolCall};
 use belay_engine::{
-    ActionCall, ActionError, Answer, Command, Context, Input, Inspector, ModelCall, Output, Reply, Route, Run, Start,
-    Target, Typed, why_unknown,
+    ActionCall, ActionError, Answer, Command, Context, Decision, Input, Inspector, ModelCall, Output, Reply, Route,
+    Run, Start, Target, Typed, why_unknown,
 };
 
 /// Noon on a Monday, so that a test means the same whenever it is run.
@@ -125,7 +125,12 @@ impl<'a> Player<'a> {
             Move::Disputes(name) => self.resume(Some(Answer::Dispute(name.clone())))?,
             Move::Requires(text) => self.resume(Some(Answer::Constrain(text.clone())))?,
             Move::Approves(granted) => {
-                self.reply_to(WaitKind::Approval, if *granted { Answer::Approve } else { Answer::Reject })?
+                // Each line is another person, for a rule that asks for two.
+                let by = Some(format!("approver {}", self.records.len()));
+                self.reply_to(
+                    WaitKind::Approval,
+                    Answer::Decide(Decision { approve: *granted, by, ..Decision::default() }),
+                )?
             }
             Move::Outcome { happened: false, .. } => self.reply_to(WaitKind::Outcome, Answer::NotDone)?,
             Move::Outcome { result, .. } => self.resume(Some(Answer::Done(result.as_ref().map(json))))?,

@@ -11,3 +11,4 @@ pub(crate) mod services;
 mod stores;
 mod takeovers;
 mod tls;
+mod totals;

@@ -37,7 +37,8 @@ fn every_route_refuses_no_credential_and_shows_another_user_nothing() {
         let body = match route.rsplit('/').next().unwrap() {
             "messages" => json!({ "message": "hi" }),
             "runs" => paying(60),
-            "decide" => json!({ "action": "send" }),
+            "decide" | "calls" => json!({ "action": "send" }),
+            "result" => json!({ "result": 1 }),
             _ if route.contains("approvals") => json!({ "approve": true }),
             _ => json!({}),
         };
@@ -53,7 +54,7 @@ fn every_route_refuses_no_credential_and_shows_another_user_nothing() {
                 send(&stranger).is(401);
             }
             let other = send(&served.by("bo").with("Idempotency-Key: k"));
-            if route.contains("{id}") {
+            if route.contains("{id}") || route.contains("{call}") {
                 other.is(404);
             } else if route.starts_with("/v1/policy/") {
                 other.is(403);

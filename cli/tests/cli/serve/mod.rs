@@ -1,6 +1,7 @@
 //! `belay serve` and `belay mcp`, as processes on loopback.
 
 mod api;
+mod approvals;
 mod attachments;
 mod auth;
 mod bundles;
@@ -12,8 +13,10 @@ mod reload;
 mod revisions;
 mod rollout;
 pub(crate) mod served;
+mod sessions;
 mod settings;
 mod telemetry;
+mod webhooks;
 
 use serde_json::{Value as Json, json};
 

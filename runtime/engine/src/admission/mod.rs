@@ -5,8 +5,11 @@
 
 pub(crate) mod filters;
 pub(crate) mod offer;
+pub(crate) mod origins;
+mod pace;
 pub(crate) mod permit;
 pub(crate) mod repeats;
+mod search;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -14,15 +17,18 @@ use std::collections::BTreeSet;
 use belay_ir::{Action, FactRef, Judgement, Map, Name, Unknown, Value, text};
 use belay_policy::{Doc, Finding, Stage, Verdict};
 
+use crate::admission::origins::Origins;
+use crate::books::Fence;
 use crate::journal::rulebook::action_doc;
-use crate::journal::{Journal, gate, policy_input};
-use crate::log::{CallId, Grounds, Refusal};
+use crate::journal::{Journal, gate, policy_input, totals};
+use crate::log::{CallId, Chooser, Grounds, Refusal};
 use crate::query::checkpoints::{Checked, checks_before};
 use crate::query::examine::{BAD_ARGUMENTS, Examined, Foreseen, Mode, chosen};
 use crate::query::needs::{Needs, why_unknown};
 use crate::query::target::{Target, encode};
 use crate::secrets::BLANK;
 use crate::state::State;
+use crate::state::totals::{AsOf, Totals};
 use crate::state::view::{Counting, Supposed, View};
 
 /// The call that admission is asked about.
@@ -54,6 +60,10 @@ pub(crate) struct Admission {
     /// Nothing else is against the call, and a checkpoint waits for this score.
     pub(crate) unjudged: Option<Judgement>,
     target: Option<Target>,
+    /// The shared books that it read.
+    fences: Vec<Fence>,
+    /// One could not be read, so the refusal says nothing of the call.
+    lacks_a_total: bool,
 }
 
 pub(crate) struct CheckpointResult {
@@ -64,13 +74,17 @@ pub(crate) struct CheckpointResult {
 
 impl Admission {
     pub(crate) fn decide(journal: &mut Journal, action: &Action, case: Case) -> Self {
+        Self::on_totals(journal, action, case, case.totals(journal))
+    }
+
+    fn on_totals(journal: &mut Journal, action: &Action, case: Case, totals: Totals) -> Self {
         let consulted = RefCell::new(BTreeSet::new());
-        let view = case.view(journal.state());
+        let view = case.view(journal.state()).with_totals(&totals);
         let (mut admission, is_stopped) = Self::by_the_agent(view.recorded_in(&consulted), action, case);
         let mut guards = consulted.into_inner();
 
         if !is_stopped && admission.unjudged.is_none() {
-            let verdict = ask_policies(journal, action, &admission.args, case);
+            let verdict = ask_policies(journal, action, (&admission.args, &admission.grounds), case, &totals);
             admission.needs.facts.extend(gate::lacked(&verdict.deny));
             admission.verdict.merge(verdict);
         } else if matches!(case, Case::Recorded { .. }) && admission.refusal == Some(Refusal::Malformed) {
@@ -88,6 +102,11 @@ impl Admission {
         }
         guards.retain(|fact| admission.grounds.values.binary_search(fact).is_err());
         admission.grounds.guards = guards.into_iter().collect();
+        (admission.fences, admission.lacks_a_total) = (totals.fences.take(), totals.has_failed.get());
+        admission.grounds.totals = totals.read.take();
+        if admission.lacks_a_total {
+            admission.object(Refusal::Condition, [Finding::new("totals", "a total cannot be read from the store")]);
+        }
         admission
     }
 
@@ -105,6 +124,8 @@ impl Admission {
             checkpoints: Vec::new(),
             unjudged: None,
             target: None,
+            fences: Vec::new(),
+            lacks_a_total: false,
         };
         let misfit = if let Case::Recorded { misfit, .. } = case { misfit } else { None };
         if let Some(finding) = misfit.map(|problem| Finding::new(BAD_ARGUMENTS, problem)).or(stopped) {
@@ -132,8 +153,14 @@ impl Admission {
             admission.object(Refusal::Unoffered, repeats::failed_before(state, id, &admission.args));
         }
         admission.object(Refusal::Unoffered, filters::objection(view, action, case.is_undo(state)));
-        if let Case::Proposed(id) = case {
+        if let Case::Proposed(id) = case
+            && state.calls[id].proposal.by != Chooser::Recorded
+        {
             admission.find_target(view, action, &args, state.calls[id].linked_query(action));
+        }
+        if admission.refusal.is_none() && case.could_repeat(state) && origins::is_watched(state, action) {
+            let origins = Origins::of(state, action, &admission.args, &admission.grounds);
+            admission.verdict.ask.extend(origins.questions(state));
         }
         admission.check_checkpoints(view, action);
         (admission, false)
@@ -203,12 +230,21 @@ impl<'a> Case<'a> {
         }
     }
 
+    pub(crate) fn totals<'j>(self, journal: &Journal<'j>) -> Totals<'j> {
+        match self {
+            Self::Proposed(id) => journal.totals(Some(id), AsOf::Now),
+            Self::Made(id, _) => journal.totals(None, AsOf::Then(journal.state().calls[id].grounds.totals.clone())),
+            Self::Recorded { .. } | Self::Refused(_) => journal.totals(None, AsOf::Now),
+        }
+    }
+
     fn arguments(self, state: &State, action: &Action) -> (Map, Mode) {
         match self {
             Self::Recorded { args, .. } => (args.clone(), Mode::Recorded),
             Self::Proposed(id) if has_fixed_arguments(state, id, action) => {
                 (state.calls[id].request_args(action), Mode::Fixed)
             }
+            Self::Proposed(id) if state.is_session => (state.calls[id].arg_map().clone(), Mode::Recorded),
             Self::Proposed(id) | Self::Made(id, _) | Self::Refused(id) => {
                 (chosen(action, &state.calls[id].args), Mode::Call)
             }
@@ -245,16 +281,41 @@ fn holds_blank(value: &Value) -> bool {
 }
 
 /// `offer`, then `call`.
-pub(crate) fn ask_policies(journal: &mut Journal, action: &Action, args: &Value, case: Case) -> Verdict {
-    let parts = [("action", action_doc(action)), ("args", Doc::from(args))];
+pub(crate) fn ask_policies(
+    journal: &mut Journal,
+    action: &Action,
+    (args, grounds): (&Value, &Grounds),
+    case: Case,
+    totals: &Totals,
+) -> Verdict {
+    let mut parts = vec![("action", action_doc(action)), ("args", Doc::from(args))];
     let mut rules = journal.rules.clone();
     let action_alone = Doc::object([parts[0].clone()]);
-    let input = match case {
-        _ if rules.ignores_calls(&action_alone) => action_alone,
+    let is_ignored = rules.ignores_calls(&action_alone);
+    let mut input = match case {
+        _ if is_ignored => action_alone,
         Case::Made(id, _) => policy_input::as_of(case.view(journal.state()), &rules, id),
         Case::Proposed(id) => journal.policy_input(Stage::Call, Some(id)),
         Case::Recorded { .. } | Case::Refused(_) => journal.policy_input(Stage::Call, None),
     };
+    let state = journal.state();
+    if !is_ignored && rules.totals().next().is_some() {
+        let all = totals::for_policies((state, &rules), totals, Stage::Call, Some((action, args)));
+        input.set(None, "totals", Some(all));
+    }
+    let is_read = |part| !is_ignored && rules.is_read_by_any(part);
+    if let Some(fields) = args.as_map().filter(|_| is_read("ledgers")) {
+        parts.push(("ledgers", totals::ledgers(case.view(state), totals, fields)));
+    }
+    if is_read("origins") {
+        let origins = match case {
+            Case::Proposed(id) | Case::Made(id, _) if state.calls[id].attempts > 0 => {
+                Origins::as_sent(state, action, id)
+            }
+            _ => Origins::of(state, action, args, grounds),
+        };
+        parts.push(("origins", origins.doc()));
+    }
     // A review lets nothing out, so it is no decision for the log.
     if matches!(case, Case::Made(..) | Case::Refused(_)) {
         rules.observer = None;

@@ -1,9 +1,9 @@
 //! From a proposed call to its recorded intent. A command can be made only from a [`Permit`].
 
 use belay_ir::{Action, Value};
-use belay_policy::Stage;
+use belay_policy::{Ruling, Stage};
 
-use crate::admission::{Admission, Case, CheckpointResult, has_fixed_arguments};
+use crate::admission::{Admission, Case, CheckpointResult, has_fixed_arguments, pace};
 use crate::effects;
 use crate::journal::Journal;
 use crate::journal::gate::{self, Matter, Pass};
@@ -13,6 +13,7 @@ use crate::query::target::Target;
 use crate::state::State;
 use crate::state::calls::Phase;
 use crate::state::paths::key_text;
+use crate::state::totals::AsOf;
 use crate::state::view::View;
 
 /// Proof that a call was admitted and its intent recorded.
@@ -24,7 +25,13 @@ pub(crate) struct Permit {
 impl Permit {
     /// Asks admission, and records what it says. Without a permit the call was refused, or waits.
     pub(crate) fn request(journal: &mut Journal, id: CallId, action: &Action) -> Option<Self> {
-        let admission = Admission::decide(journal, action, Case::Proposed(id));
+        let mut fences = pace::clear(journal, id, action)?;
+        let mut admission = Admission::decide(journal, action, Case::Proposed(id));
+        if admission.lacks_a_total || may_fit_soon(journal, id, action, &admission) {
+            journal.wake_soon(id);
+            return None;
+        }
+        fences.append(&mut admission.fences);
         let behind = admission.behind();
         let Admission { args, verdict, refusal, mut grounds, checkpoints, unjudged, target, .. } = admission;
         for checkpoint in checkpoints.into_iter().filter(|checkpoint| checkpoint.passes || unjudged.is_none()) {
@@ -57,6 +64,7 @@ impl Permit {
                 }
                 grounds.values.sort();
                 grounds.values.dedup();
+                journal.fences.append(&mut fences);
                 journal.emit(Event::Sent { call: id, args, grounds });
                 Some(Self { id, target })
             }
@@ -75,6 +83,35 @@ impl Permit {
     pub(crate) fn into_parts(self) -> (CallId, Option<Target>) {
         (self.id, self.target)
     }
+}
+
+/// Whether a call is refused only for writes that other runs have in flight, any of which may yet be released.
+fn may_fit_soon(journal: &mut Journal, id: CallId, action: &Action, admission: &Admission) -> bool {
+    let state = journal.state();
+    if admission.verdict.deny.is_empty()
+        || admission.fences.is_empty()
+        || state.calls[id].attempts > 0
+        || state.is_session
+    {
+        return false;
+    }
+    let hoped = unobserved(journal, id, action, AsOf::Hoped);
+    hoped.lacks_a_total || hoped.verdict.deny.is_empty()
+}
+
+/// Asks for the approvals that a call would need now, ahead of its turn. It lets nothing out.
+pub(crate) fn ask_ahead(journal: &mut Journal, id: CallId, action: &Action) -> Option<Pass> {
+    let Admission { args, verdict, .. } = unobserved(journal, id, action, AsOf::Now);
+    let (subject, call) = (subject(id, action, &args), (action.name.clone(), args));
+    (verdict.ruling() == Ruling::Ask).then(|| gate::seek_approval(journal, &subject, &verdict.ask, Some(&call)))
+}
+
+/// It is no decision for the log.
+fn unobserved(journal: &mut Journal, id: CallId, action: &Action, as_of: AsOf) -> Admission {
+    let (observer, totals) = (journal.rules.observer.take(), journal.totals(Some(id), as_of));
+    let admission = Admission::on_totals(journal, action, Case::Proposed(id), totals);
+    journal.rules.observer = observer;
+    admission
 }
 
 fn record_checkpoint(journal: &mut Journal, CheckpointResult { name, passes, read }: CheckpointResult) {

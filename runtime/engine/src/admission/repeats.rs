@@ -93,6 +93,11 @@ pub(super) fn failed_before(state: &State, id: CallId, args: &Value) -> Option<F
     }
     let attempts = Attempts::of(state, &call.proposal.action);
     let is_deliberate = matches!(by, Chooser::Retry(_) | Chooser::Reread(_));
+    // A session's client knows best whether to try again, unless a person has said no.
+    if state.is_session {
+        let rejection = attempts.failed(args).filter(|failure| failure.lasts == Lasts::UntilPerson)?;
+        return Some(Finding::new("rejected", &rejection.reason));
+    }
     // A denial is simply decided again, so that the model hears the rule's own words.
     let failed =
         attempts.failed(args).filter(|failure| !is_deliberate && !matches!(failure.lasts, Lasts::Denial { .. }));

@@ -49,6 +49,13 @@ impl EventFeed {
             items.clear();
             digest.clear();
         }
+        // A total may be of other people's calls.
+        if let Event::Sent { grounds, .. } = &mut event
+            && self.audience != Audience::Admin
+        {
+            grounds.totals.clear();
+            grounds.postings.clear();
+        }
         if let Some(state) = &mut self.state {
             let is_judging = state
                 .descend(&path)
@@ -94,7 +101,9 @@ impl Redactor<'_> {
                 *experience = Default::default();
             }
             E::Learned { experience } => *experience = Default::default(),
-            E::Waiting { wait } => *wait = self.shown.wait(wait),
+            E::Waiting { wait, others } => {
+                others.iter_mut().chain([wait]).for_each(|wait| *wait = self.shown.wait(wait));
+            }
             E::Achieved { output } => *output = self.shown.output(output),
             E::Ended { reason, .. } => self.texts(reason),
             E::Verdict { verdict, about, .. } => {
@@ -106,7 +115,11 @@ impl Redactor<'_> {
                 *subject = without_digest(subject);
                 self.texts(rules);
             }
-            E::ApprovalAnswered { subject, .. } => *subject = without_digest(subject),
+            E::ApprovalAnswered { subject, reason, .. } => {
+                *subject = without_digest(subject);
+                self.texts([reason]);
+            }
+            E::Amended { call, changed } => *changed = self.args(*call, changed),
             E::MessageSorted { refused: texts } | E::PlanRejected { issues: texts } => self.texts(texts),
             E::Claimed { claim: Claim::Answer { question, .. } } => **question = self.shown.wait(question),
             E::UserSet { fact, value, .. } => self.fact(fact, value),
@@ -187,7 +200,8 @@ impl Redactor<'_> {
             | E::Resumed
             | E::Signed { .. }
             | E::PrincipalChanged { .. }
-            | E::Requested
+            | E::Requested { .. }
+            | E::SaidAside { .. }
             | E::Message { .. }
             | E::Attached { .. }
             | E::Claimed { claim: Claim::Set { .. } | Claim::Lift { .. } }

@@ -133,12 +133,12 @@ impl<'a> Disclosure<'a> {
         // The agent that is asking knows what is hidden in its own call.
         if let WaitsOn::Sub(call) = wait.on
             && let Some(sub) = self.state.subs.get(&call)
-            && let Some(inner) = &sub.wait
+            && let Some(inner) = sub.wait.iter().chain(&sub.other_waits).find(|inner| inner.id == wait.id)
         {
             return Wait { on: wait.on.clone(), ..Self { state: sub, ..self }.wait(inner) };
         }
         let mut shown = wait.clone();
-        shown.prompt = self.text_about(call_of(wait), &wait.prompt);
+        shown.prompt = self.text_about(wait.call_id(), &wait.prompt);
         shown.expects = wait.expects.as_deref().map(|ty| self.text(ty));
         shown.rules = wait.rules.iter().map(|rule| self.text(rule)).collect();
         shown.call = wait.call.as_ref().map(|(action, args)| match self.state.catalog.action(action) {
@@ -250,16 +250,6 @@ fn scrub(value: &Value, values: &[&HiddenValues], numbers: Numbers) -> Value {
             Cow::Owned(scrubbed) => scrubbed.as_str().into(),
             Cow::Borrowed(_) => leaf.clone(),
         },
-    }
-}
-
-fn call_of(wait: &Wait) -> Option<CallId> {
-    match &wait.on {
-        WaitsOn::Result(call) | WaitsOn::Argument(call, _) | WaitsOn::Outcome(call) | WaitsOn::Sub(call) => Some(*call),
-        WaitsOn::Approval(subject) => {
-            subject.strip_prefix("call ").or(subject.strip_prefix("result "))?.split(' ').next()?.parse().ok()
-        }
-        WaitsOn::Input(_) | WaitsOn::Message => None,
     }
 }
 

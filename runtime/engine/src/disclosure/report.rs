@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 use crate::disclosure::{Disclosure, question};
 use crate::log::{CallId, Change, Remedy, Rollback, Status, Wait};
 use crate::query::standing::Standing;
-use crate::report::{Correction, FactReport, Point, Report, Waiting};
+use crate::query::waits::Waits;
+use crate::report::{Correction, FactReport, Needed, Point, Report, Waiting};
 use crate::state::State;
 use crate::state::calls::Phase;
 use crate::state::plan::Made;
@@ -22,6 +23,9 @@ pub(crate) fn report(shown: Disclosure) -> Report {
     let soft_misses = agent.soft.iter().filter(|soft| View::of(state).truth(&soft.expr) != Ok(true));
     let constraints =
         state.person.constraints.iter().map(|each| (each.name.to_string(), shown.text(&each.requirement.to_string())));
+    let (wait, approvals) =
+        (state.wait.as_ref().filter(|_| state.status == Status::Waiting), Waits { state, path: &[] }.approvals());
+    let is_only_one = approvals.iter().eq(wait);
     Report {
         run: state.run.to_string(),
         agent: agent.name.to_string(),
@@ -38,7 +42,8 @@ pub(crate) fn report(shown: Disclosure) -> Report {
         inputs: inputs(shown),
         facts: agent.facts.keys().filter_map(|name| Some((name.to_string(), fact(shown, name)?))).collect(),
         missing: standing.needs.names().map(|name| shown.text(&name)).collect(),
-        waiting: state.wait.as_ref().filter(|_| state.status == Status::Waiting).map(|wait| waiting(shown.wait(wait))),
+        waiting: wait.map(|wait| waiting(shown.wait(wait))),
+        approvals: approvals.iter().filter(|_| !is_only_one).map(|wait| waiting(shown.wait(wait))).collect(),
         usage: state.spent().usage(),
         constraints: constraints.collect(),
         corrections: state.recovery.corrections.iter().map(|made| correction(shown, made)).collect(),
@@ -138,5 +143,11 @@ fn waiting(wait: Wait) -> Waiting {
         rules: wait.rules,
         of: wait.of.map(party),
         expires: wait.expires.map(|time| time.to_string()),
+        needs: wait
+            .quorums
+            .iter()
+            .map(|quorum| Needed { role: quorum.role.to_string(), people: quorum.people })
+            .collect(),
+        approved_by: wait.agreed,
     }
 }

@@ -2,10 +2,10 @@
 
 use belay_ir::time::Time;
 use belay_ir::{Action, Due, FactRef, Signal, Value, Via, text};
-use belay_policy::Finding;
+use belay_policy::{Finding, Verdict};
 
 use crate::error::Inconsistency;
-use crate::fold::{evidence, recovery};
+use crate::fold::{books, evidence, lineage, recovery};
 use crate::log::{Alarm, CallError, CallId, Chooser, ErrorKind, Event, Grounds, Observed, Proposal, Refusal, WaitsOn};
 use crate::state::State;
 use crate::state::calls::{Call, Page, Phase};
@@ -45,6 +45,7 @@ pub(super) fn apply(state: &mut State, id: CallId, event: &Event) -> Result<(), 
         Event::ArgumentGiven { name, value, .. } => {
             let mut args = state.calls[id].arg_map().clone();
             args.insert(name.clone(), value.clone());
+            state.passages.add_users(value);
             state.calls[id].args = args.into();
             state.round.note_progress();
         }
@@ -69,7 +70,12 @@ pub(super) fn apply(state: &mut State, id: CallId, event: &Event) -> Result<(), 
         Event::Paged { items, digest, next, .. } => {
             answered(state, id, action?, state.now);
             let bytes = items.iter().map(|item| item.to_string().len()).sum();
-            state.calls[id].pages.push(Page { items: items.clone(), digest: digest.clone(), next: next.clone(), bytes });
+            state.calls[id].pages.push(Page {
+                items: items.clone(),
+                digest: digest.clone(),
+                next: next.clone(),
+                bytes,
+            });
         }
         Event::Held { observed, .. } => {
             state.calls[id].phase = Phase::Held(observed.clone().into());
@@ -83,12 +89,13 @@ pub(super) fn apply(state: &mut State, id: CallId, event: &Event) -> Result<(), 
         Event::Failed { error, took_effect, .. } => failed(state, id, action?, error, *took_effect),
         _ => {}
     }
+    books::rebook(state, id);
     Ok(())
 }
 
 /// A request has worked, and the call needs another.
 fn answered(state: &mut State, id: CallId, action: &Action, again: Time) {
-    state.calls.tried_mut(&action.name).close_breaker();
+    state.calls.tried_mut(&action.name).breaker.close();
     let call = &mut state.calls[id];
     (call.phase, call.attempts_answered) = (Phase::Due(again), call.attempts);
 }
@@ -134,6 +141,7 @@ fn sent(state: &mut State, id: CallId, action: &Action, args: &Value, grounds: &
     call.sent_at = state.now;
     call.attempts += 1;
     call.phase = match action.via {
+        _ if state.is_session => Phase::Elsewhere,
         Via::User(_) => Phase::Asking,
         Via::Agent(_) => Phase::Delegated,
         _ => Phase::InFlight,
@@ -142,7 +150,13 @@ fn sent(state: &mut State, id: CallId, action: &Action, args: &Value, grounds: &
         call.effect = call.effect.sent();
     }
     state.own_spending.action_calls += u64::from(call.attempts == 1);
-    state.calls.tried_mut(&action.name).note_sent(action, state.now);
+    if call.attempts == 1 || (action.is_read() && call.attempts_answered == 0) {
+        lineage::note_sent(state, id, action);
+    }
+    if state.is_session {
+        note_if_unknown(state, id);
+    }
+    books::note_request(state, action);
     evidence::note_hidden_of_call(state, id, None);
 }
 
@@ -173,6 +187,9 @@ fn passed_over(state: &State, action: &Action, args: &Value) -> Vec<CallId> {
 fn refused(state: &mut State, id: CallId, args: &Value, refusal: Refusal, findings: &[Finding], behind: &[FactRef]) {
     let reason = text::list(findings, 8);
     set_args(&mut state.calls[id], args);
+    if state.is_session {
+        state.calls[id].verdict = Some(Verdict { deny: findings.to_vec(), ..Verdict::default() }.into());
+    }
     evidence::note_hidden_of_call(state, id, None);
     let denied = (Signal::Denied, ErrorKind::Denied);
     let failure = match refusal {
@@ -206,6 +223,8 @@ fn succeeded(state: &mut State, id: CallId, action: &Action, observed: &Observed
     if matches!(state.calls[id].proposal.by, Chooser::Reread(_)) {
         recovery::compare_readings(state, observed);
     }
+    lineage::note_result(state, id, action, &observed.result);
+    state.books.open().successes.push((action.name.clone(), state.calls[id].args.clone()));
     let arrivals = evidence::provide(state, id, action, observed);
     let those = |wanted: Arrival| -> Vec<FactRef> {
         arrivals.iter().filter(|(_, arrival)| *arrival == wanted).map(|(fact, _)| fact.clone()).collect()
@@ -239,7 +258,7 @@ fn took_effect(state: &mut State, id: CallId, action: &Action) {
         evidence::mark(state, &all_evidence(), &Flaw::Stale);
     }
     let tried = state.calls.tried_mut(&action.name);
-    tried.close_breaker();
+    tried.breaker.close();
     tried.successes += 1;
     tried.note_settled(&args);
     tried.path(&args).done = (!by.is_undo()).then_some(id);
@@ -252,13 +271,20 @@ fn took_effect(state: &mut State, id: CallId, action: &Action) {
 
 fn failed(state: &mut State, id: CallId, action: &Action, error: &CallError, has_taken_effect: bool) {
     let call = &state.calls[id];
-    let behind = state.facts.see(call.grounds.read().chain(&call.grounds.lacked));
+    let mut behind = state.facts.see(call.grounds.read().chain(&call.grounds.lacked));
+    // A fact that has expired meanwhile opens no new way by being read again with the same value.
+    for (fact, value) in behind.iter_mut().filter(|(_, value)| value.is_none()) {
+        *value = call.basis.values.iter().find(|(seen, _)| seen == fact).and_then(|(_, then)| then.clone());
+    }
     let args = call.args.clone();
     // Code does not send a write again that the server saw. A model may, if it was only turned away for now.
     let is_put_off = error.kind == ErrorKind::RateLimited && call.proposal.by.is_told();
     let may_try_again = error.kind.is_transient() && (action.is_repeatable() || is_put_off);
     note_error(state, action, error, true);
+    lineage::note_failure(state, action, &error.message);
+    state.calls[id].error = Some(error.clone());
     if has_taken_effect {
+        state.books.open().successes.push((action.name.clone(), args.clone()));
         took_effect(state, id, action);
         // Its facts are missing, so a second call with other arguments would look like progress.
         let lasts = if state.is_conversation() { Lasts::UntilPerson } else { Lasts::Retracted };
@@ -276,7 +302,7 @@ fn failed(state: &mut State, id: CallId, action: &Action, error: &CallError, has
 
 fn note_error(state: &mut State, action: &Action, error: &CallError, is_last: bool) {
     if error.kind.is_transient() {
-        state.calls.tried_mut(&action.name).note_transient(is_last, state.now, error.not_before);
+        state.calls.tried_mut(&action.name).breaker.note_failure(is_last, state.now, error.not_before);
     }
 }
 

@@ -8,27 +8,45 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 use belay_ir::time::{Duration, Time};
 use belay_ir::{Action, FactRef, Name, Type, Value, Via};
 
-use crate::log::{CallId, Memory, Observed};
+use crate::fold::lineage;
+use crate::log::{CallId, Memory, Observed, Origin, Provided};
 use crate::state::State;
 use crate::state::facts::{Arrival, Basis, Entry, Flaw, Seen, Source};
 use crate::state::hidden::{each_leaf, is_distinctive};
+use crate::state::lineage::Lineage;
 use crate::state::lists::has_left_list;
 
+/// What a run starts with is its user's. What a sub-agent starts with is only what its caller made of it.
+pub(super) fn set_given(state: &mut State, fact: &FactRef, value: &Value) {
+    match state.inherited.as_ref().map(|all| all.get(&fact.name).cloned().unwrap_or_default()) {
+        Some(lineage) => set(state, fact, value, true, lineage),
+        None => set_by_user(state, fact, value, true),
+    }
+}
+
 pub(super) fn set_by_user(state: &mut State, fact: &FactRef, value: &Value, verified: bool) {
-    let entry = Entry { verified, ..new_entry(state, fact, value, Source::User, state.now) };
+    state.passages.add_users(value);
+    set(state, fact, value, verified, Lineage::default());
+}
+
+fn set(state: &mut State, fact: &FactRef, value: &Value, verified: bool, lineage: Lineage) {
+    let entry = Entry { verified, lineage, ..new_entry(state, fact, value, Source::User, state.now) };
     note_if_hidden(state, fact, value, None);
     receive(state, fact, entry);
     settle(state, [fact.clone()]);
 }
 
-pub(super) fn set_from_memory(state: &mut State, Memory { fact, value, at, .. }: &Memory) {
-    let entry = new_entry(state, fact, value, Source::Memory, *at);
+pub(super) fn set_from_memory(state: &mut State, Memory { fact, value, at, origin, .. }: &Memory) {
+    let entry = Entry { lineage: Lineage::tainted(*origin), ..new_entry(state, fact, value, Source::Memory, *at) };
+    if *origin != Some(Origin::Model) {
+        state.passages.add(origin.unwrap_or(Origin::Trusted), value, &fact.name, Lineage::default());
+    }
     note_if_hidden(state, fact, value, None);
     receive(state, fact, entry);
 }
 
 pub(super) fn set_defaults(state: &mut State) {
-        for name in state.catalog.clone().agent().facts.keys() {
+    for name in state.catalog.clone().agent().facts.keys() {
         set_default(state, &FactRef::whole(name));
     }
 }
@@ -45,6 +63,10 @@ pub(super) fn set_found(state: &mut State, fact: &FactRef, value: &Value, id: Ca
     let call = &state.calls[id];
     let source = Source::Call { call: id, action: call.proposal.action.clone(), concluded: false };
     let mut entry = new_entry(state, fact, value, source, call.sent_at);
+    if let Some(action) = state.action_of(id) {
+        let found = Provided { fact: fact.clone(), value: value.clone(), verified: false, read: rests_on.to_vec() };
+        entry.lineage = lineage::of_provided(state, id, action, &found);
+    }
     // A model may cite any evidence for a call, but only the plan says what a hop depends on.
     let seen = call.basis.values.iter().filter(|(seen, _)| seen.name != fact.name).cloned();
     entry.basis.values = state.facts.see(rests_on).into_iter().chain(seen).collect();
@@ -56,6 +78,8 @@ pub(super) fn set_found(state: &mut State, fact: &FactRef, value: &Value, id: Ca
 pub(super) fn set_derived(state: &mut State, fact: &FactRef, value: &Value, rests_on: &[FactRef]) {
     let mut entry = new_entry(state, fact, value, Source::Derived, state.now);
     entry.basis.values = state.facts.see(rests_on);
+    // A model words the answer, and the plan that leads to it.
+    entry.lineage = Lineage::tainted(state.facts.lineage(rests_on).taint.or(Some(Origin::Model)));
     state.facts.store(fact, entry);
     settle(state, [fact.clone()]);
 }
@@ -76,6 +100,7 @@ pub(super) fn provide(state: &mut State, id: CallId, action: &Action, observed: 
         let mut entry = new_entry(state, &each.fact, &each.value, source.clone(), read_at);
         entry.verified = (each.verified || matches!(action.via, Via::User(_))) && action.via != Via::Model;
         entry.written = !action.is_read();
+        entry.lineage = lineage::of_provided(state, id, action, each);
         entry.basis.values = [others(&saw.values), others(&state.facts.see(&each.read))].concat();
         entry.basis.lists = saw.lists.iter().map(|(param, seen)| (param.clone(), others(seen))).collect();
         // What it saw may have changed while the call was in flight.
@@ -189,6 +214,7 @@ fn new_entry(state: &State, fact: &FactRef, value: &Value, source: Source, read_
         flaw: None,
         dirty: false,
         basis: Basis::default(),
+        lineage: Lineage::default(),
         expires: lifetime.map(|lifetime| read_at.after(lifetime)),
     }
 }

@@ -1,7 +1,10 @@
 //! The fold: how each event changes the state. It is the same for a live run, a resumed one and a replay.
 
+mod approvals;
+mod books;
 mod calls;
 mod evidence;
+mod lineage;
 mod models;
 mod person;
 mod plans;
@@ -10,13 +13,13 @@ mod research;
 
 use belay_ir::time::{Duration, Time};
 use belay_ir::{FactRef, Value};
-use belay_policy::Finding;
+use belay_policy::{Finding, Stage};
 
 use crate::error::Inconsistency;
 use crate::log::{CallId, Event, Status, Withheld};
 use crate::state::State;
 use crate::state::facts::Flaw;
-use crate::state::person::Approval;
+use crate::state::lineage::Lineage;
 use crate::state::round::Round;
 use crate::state::transcript::{Transcript, Turn};
 
@@ -24,19 +27,20 @@ pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), In
     use Event as E;
     tick(state, at, event);
     match event {
-        E::Started { run, principal, given, experience, has_client, .. } => {
+        E::Started { run, principal, given, experience, has_client, is_session, .. } => {
             state.run = run.clone();
             state.principal = principal.clone();
-            state.has_client = *has_client;
+            (state.has_client, state.is_session) = (*has_client, *is_session);
             state.plan.experience = experience.clone();
             evidence::set_defaults(state);
             for (fact, value) in given {
-                evidence::set_by_user(state, fact, value, true);
+                evidence::set_given(state, fact, value);
             }
         }
         E::Admitted => state.admitted = true,
         E::Resumed => resume(state),
-        E::Waiting { wait } => {
+        E::Waiting { wait, others } => {
+            (state.other_waits, state.requested) = (others.clone(), None);
             state.status = Status::Waiting;
             state.wait = Some(wait.clone());
         }
@@ -50,21 +54,19 @@ pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), In
             state.ending.reason = reason.clone();
             state.ending.reply = reply.clone();
             state.wait = None;
+            (state.other_waits, state.requested) = (Vec::new(), None);
             state.consult = None;
         }
-        E::Verdict { revision, verdict, .. } => {
+        E::Verdict { revision, verdict, stage, .. } => {
+            if let Some(id) = state.requested.filter(|id| *id < state.calls.next_id() && *stage != Stage::Model) {
+                state.calls[id].verdict = Some(verdict.clone().into());
+            }
             state.caches.revision = revision.clone();
             note_lacks(state, &verdict.deny);
         }
-        E::ApprovalAsked { subject, party, rules, expires } => {
-            let approval = Approval { id: state.events, rules: rules.clone(), expires: *expires, granted: None };
-            state.person.approvals.insert((subject.clone(), *party), approval);
-        }
-        E::ApprovalAnswered { subject, party, granted } => {
-            let approval = state.person.approvals.get_mut(&(subject.clone(), *party));
-            approval.ok_or(Inconsistency::Missing("such request for approval"))?.granted = Some(*granted);
-        }
-        E::Requested => {
+        E::ApprovalAsked { .. } | E::ApprovalAnswered { .. } | E::Amended { .. } => approvals::apply(state, event)?,
+        E::Requested { call } => {
+            (state.requested, state.last_requested) = (*call, *call);
             state.baseline = state.spent();
             state.transcript = Transcript::for_client();
         }
@@ -101,6 +103,7 @@ pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), In
         | E::ClaimSettled { .. }
         | E::NewTask { .. }
         | E::Said { .. }
+        | E::SaidAside { .. }
         | E::UserSet { .. }
         | E::Disputed { .. }
         | E::ConstraintAdded { .. }
@@ -182,6 +185,13 @@ pub(crate) fn sub_agent(state: &mut State, call: CallId, at: Time) -> Result<&mu
         let catalog = state.action_of(call).and_then(|action| state.catalog.sub_agent(action));
         let mut sub = State::new(catalog.ok_or(Inconsistency::NoSubAgent(call))?, at);
         sub.hidden = state.hidden.clone();
+        (sub.books, sub.passages) = (state.books.clone(), state.passages.clone());
+        let given = state.calls[call].choices.iter().map(|(name, choice)| {
+            let mut lineage = Lineage::default();
+            lineage.add_choice(choice, None);
+            (name.clone(), lineage)
+        });
+        sub.inherited = Some(given.collect());
         state.subs.insert(call, sub);
     }
     state.subs.get_mut(&call).ok_or(Inconsistency::NoSubAgent(call))
@@ -195,7 +205,7 @@ fn resume(state: &mut State) {
             state.person.turn += 1;
             state.round.note_progress();
             for tried in state.calls.tried.values_mut() {
-                tried.close_breaker();
+                tried.breaker.close();
             }
             state.recovery.has_corrected = false;
             state.recovery.undo_failed = None;

@@ -4,6 +4,7 @@ use belay_ir::time::Duration;
 use belay_ir::{Name, Value};
 
 use crate::error::Inconsistency;
+use crate::fold::books;
 use crate::log::{Event, Task, Withheld};
 use crate::model::{ModelReply, Stop};
 use crate::state::State;
@@ -23,6 +24,7 @@ pub(super) fn apply(state: &mut State, event: &Event) -> Result<(), Inconsistenc
                 state.funnel.first_decision.get_or_insert(state.calls.next_id());
                 list_tools(state);
             }
+            state.person.spoke_meanwhile &= !matches!(task, Task::Decide | Task::Aside);
             state.round.by_model |= *task == Task::Decide;
             state.round.reasked |= *task == Task::Decide && complaint.is_some();
             state.consult = Some(Consult {
@@ -114,6 +116,7 @@ fn list_tools(state: &mut State) {
 
 fn replied(state: &mut State, reply: &ModelReply) -> Result<(), Inconsistency> {
     let consult = state.consult.take().ok_or(NOT_WANTED)?;
+    books::note_model(state, reply);
     let spent = &mut state.own_spending;
     spent.tokens = spent.tokens.saturating_add(reply.tokens);
     if let Value::Number(cost) = reply.cost {

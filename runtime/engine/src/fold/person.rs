@@ -29,6 +29,12 @@ pub(super) fn apply(state: &mut State, event: &Event) {
             state.ending.reply = Some(text.clone());
             state.person.owed_reply = false;
         }
+        Event::SaidAside { text } => {
+            state.ending.reply = Some(text.clone());
+            state
+                .transcript
+                .push(Turn::Note(format!("While the call waited, you told the user: {}", Value::from(&**text))));
+        }
         Event::UserSet { fact, value, quote } => set(state, fact, value, quote.as_deref()),
         Event::Disputed { fact, .. } => {
             let entries: Vec<FactRef> = state.facts.within(fact).map(|(fact, _)| fact.clone()).collect();
@@ -51,6 +57,8 @@ pub(super) fn apply(state: &mut State, event: &Event) {
 
 fn message(state: &mut State, text: &str, sort: bool) {
     state.transcript.push(Turn::User(text.into()));
+    state.passages.add_users(&text.into());
+    state.person.spoke_meanwhile = !state.calls.open.is_empty();
     if sort {
         state.person.inbox.push_back(text.into());
     }

@@ -190,6 +190,7 @@ pub(super) fn undone(state: &mut State, id: CallId) {
         recovery.to_restore.insert(id);
     }
     state.calls[id].phase = Phase::Undone;
+    super::books::rebook(state, id);
     let (name, args) = (state.calls[id].proposal.action.clone(), state.calls[id].args.clone());
     let tried = state.calls.tried_mut(&name);
     tried.successes = tried.successes.saturating_sub(1);

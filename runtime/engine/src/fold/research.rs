@@ -77,8 +77,8 @@ pub(super) fn ask(state: &mut State, question: &str) {
         wants_plan: true,
         begun,
         read: begun,
-                first_source: if is_corrected { state.calls.next_id() } else { 0 },
-refuted,
+        first_source: if is_corrected { state.calls.next_id() } else { 0 },
+        refuted,
         ..Inquiry::default()
     });
     evidence::mark(state, &answer(), &Flaw::Stale);

@@ -65,10 +65,10 @@ impl Changes<'_> {
             true => catalog.can_read_again(&fact.name),
             false => state.agent().input(&fact.name).is_some() || catalog.providers(&fact.name).any(Action::is_read),
         };
-                if state.agent().is_researched(&fact.name) && !is_evidence {
+        if state.agent().is_researched(&fact.name) && !is_evidence {
             return Err(BadInput::AnswerIsDerived);
         }
-if !can_be_had_again && !is_evidence {
+        if !can_be_had_again && !is_evidence {
             return Err(BadInput::NotReadable(fact));
         }
         Ok(Event::Disputed { fact, quote: self.quote.map(Into::into) })

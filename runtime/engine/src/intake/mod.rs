@@ -7,6 +7,7 @@ pub(crate) mod arguments;
 pub(crate) mod changes;
 pub(crate) mod evidence;
 pub(crate) mod given;
+pub(crate) mod recorded;
 pub(crate) mod results;
 pub(crate) mod unfinished;
 pub(crate) mod words;

@@ -236,29 +236,27 @@ fn interpret(state: &State, id: CallId, action: &Action, reply: &Reply, result: 
             format!("`fails when` of `{}` is unknown", action.name),
             why_unknown(&unknown, &Default::default()),
         ),
-        (Ok(false), Ok(result)) => {
-            match reached(view, id, action, result, reply) {
-                Ok(Reached::Unfinished(event)) => Reading::Unfinished(event),
-                Ok(Reached::Whole(result)) => {
-                    let vars: Vec<_> = [(Var::Result, result)].into_iter().chain(vars.iter().cloned()).collect();
-                    match observe(view.with_vars(&vars), action) {
-                        Ok(observed) => Reading::Result(observed),
-                        Err(CannotProvide { fact, why }) => {
-                            unreadable(format!("`{}` cannot provide `{fact}`", action.name), why)
-                        }
-                    }
-                }
-                Err(why) => {
-                    let is_poll = matches!(why, Abandoned::NeverTrue(..));
-                    let words = if is_poll { without_hidden_parts(state, action, reply) } else { String::new() };
-                    Reading::Failure {
-                        error: CallError::new(ErrorKind::Failed, why.to_string()),
-                        words,
-                        proof: Proof::Nothing,
+        (Ok(false), Ok(result)) => match reached(view, id, action, result, reply) {
+            Ok(Reached::Unfinished(event)) => Reading::Unfinished(event),
+            Ok(Reached::Whole(result)) => {
+                let vars: Vec<_> = [(Var::Result, result)].into_iter().chain(vars.iter().cloned()).collect();
+                match observe(view.with_vars(&vars), action) {
+                    Ok(observed) => Reading::Result(observed),
+                    Err(CannotProvide { fact, why }) => {
+                        unreadable(format!("`{}` cannot provide `{fact}`", action.name), why)
                     }
                 }
             }
-        }
+            Err(why) => {
+                let is_poll = matches!(why, Abandoned::NeverTrue(..));
+                let words = if is_poll { without_hidden_parts(state, action, reply) } else { String::new() };
+                Reading::Failure {
+                    error: CallError::new(ErrorKind::Failed, why.to_string()),
+                    words,
+                    proof: Proof::Nothing,
+                }
+            }
+        },
     }
 }
 

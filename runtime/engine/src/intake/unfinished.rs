@@ -31,8 +31,14 @@ pub(crate) enum Abandoned {
     NoNextPage(usize, String),
 }
 
-/// The view has the call's arguments and this reply. 
-pub(crate) fn reached(view: View, id: CallId, action: &Action, result: Value, reply: &Reply) -> Result<Reached, Abandoned> {
+/// The view has the call's arguments and this reply.
+pub(crate) fn reached(
+    view: View,
+    id: CallId,
+    action: &Action,
+    result: Value,
+    reply: &Reply,
+) -> Result<Reached, Abandoned> {
     match (&action.poll, &action.pages) {
         (Some(poll), _) if view.truth(&poll.until.expr) != Ok(true) => poll_again(view, id, poll),
         (_, Some(pages)) => turn_page(view, id, action, pages, &result, reply),
@@ -55,11 +61,11 @@ fn turn_page(
     action: &Action,
     pages: &Pages,
     page: &Value,
-        reply: &Reply,
+    reply: &Reply,
 ) -> Result<Reached, Abandoned> {
     let call = &view.state().calls[id];
     let path = Pages::path_to_items(&action.result).unwrap_or_default();
-        let items = items_at(page, &path).unwrap_or_default();
+    let items = items_at(page, &path).unwrap_or_default();
     let as_sent = Value::parse_json(reply.data.as_ref().unwrap_or(&reply.raw)).unwrap_or_default();
     let digest = belay_ir::digest(Value::List(items_at(&as_sent, &path).unwrap_or(items).into()).to_string());
     let number = call.pages.len() + 1;

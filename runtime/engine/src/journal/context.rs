@@ -6,6 +6,8 @@ use belay_ir::time::Time;
 use belay_ir::{Name, Purpose, Value};
 use belay_policy::{Doc, Policies, Stage, Verdict};
 
+use crate::books::Books;
+use crate::breaker::Breakers;
 use crate::input::Route;
 use crate::log::Event;
 use crate::secrets::Secrets;
@@ -25,11 +27,24 @@ pub struct Context<'a> {
     /// Asked between the parts of a long step. If it says so, the step ends and asks to be woken at once.
     pub interrupt: Option<&'a (dyn Fn() -> bool + Sync)>,
     pub monitor: Option<&'a dyn Monitor>,
+    /// What other runs have added to the totals. Without them, a run counts only itself.
+    pub books: Option<&'a dyn Books>,
+    pub breakers: Option<&'a Breakers>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(now: Time, policies: &'a [Policies], profiles: &'a BTreeMap<String, Route>) -> Self {
-        Self { now, policies, profiles, observer: None, secrets: Secrets::none(), interrupt: None, monitor: None }
+        Self {
+            now,
+            policies,
+            profiles,
+            observer: None,
+            secrets: Secrets::none(),
+            interrupt: None,
+            monitor: None,
+            books: None,
+            breakers: None,
+        }
     }
 
     /// For asking policies about a run that is not being driven.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use belay_ir::{Action, FactRef, Name, Value, text};
-use belay_policy::{Doc, Finding, Party, Ruling, Stage, Verdict};
+use belay_policy::{Doc, Finding, Party, Quorum, Ruling, Stage, Verdict};
 
 use crate::catalog::Catalog;
 use crate::journal::Journal;
@@ -12,6 +12,9 @@ use crate::log::{Event, Refusal, Wait, WaitKind, WaitsOn};
 
 /// The user confirms first, so that an approver is not troubled with what the user does not want.
 const PARTIES: [Party; 2] = [Party::User, Party::Approver];
+
+/// The rule under which the user confirms an argument that an outsider may have chosen.
+pub(crate) const UNTRUSTED_ORIGIN: &str = "untrusted_origin";
 
 pub(crate) enum Pass {
     Cleared,
@@ -80,38 +83,64 @@ pub(crate) fn ask_user(journal: &mut Journal, subject: &str, rule: &str, questio
 }
 
 /// An approval is bound to one subject and to the rules that asked for it, and it expires.
-fn seek_approval(journal: &mut Journal, subject: &str, asks: &[Finding], call: Option<&(Name, Value)>) -> Pass {
+pub(crate) fn seek_approval(
+    journal: &mut Journal,
+    subject: &str,
+    asks: &[Finding],
+    call: Option<&(Name, Value)>,
+) -> Pass {
     for party in PARTIES {
         let asks: Vec<&Finding> = asks.iter().filter(|finding| finding.of == Some(party)).collect();
         if asks.is_empty() {
             continue;
         }
-        let rules: Vec<String> = asks.iter().map(|finding| finding.rule.clone()).collect();
+        let mut rules: Vec<String> = asks.iter().map(|finding| finding.rule.clone()).collect();
+        rules.dedup();
+        let quorums = quorums(&asks);
         let now = journal.state().now;
         let earlier = journal.state().person.approval(subject, party);
-        let is_current = earlier
-            .is_some_and(|approval| approval.expires > now && rules.iter().all(|rule| approval.rules.contains(rule)));
+        let is_current = earlier.is_some_and(|approval| {
+            approval.expires > now
+                && rules.iter().all(|rule| approval.rules.contains(rule))
+                && quorums.iter().all(|quorum| approval.quorums.contains(quorum))
+        });
+        let prompt = text::list(asks.iter().map(|finding| &finding.message), 8);
         match earlier.and_then(|approval| approval.granted) {
             Some(false) => {
-                let why = format!("a person did not approve it under {}", rules.join(", "));
+                let mut why = format!("a person did not approve it under {}", rules.join(", "));
+                if let Some(reason) = earlier.map(|approval| &*approval.reason).filter(|reason| !reason.is_empty()) {
+                    why += &format!(", and said {}", Value::from(reason));
+                }
+                if rules.iter().any(|rule| rule == UNTRUSTED_ORIGIN) {
+                    why += "; only a value that the user gave or that a trusted result holds needs no confirmation";
+                }
                 return Pass::Denied(Refusal::Rejected, vec![Finding::new("rejected", why)]);
             }
             Some(true) if is_current => continue,
             None if is_current => {}
             _ => {
                 let expires = now.after(journal.agent().limits.approval);
-                journal.emit(Event::ApprovalAsked { subject: subject.into(), party, rules: rules.clone(), expires });
+                let (subject, rules) = (subject.into(), rules.clone());
+                journal.emit(Event::ApprovalAsked { subject, party, rules, expires, quorums });
             }
         }
         let approval = journal.state().person.approval(subject, party);
         let label = format!("a{}", approval.map_or(0, |approval| approval.id));
         let expires = approval.map(|approval| approval.expires);
-        let prompt = text::list(asks.iter().map(|finding| &finding.message), 8);
+        let quorums = approval.map(|approval| approval.quorums.clone()).unwrap_or_default();
+        let agreed = approval.into_iter().flat_map(|approval| &approval.agreed).map(|(by, _)| by.clone()).collect();
         let wait = journal.waits().new_wait(WaitKind::Approval, &label, prompt, WaitsOn::Approval(subject.into()));
-        journal.wait_for(Wait { call: call.cloned(), rules, of: Some(party), expires, ..wait });
+        journal.wait_for(Wait { call: call.cloned(), rules, of: Some(party), expires, quorums, agreed, ..wait });
         return Pass::Waiting;
     }
     Pass::Cleared
+}
+
+/// Empty if any one person will do.
+fn quorums(asks: &[&Finding]) -> Vec<Quorum> {
+    let each = asks.iter().map(|finding| finding.quorum.as_deref().cloned().unwrap_or_default());
+    let distinct = Vec::from_iter(BTreeSet::from_iter(each));
+    if distinct == [Quorum::default()] { Vec::new() } else { distinct }
 }
 
 /// The inputs and facts that the rules of these stages can read, when they are asked about an action.

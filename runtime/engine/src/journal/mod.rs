@@ -4,11 +4,13 @@ pub(crate) mod context;
 pub(crate) mod gate;
 pub(crate) mod policy_input;
 pub(crate) mod rulebook;
+pub(crate) mod totals;
 
 use belay_ir::time::{Duration, Time};
 use belay_ir::{Action, Agent, Name, Purpose, Value, text};
 use belay_policy::{Doc, Offers, Stage};
 
+use crate::books::Fence;
 use crate::catalog::Catalog;
 use crate::error::{BadInput, Inconsistency};
 use crate::fold;
@@ -18,6 +20,7 @@ use crate::log::{CallId, Chooser, Event, Proposal, Record, Status, Task, Wait};
 use crate::query::standing::Standing;
 use crate::query::waits::Waits;
 use crate::state::State;
+use crate::state::totals::{AsOf, Shelf, Totals};
 use crate::state::usage::Spent;
 use crate::state::view::View;
 
@@ -31,6 +34,9 @@ pub(crate) struct Journal<'a> {
     /// Its limits, cut to what the agents above it have left.
     pub(crate) allowance: Spent,
     pub(crate) blockers: Blockers,
+    pub(crate) shelf: Shelf<'a>,
+    /// The books that calls of this step were let out on.
+    pub(crate) fences: Vec<Fence>,
     records: Vec<Record>,
     /// In a sub-agent under test: the calls that the monitor has yet to be shown.
     sent: Vec<(Name, Value)>,
@@ -71,7 +77,10 @@ impl<'a> Journal<'a> {
     pub(crate) fn under(rules: Rulebook<'a>, state: &'a mut State, catalog: &'a Catalog, context: Context<'a>) -> Self {
         state.caches.revision = rules.revision();
         state.caches.policies_read_facts = ["facts", "trust", "history", "inputs"].iter().any(|part| rules.reads(part));
+        let stored = if context.books.is_some() { state.books.open().entries.len() } else { 0 };
         Self {
+            shelf: Shelf { books: context.books, stored },
+            fences: Vec::new(),
             context: Context { now: context.now.max(state.now), ..context },
             allowance: Spent::of(&catalog.agent().limits),
             path: Vec::new(),
@@ -99,6 +108,21 @@ impl<'a> Journal<'a> {
 
     pub(crate) fn view(&self) -> View<'_> {
         View::of(self.state)
+    }
+
+    /// For one decision. `about` is its call, which may be in the books already.
+    pub(crate) fn totals(&self, about: Option<CallId>, as_of: AsOf) -> Totals<'a> {
+        let booked = about.map(|id| self.state.calls[id].booked.clone()).unwrap_or_default();
+        Totals {
+            shelf: self.shelf,
+            own: self.state.books.clone(),
+            now: self.state.now,
+            as_of,
+            booked,
+            read: Default::default(),
+            fences: Default::default(),
+            has_failed: Default::default(),
+        }
     }
 
     pub(crate) fn waits(&self) -> Waits<'_> {
@@ -196,6 +220,13 @@ impl<'a> Journal<'a> {
         self.blockers.wake_at = Some(self.blockers.wake_at.map_or(at, |earlier| earlier.min(at)));
     }
 
+    /// For a call that must look at the books again. Runs that wait for the same thing do not all look at once.
+    pub(crate) fn wake_soon(&mut self, call: CallId) {
+        let seed = belay_ir::digest(format!("{} {call} {}", self.state.run, self.state.now.0));
+        let milliseconds = 50 + i64::from_str_radix(&seed[..2], 16).unwrap_or(0);
+        self.wake_at(self.state.now.after(Duration(milliseconds * 1_000_000)));
+    }
+
     pub(crate) fn end(&mut self, status: Status, reason: String) -> Flow {
         self.emit(Event::Ended { status, reason: Some(reason), reply: None });
         Flow::Again
@@ -252,10 +283,15 @@ impl<'a> Journal<'a> {
 
     /// What a stage gets, before its own parts are added. `admitting` is the call that it is asked about.
     pub(crate) fn policy_input(&mut self, stage: Stage, admitting: Option<CallId>) -> Doc {
-        match stage {
+        let mut input = match stage {
             Stage::Model | Stage::Replan => policy_input::with_last_values(self.state, &self.rules),
             _ => policy_input::current(self.state, &self.rules, admitting),
+        };
+        if matches!(stage, Stage::Offer | Stage::Model) && self.rules.totals().next().is_some() {
+            let all = totals::for_policies((self.state, &self.rules), &self.totals(None, AsOf::Now), stage, None);
+            input.set(None, "totals", Some(all));
         }
+        input
     }
 
     /// The cache of `offer` verdicts, to take out and put back.
@@ -280,6 +316,7 @@ impl<'a> Journal<'a> {
         let state = fold::sub_agent(self.state, call, self.context.now)?;
         let (catalog, left) = (state.catalog.clone(), left.plus(state.counted()));
         let mut sub = Journal::open(state, &catalog, self.context, &self.rules.policies)?;
+        sub.shelf = self.shelf;
         sub.path = [&self.path[..], &[call]].concat();
         sub.allowance = sub.allowance.least(left);
         // The default timeout suits one request, not a whole agent.
@@ -289,6 +326,7 @@ impl<'a> Journal<'a> {
         work(&mut sub)?;
 
         let (busy, sent) = (sub.blockers.busy, std::mem::take(&mut sub.sent));
+        self.fences.append(&mut sub.fences);
         let (records, wake_at) = sub.close()?;
         for (action, args) in sent {
             self.show_call(action, args);

@@ -1,7 +1,7 @@
 //! The policies that bind one agent: its own, and those of every agent above it.
 
 use belay_ir::{Action, Name};
-use belay_policy::{Doc, Policies, Stage, Verdict};
+use belay_policy::{Doc, Policies, Stage, Total, Verdict};
 
 use crate::journal::context::DecisionObserver;
 
@@ -27,9 +27,17 @@ impl Rulebook<'_> {
 
     /// Whether a part of the input is built. Unlike `reads`, it changes nothing in a run.
     pub(crate) fn builds(&self, part: &str) -> bool {
-        self.reads(part)
-            || self.shadows().any(|shadow| shadow.reads(part))
-            || (part != "history" && self.is_observed_whole())
+        self.is_read_by_any(part) || (part != "history" && self.is_observed_whole())
+    }
+
+    /// By a rule that binds, or by one on trial.
+    pub(crate) fn is_read_by_any(&self, part: &str) -> bool {
+        self.reads(part) || self.shadows().any(|shadow| shadow.reads(part))
+    }
+
+    /// Those that the rules want in their input.
+    pub(crate) fn totals(&self) -> impl Iterator<Item = &Total> {
+        self.policies.iter().copied().chain(self.shadows()).flat_map(Policies::totals)
     }
 
     pub(crate) fn covers(&self, stage: Stage) -> bool {

@@ -1,5 +1,6 @@
 //! The parts of events that describe a call.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use belay_ir::time::{Duration, Time};
@@ -40,7 +41,7 @@ pub enum Chooser {
     Probe,
     /// The client that the actions are served to.
     Client,
-    /// Made by another framework, and read from its log.
+    /// Made by another framework, which tells of it in a log or a session.
     Recorded,
 }
 
@@ -89,6 +90,47 @@ pub struct Grounds {
     /// What else its admission read: filters, constraints, checkpoints and policies.
     #[serde(skip_serializing_if = "is_default")]
     pub guards: Vec<FactRef>,
+    /// The ledgers and caps that it read, as they stood without it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub totals: BTreeMap<Name, Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub postings: Vec<Posted>,
+}
+
+/// What a call adds to a ledger.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Posted {
+    pub ledger: Name,
+    /// A hash.
+    pub key: Name,
+    pub amount: Value,
+}
+
+/// Where a value came from. The later, the less it is to be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    User,
+    Code,
+    Trusted,
+    Model,
+    Untrusted,
+}
+
+impl Origin {
+    pub(crate) fn is_good(self) -> bool {
+        self < Self::Model
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Code => "code",
+            Self::Trusted => "trusted",
+            Self::Model => "model",
+            Self::Untrusted => "untrusted",
+        }
+    }
 }
 
 impl Grounds {

@@ -2,7 +2,7 @@
 
 use belay_ir::time::Time;
 use belay_ir::{FactRef, Judgement, Name, Value};
-use belay_policy::{Finding, Party, Stage, Verdict};
+use belay_policy::{Finding, Party, Quorum, Stage, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::log::call::{CallError, CallId, Grounds, Observed, Proposal, Refusal, Withheld};
@@ -56,12 +56,18 @@ pub enum Event {
         /// A client outside picks each call, and the goal and plans are not followed.
         #[serde(default, skip_serializing_if = "is_default")]
         has_client: bool,
+        /// It also makes the calls.
+        #[serde(default, skip_serializing_if = "is_default")]
+        is_session: bool,
     },
     /// The `start` gate passed on the inputs as they now are.
     Admitted,
     Resumed,
     Waiting {
         wait: Wait,
+        /// The approvals that wait with it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        others: Vec<Wait>,
     },
     Achieved {
         output: Value,
@@ -83,11 +89,25 @@ pub enum Event {
         party: Party,
         rules: Vec<String>,
         expires: Time,
+        #[serde(default, skip_serializing_if = "is_default")]
+        quorums: Vec<Quorum>,
     },
     ApprovalAnswered {
         subject: String,
         party: Party,
         granted: bool,
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: String,
+        /// Those of theirs that a rule asked for.
+        #[serde(default, skip_serializing_if = "is_default")]
+        roles: Vec<Name>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        reason: String,
+    },
+    /// Whoever was asked to approve a call has given it these arguments.
+    Amended {
+        call: CallId,
+        changed: Value,
     },
 
     /// Who gave the answer, the approval or the change that comes just before.
@@ -98,8 +118,11 @@ pub enum Event {
     PrincipalChanged {
         principal: Value,
     },
-    /// The run's client asks for a call. Limits count anew.
-    Requested,
+    /// The run's client asks for a call, or in a session asks about this one. Limits count anew.
+    Requested {
+        #[serde(default, skip_serializing_if = "is_default")]
+        call: Option<CallId>,
+    },
 
     /// `sort` is whether a model is to read it for answers and changes.
     Message {
@@ -127,6 +150,10 @@ pub enum Event {
     },
     /// The model's words to the user, in a conversation.
     Said {
+        text: String,
+    },
+    /// The same while a call waits for approval, after which the model's turn goes on.
+    SaidAside {
         text: String,
     },
     /// `quote` is the user's words, when a model read the value from them.
@@ -285,7 +312,7 @@ pub enum Event {
         digest: String,
         next: Value,
     },
-    /// The action's `rate` holds a call back.
+    /// The action's `rate` or its breaker holds a call back.
     Throttled {
         call: CallId,
         until: Time,

@@ -10,7 +10,9 @@ mod plan;
 mod research;
 mod task;
 
-pub use call::{CallError, CallId, Chooser, ErrorKind, Grounds, Observed, Proposal, Provided, Refusal, Withheld};
+pub use call::{
+    CallError, CallId, Chooser, ErrorKind, Grounds, Observed, Origin, Posted, Proposal, Provided, Refusal, Withheld,
+};
 pub use event::{Event, Record, Status};
 pub use person::{Claim, Comparison, Memory, Requirement, UserConstraint, Wait, WaitKind, WaitsOn};
 pub use plan::{

@@ -2,10 +2,10 @@
 
 use belay_ir::time::Time;
 use belay_ir::{FactRef, Name, Value};
-use belay_policy::Party;
+use belay_policy::{Party, Quorum};
 use serde::{Deserialize, Serialize};
 
-use crate::log::call::CallId;
+use crate::log::call::{CallId, Origin};
 use crate::model::is_default;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -38,6 +38,26 @@ pub struct Wait {
     pub of: Option<Party>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub expires: Option<Time>,
+    /// Who must approve, if not any one approver, and who has so far.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub quorums: Vec<Quorum>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub agreed: Vec<String>,
+}
+
+impl Wait {
+    /// The call of this agent that it is about.
+    pub(crate) fn call_id(&self) -> Option<CallId> {
+        match &self.on {
+            WaitsOn::Result(call) | WaitsOn::Argument(call, _) | WaitsOn::Outcome(call) | WaitsOn::Sub(call) => {
+                Some(*call)
+            }
+            WaitsOn::Approval(subject) => {
+                subject.strip_prefix("call ").or(subject.strip_prefix("result "))?.split(' ').next()?.parse().ok()
+            }
+            WaitsOn::Input(_) | WaitsOn::Message => None,
+        }
+    }
 }
 
 /// Where the person's reply goes.
@@ -131,4 +151,7 @@ pub struct Memory {
     pub value: Value,
     pub at: Time,
     pub expires: Time,
+    /// `untrusted` or `model`, if it was made from such a value.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: Option<Origin>,
 }

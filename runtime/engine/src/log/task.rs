@@ -12,6 +12,8 @@ pub enum Task {
     Decide,
     Judge(Judgement),
     Reply,
+    /// Answer the user while a call waits for approval.
+    Aside,
     /// Read missing inputs from a message.
     Extract,
     /// Read an answer and changes from a message.
@@ -44,7 +46,7 @@ impl Task {
         match self {
             Self::Decide => Purpose::Decide,
             Self::Judge(_) => Purpose::Judge,
-            Self::Reply => Purpose::Reply,
+            Self::Reply | Self::Aside => Purpose::Reply,
             Self::Extract => Purpose::Extract,
             Self::Classify => Purpose::Classify,
             Self::Plan | Self::Outline => Purpose::Plan,

@@ -5,21 +5,21 @@ use belay_ir::Purpose;
 use crate::disclosure::{Audience, Disclosure};
 use crate::effects::{self, Outcome};
 use crate::error::BadInput;
-use crate::input::{Answer, Sender, Typed};
+use crate::input::{Answer, Decision, Sender, Typed};
 use crate::intake::changes::Changes;
 use crate::intake::given;
 use crate::intake::results::Intake;
 use crate::journal::Journal;
 use crate::log::{CallError, CallId, ErrorKind, Event, Status, Task, Wait, WaitKind, WaitsOn};
 use crate::machine::user_changes::{answer, change, read_answer};
-use crate::machine::{messages, start};
+use crate::machine::{messages, rulings, start};
 use crate::query::provides::observe;
 
 pub(super) fn hear_from(journal: &mut Journal, sender: Sender, said: Answer) -> Result<(), BadInput> {
     if let Some(principal) = &sender.principal {
         act_for(journal, &given::principal(Some(principal))?)?;
     }
-    hear(journal, said, sender.is_admin)?;
+    hear(journal, said, &sender, None)?;
     journal.emit(Event::Signed { by: sender.id });
     Ok(())
 }
@@ -35,48 +35,52 @@ fn act_for(journal: &mut Journal, principal: &belay_ir::Value) -> Result<(), Bad
     Ok(())
 }
 
-pub(super) fn hear(journal: &mut Journal, said: Answer, is_admin: bool) -> Result<(), BadInput> {
+/// `meant` is the id of the wait that it is for, if it names one.
+pub(super) fn hear(journal: &mut Journal, said: Answer, sender: &Sender, meant: Option<&str>) -> Result<(), BadInput> {
     let said = match said {
         Answer::Continue => return Ok(()),
-        Answer::To(id, said) if journal.waits().awaited().is_some_and(|wait| wait.id == id) => {
-            return hear(journal, *said, is_admin);
-        }
+        Answer::To(id, said) if journal.waits().named(&id).is_some() => return hear(journal, *said, sender, Some(&id)),
         Answer::To(id, _) => return Err(BadInput::StaleWait(id)),
         // A user who could say this could have a refund made twice, or make up its receipt.
-        Answer::Done(_) | Answer::NotDone if !is_admin => {
+        Answer::Done(_) | Answer::NotDone if !sender.is_admin => {
             return Err(BadInput::AdminOnly("saying whether a write happened"));
         }
         Answer::Message(mut text) => {
             journal.context.secrets.blank(&mut text);
             Answer::Message(text)
         }
+        Answer::Approve => Answer::Decide(Decision { approve: true, ..Decision::default() }),
+        Answer::Reject => Answer::Decide(Decision::default()),
         other => other,
     };
-    let is_approval = matches!(said, Answer::Approve | Answer::Reject);
-    take(journal, said, is_admin)?;
+    let is_approval = matches!(said, Answer::Decide(_));
+    take(journal, said, sender, meant)?;
     // What the model is writing would be blind to this.
-    let is_speaking =
-        journal.state().consult.as_ref().is_some_and(|consult| matches!(consult.task, Task::Decide | Task::Reply));
+    let is_speaking = journal
+        .state()
+        .consult
+        .as_ref()
+        .is_some_and(|consult| matches!(consult.task, Task::Decide | Task::Reply | Task::Aside));
     if is_speaking && !is_approval {
         journal.emit(Event::ModelSkipped { why: "the user spoke meanwhile".into() });
     }
     Ok(())
 }
 
-fn take(journal: &mut Journal, said: Answer, is_admin: bool) -> Result<(), BadInput> {
+fn take(journal: &mut Journal, said: Answer, sender: &Sender, meant: Option<&str>) -> Result<(), BadInput> {
     let state = journal.state();
     if state.status == Status::Failed {
         let shown = Disclosure::new(state, Audience::Owner);
         return Err(BadInput::Failed(shown.text(state.ending.reason.as_deref().unwrap_or_default())));
     }
-    let wait = journal.waits().awaited();
+    let wait = meant.map_or_else(|| journal.waits().awaited(), |id| journal.waits().named(id));
     if state.status != Status::Running {
         journal.emit(Event::Resumed);
     }
     if let Some(call) = sub_agent_meant(journal, &said, wait.as_ref()) {
-        return journal.in_sub(call, |sub| hear(sub, said, is_admin));
+        return journal.in_sub(call, |sub| hear(sub, said, sender, meant));
     }
-    let changes = Changes { state: journal.state(), is_admin, quote: None };
+    let changes = Changes { state: journal.state(), is_admin: sender.is_admin, quote: None };
     let event = match said {
         Answer::Correct(name, typed) => changes.correction(&name, &typed)?,
         Answer::Dispute(name) => changes.dispute(&name)?,
@@ -87,7 +91,7 @@ fn take(journal: &mut Journal, said: Answer, is_admin: bool) -> Result<(), BadIn
             start::attach(journal, attachments);
             return Ok(());
         }
-        reply => return reply_to(journal, reply, wait),
+        reply => return reply_to(journal, reply, wait, sender),
     };
     change(journal, event);
     Ok(())
@@ -102,12 +106,18 @@ fn sub_agent_meant(journal: &Journal, said: &Answer, wait: Option<&Wait>) -> Opt
         }
         (Answer::Constrain(_) | Answer::Unconstrain(_), _) => None,
         (Answer::Done(None), None) => at_work,
+        // The approval is not theirs to discuss with the sub-agent, and the conversation is.
+        (Answer::Message(_), Some(Wait { kind: WaitKind::Approval, call: Some(_), .. }))
+            if journal.state().is_conversation() =>
+        {
+            None
+        }
         (_, Some(Wait { on: WaitsOn::Sub(call), .. })) => Some(*call),
         _ => None,
     }
 }
 
-fn reply_to(journal: &mut Journal, reply: Answer, wait: Option<Wait>) -> Result<(), BadInput> {
+fn reply_to(journal: &mut Journal, reply: Answer, wait: Option<Wait>, sender: &Sender) -> Result<(), BadInput> {
     let state = journal.state();
     let (at_work, to_undo) = (state.subs.keys().next().copied(), state.recovery.undo.front().copied());
     match (reply, wait) {
@@ -116,10 +126,10 @@ fn reply_to(journal: &mut Journal, reply: Answer, wait: Option<Wait>) -> Result<
             answer(journal, &question, value);
         }
         (
-            reply @ (Answer::Approve | Answer::Reject),
-            Some(Wait { on: WaitsOn::Approval(subject), of: Some(party), .. }),
+            Answer::Decide(decision),
+            Some(ref wait @ Wait { on: WaitsOn::Approval(ref subject), of: Some(party), .. }),
         ) => {
-            journal.emit(Event::ApprovalAnswered { subject, party, granted: reply == Answer::Approve });
+            rulings::rule(journal, (wait, subject.clone(), party), decision, sender)?;
         }
         (Answer::Done(result), Some(Wait { on: WaitsOn::Outcome(call), .. })) => it_happened(journal, call, result)?,
         (Answer::NotDone, Some(Wait { on: WaitsOn::Outcome(call), .. })) => effects::did_not_happen(journal, call),

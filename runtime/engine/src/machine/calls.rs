@@ -1,9 +1,8 @@
 //! Open calls: which may start, and what is done with their replies.
 
-use belay_ir::time::Duration;
 use belay_ir::{Action, Value, Via};
 
-use crate::admission::permit::Permit;
+use crate::admission::permit::{self, Permit};
 use crate::disclosure::handles::Handles;
 use crate::effects::{self, Outcome};
 use crate::input::{ActionError, Reply, Ticket};
@@ -20,8 +19,8 @@ use crate::state::calls::Phase;
 
 /// The most calls of one run that are in flight at once.
 const MAX_IN_FLIGHT: usize = 16;
-/// A longer wait for an action's rate is recorded, so that it is not taken for a hang.
-const SILENT_THROTTLE: Duration = Duration::seconds(2);
+/// The most approvals that wait together.
+const MOST_WAITING: usize = 32;
 
 pub(super) fn drive(journal: &mut Journal, outbox: &mut Outbox, advance: Advance) -> Option<Flow> {
     let calls = &journal.state().calls;
@@ -45,6 +44,8 @@ pub(super) fn drive(journal: &mut Journal, outbox: &mut Outbox, advance: Advance
                 {
                     try_to_send(journal, outbox, id, action);
                     in_flight += usize::from(journal.state().calls[id].phase == Phase::InFlight);
+                } else if waits_together(journal, id) {
+                    permit::ask_ahead(journal, id, action);
                 }
             }
             Phase::InFlight => journal.blockers.busy = true,
@@ -60,6 +61,14 @@ pub(super) fn drive(journal: &mut Journal, outbox: &mut Outbox, advance: Advance
         }
     }
     Some(if journal.state().events == events_before { Flow::Blocked } else { Flow::Again })
+}
+
+/// The calls behind one that waits for approval ask for theirs at once, and are still made in their order.
+fn waits_together(journal: &Journal, id: CallId) -> bool {
+    let waits = &journal.blockers.waits;
+    journal.state().calls[id].phase == Phase::Proposed
+        && waits.len() < MOST_WAITING
+        && waits.first().is_some_and(|wait| wait.kind == WaitKind::Approval)
 }
 
 /// Reads of one decision may overlap, unless a rule counts calls and so must see each end first.
@@ -79,14 +88,6 @@ fn try_to_send<'a>(journal: &mut Journal<'a>, outbox: &mut Outbox, id: CallId, a
     }
     if let Some(wait) = question_for_argument(journal, id, action) {
         return journal.blockers.waits.push(wait);
-    }
-    let now = journal.state().now;
-    if let Some(until) = Attempts::of(journal.state(), &action.name).throttled_until(action) {
-        let until = until.min(now.after(journal.time_left()));
-        return match until.since(now) > SILENT_THROTTLE {
-            true => journal.emit(Event::Throttled { call: id, until }),
-            false => journal.wake_at(until),
-        };
     }
     let Some(permit) = Permit::request(journal, id, action) else { return };
     if !outbox.send_call(journal, permit) {
@@ -173,6 +174,16 @@ pub(super) fn returned(journal: &mut Journal, ticket: &Ticket, returned: Result<
             let error = CallError::new(ErrorKind::BadResult, "the cached result is of no use");
             journal.emit(Event::Retrying { call: id, error, at: journal.state().now });
         }
-        outcome => effects::settle(journal, id, action, outcome),
+        outcome => {
+            let has_failed = matches!(&outcome, Outcome::Failed { error, .. } if error.kind.is_transient());
+            effects::settle(journal, id, action, outcome);
+            if let Some(breakers) = journal.context.breakers.filter(|_| !is_cached) {
+                let (now, is_last) = (journal.state().now, !matches!(journal.state().calls[id].phase, Phase::Due(_)));
+                breakers.with(journal.catalog.service(action), |breaker| match has_failed {
+                    true => breaker.note_failure(is_last, now, None),
+                    false => breaker.close(),
+                });
+            }
+        }
     }
 }

@@ -56,9 +56,15 @@ fn narrow<'a>(journal: &mut Journal<'a>) -> Narrowed<'a> {
 }
 
 /// Nothing is recorded here, so what has expired since is only dropped at the next request.
-pub(crate) fn tools(journal: &mut Journal) -> Vec<Tool> {
+/// With `is_all`, it lists what is withheld too.
+pub(crate) fn tools(journal: &mut Journal, is_all: bool) -> Vec<Tool> {
     if journal.state().status == Status::Failed {
         return Vec::new();
+    }
+    if is_all {
+        let shown = Disclosure::new(journal.state(), Audience::Model);
+        let actions = journal.agent().actions.iter().filter(|action| !matches!(action.via, Via::User(_)));
+        return actions.map(|action| tool(shown, action, false)).collect();
     }
     let candidates = narrow(journal).candidates;
     let shown = Disclosure::new(journal.state(), Audience::Model);
@@ -70,7 +76,7 @@ pub(super) fn take_request(journal: &mut Journal, name: String, arguments: Strin
         return Err(BadInput::NoClientTurn);
     }
     journal.emit(Event::Resumed);
-    journal.emit(Event::Requested);
+    journal.emit(Event::Requested { call: None });
     round::expire_facts(journal);
     let Narrowed { candidates, withheld, .. } = narrow(journal);
     let offered = candidates.iter().map(|candidate| candidate.action.name.clone()).collect();
@@ -78,6 +84,14 @@ pub(super) fn take_request(journal: &mut Journal, name: String, arguments: Strin
     journal.emit(Event::Round { number, steps: Vec::new(), gap: Vec::new(), offered, withheld, unrecalled: 0 });
     decide::propose(journal, Chooser::Client, &ToolCall { id: String::new(), name, arguments });
     Ok(())
+}
+
+/// The write that the last request asked for, if that had to wait for a person.
+pub(crate) fn held_write(state: &State) -> Option<(String, Value)> {
+    let id = state.round.first_call;
+    let (call, action) = state.calls.get(id).zip(state.action_of(id))?;
+    let has_waited = state.person.approvals.keys().any(|(subject, _)| subject.starts_with(&format!("call {id} ")));
+    (has_waited && !action.is_read()).then(|| (action.name.to_string(), call.proposal.args.clone()))
 }
 
 /// What came of the client's last request: a result for each call, or why there is none.

@@ -6,6 +6,7 @@ use belay_ir::{Action, Name, Purpose, Value};
 use belay_policy::{Doc, Stage};
 
 use crate::admission::permit::{Permit, idempotency_key};
+use crate::books::{Entry, Fence};
 use crate::error::BadInput;
 use crate::input::Ticket;
 use crate::journal::Journal;
@@ -22,6 +23,8 @@ pub struct Output {
     records: Vec<Record>,
     commands: Vec<Command>,
     wake_at: Option<Time>,
+    entries: Vec<Entry>,
+    fences: Vec<Fence>,
 }
 
 /// What a host is to do, now that the store has a step's records.
@@ -38,6 +41,11 @@ impl Output {
         &self.records
     }
 
+    /// What it adds to the books, and how those must stand. Both belong in the transaction with its records.
+    pub fn postings(&self) -> (&[Entry], &[Fence]) {
+        (&self.entries, &self.fences)
+    }
+
     /// Has `append` store the records, and gives up the commands only if it did. After an error it can be tried again.
     pub fn commit<E>(&mut self, append: impl FnOnce(&[Record]) -> Result<(), E>) -> Result<Receipt, E> {
         append(&self.records)?;
@@ -50,9 +58,12 @@ impl Output {
 pub(crate) struct Outbox(Vec<Command>);
 
 impl Outbox {
-    pub(crate) fn seal(self, journal: Journal) -> Result<Output, BadInput> {
+    pub(crate) fn seal(self, mut journal: Journal) -> Result<Output, BadInput> {
+        let (own, fences) = (journal.state().books.clone(), std::mem::take(&mut journal.fences));
+        let entries =
+            journal.shelf.books.map(|_| own.open().entries[journal.shelf.stored..].to_vec()).unwrap_or_default();
         let (records, wake_at) = journal.close()?;
-        Ok(Output { records, commands: self.0, wake_at })
+        Ok(Output { records, commands: self.0, wake_at, entries, fences })
     }
 
     /// Gives whether the call goes to the host. The engine carries out any other itself.

@@ -34,7 +34,7 @@ pub(super) fn drive(journal: &mut Journal, outbox: &mut Outbox) -> Option<Flow> 
 fn ask(journal: &mut Journal, outbox: &mut Outbox, id: usize, task: &Task, profiles: Vec<Name>) -> Flow {
     let purpose = task.purpose();
     let why = match journal.limit_reached() {
-        Some(limit) if *task != Task::Reply => return journal.end_at_limit(&limit),
+        Some(limit) if !matches!(task, Task::Reply | Task::Aside) => return journal.end_at_limit(&limit),
         Some(limit) => format!("the run reached the {limit}"),
         None if !journal.has_model(purpose) => {
             format!("the model profile `{}` is not configured", journal.agent().profile(purpose))
@@ -124,7 +124,7 @@ fn ask_another(journal: &mut Journal, mut consult: Consult, why: String) {
 
 fn give_up(journal: &mut Journal, task: &Task, why: String) {
     match journal.limit_reached() {
-        Some(limit) if *task != Task::Reply => {
+        Some(limit) if !matches!(task, Task::Reply | Task::Aside) => {
             journal.end_at_limit(&limit);
         }
         _ => do_without(journal, task, why),
@@ -140,7 +140,8 @@ fn interpret(journal: &mut Journal, task: &Task, reply: &ModelReply) -> Result<(
     let (words, json) = (reply.text.trim(), reply.calls.first().map_or(&reply.text, |call| &call.arguments));
     match task {
         Task::Decide => decide::take_reply(journal, reply),
-        Task::Reply if words.is_empty() => return Err(Complaint::Empty),
+        Task::Reply | Task::Aside if words.is_empty() => return Err(Complaint::Empty),
+        Task::Aside => journal.emit(Event::SaidAside { text: words.into() }),
         Task::Reply => journal.emit(Event::Ended { status: Status::Finished, reason: None, reply: Some(words.into()) }),
         Task::Judge(judgement) => {
             let (score, scoring) = Scoring::parse(json)?;
@@ -189,6 +190,7 @@ fn do_without(journal: &mut Journal, task: &Task, why: String) {
             let reason = Some(format!("the reply is missing: {why}"));
             return journal.emit(Event::Ended { status: Status::Finished, reason, reply: None });
         }
+        Task::Aside => return,
         Task::Extract => return messages::leave_unsorted(journal, why),
         Task::Triage | Task::Replan(_) => return replan::abandon(journal, why),
         Task::Diagnose { alarm, rung, causes } => {

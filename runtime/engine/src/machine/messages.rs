@@ -31,6 +31,10 @@ enum Rejected {
 }
 
 pub(super) fn receive(journal: &mut Journal, text: String) -> Result<(), BadInput> {
+    if journal.state().is_session {
+        journal.emit(Event::Message { text, sort: false });
+        return Ok(());
+    }
     if !journal.state().person.claims.is_empty() {
         if let Ok(Value::Bool(confirmed)) = Type::Bool.read(text.trim_end_matches(['.', '!', '。', '！'])) {
             settle_claim(journal, confirmed);

@@ -16,16 +16,20 @@ mod messages;
 mod research;
 mod round;
 mod route;
+mod rulings;
+pub(crate) mod session;
 mod solver;
 pub(crate) mod start;
 mod sub_agent;
 mod user_changes;
 
+use belay_ir::Purpose;
+
 use crate::effects;
 use crate::error::{BadInput, Inconsistency};
-use crate::input::{Input, Ticket};
+use crate::input::{Input, Sender, Ticket};
 use crate::journal::{Blockers, Flow, Journal};
-use crate::log::{Event, Status, Task};
+use crate::log::{Event, Status, Task, WaitKind};
 use crate::machine::command::Outbox;
 use crate::model::ModelError;
 use crate::recovery::{memory, undo};
@@ -45,9 +49,11 @@ pub(crate) fn take(journal: &mut Journal, input: Input) -> Result<(), BadInput> 
         Input::Model(ticket, returned) => consult::returned(journal, &ticket, returned),
         Input::Wake => {}
         Input::Recover => recover(journal)?,
-        Input::Person(answer) => answers::hear(journal, answer, true)?,
+        Input::Person(answer) => answers::hear(journal, answer, &Sender { is_admin: true, ..Sender::default() }, None)?,
         Input::From(sender, answer) => answers::hear_from(journal, sender, answer)?,
         Input::Call(action, arguments) => client::take_request(journal, action, arguments)?,
+        Input::Intent(action, arguments) => session::take_call(journal, &action, arguments)?,
+        Input::Told(call, raw, failed) => session::take_result(journal, call, &raw, failed)?,
         Input::Cancel(person) => cancel::cancel(journal, &person)?,
     }
     Ok(())
@@ -66,12 +72,25 @@ pub(crate) fn advance(journal: &mut Journal, outbox: &mut Outbox) {
             }
             Flow::Again => {}
             Flow::Blocked if journal.blockers.busy || !journal.is_running() => return,
-            Flow::Blocked => match journal.blockers.waits.first().cloned() {
-                Some(wait) => return journal.emit(Event::Waiting { wait }),
-                None => return journal.fail(Inconsistency::BlockedOnNothing),
-            },
+            Flow::Blocked if owes_an_aside(journal) => drop(journal.want(Task::Aside)),
+            Flow::Blocked => {
+                let mut waits = std::mem::take(&mut journal.blockers.waits).into_iter();
+                let Some(wait) = waits.next() else { return journal.fail(Inconsistency::BlockedOnNothing) };
+                let others = waits.filter(|other| other.kind == WaitKind::Approval).collect();
+                return journal.emit(Event::Waiting { wait, others });
+            }
         }
     }
+}
+
+/// A conversation answers its user while an approval waits.
+fn owes_an_aside(journal: &Journal) -> bool {
+    let state = journal.state();
+    state.person.spoke_meanwhile
+        && state.is_conversation()
+        && !state.has_client
+        && journal.blockers.waits.first().is_some_and(|wait| wait.kind == WaitKind::Approval)
+        && journal.has_model(Purpose::Reply)
 }
 
 /// The first of these parts that has something to do does it.
@@ -85,7 +104,9 @@ fn turn(journal: &mut Journal, outbox: &mut Outbox) -> Flow {
         .or_else(|| messages::sort_inbox(journal))
         .or_else(|| messages::confirm_claim(journal))
         .or_else(|| start::ask_for_input(journal))
-        .or_else(|| calls::drive(journal, outbox, advance))
+        .or_else(|| {
+            if journal.state().is_session { session::drive(journal) } else { calls::drive(journal, outbox, advance) }
+        })
         .or_else(|| client::await_request(journal))
         .or_else(|| finish::conclude(journal))
         .or_else(|| round::await_user(journal))

@@ -192,7 +192,7 @@ fn answer(journal: &mut Journal, said: &Verification) -> Flow {
 
 /// Whether a wording gives the value, and no number that is not in the question or the evidence.
 fn is_faithful(state: &State, findings: &Findings, wording: &str) -> bool {
-        let mut known = state.inquiry.iter().flat_map(|inquiry| numbers(&inquiry.question)).collect::<Vec<_>>();
+    let mut known = state.inquiry.iter().flat_map(|inquiry| numbers(&inquiry.question)).collect::<Vec<_>>();
     for standing in &findings.needs {
         known.extend(numbers(&standing.question));
         known.extend(standing.value.iter().flat_map(|value| numbers(&value.to_string().replace(',', " "))));

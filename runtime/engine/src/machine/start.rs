@@ -4,7 +4,7 @@ use belay_ir::{FactRef, Name, Purpose, Value, text};
 use belay_policy::Stage;
 
 use crate::error::BadInput;
-use crate::input::Start;
+use crate::input::{Lead, Start};
 use crate::intake::given::{self, Given};
 use crate::journal::gate::{self, Matter, Pass};
 use crate::journal::{Flow, Journal};
@@ -15,7 +15,7 @@ use crate::recovery::memory;
 pub(crate) fn start(journal: &mut Journal, mut start: Start) -> Result<(), BadInput> {
     let given = given::by_user(journal.catalog, &start.inputs, &start.facts)?;
     let principal = given::principal(start.principal.as_ref())?;
-    begin(journal, start.run.into(), principal, given, start.experience, start.has_client);
+    begin(journal, start.run.into(), principal, given, start.experience, start.lead);
     if let Some(text) = &mut start.message {
         journal.context.secrets.blank(text);
     }
@@ -36,10 +36,19 @@ pub(crate) fn begin(
     principal: Value,
     mut given: Given,
     experience: Experience,
-    has_client: bool,
+    lead: Lead,
 ) {
+    let (has_client, is_session) = (lead != Lead::Own, lead == Lead::Session);
     given::add_defaults(journal.catalog, &mut given);
-    journal.emit(Event::Started { run, agent: journal.agent().name.clone(), principal, given, experience, has_client });
+    journal.emit(Event::Started {
+        run,
+        agent: journal.agent().name.clone(),
+        principal,
+        given,
+        experience,
+        has_client,
+        is_session,
+    });
 }
 
 /// The log holds only a reference to each.
@@ -78,7 +87,8 @@ pub(super) fn pass_gate(journal: &mut Journal) -> Option<Flow> {
 }
 
 pub(super) fn ask_for_input(journal: &mut Journal) -> Option<Flow> {
-    let field = journal.waits().missing_input()?;
+    // Nobody can be asked through a session, so only the calls that need the input are refused.
+    let field = journal.waits().missing_input().filter(|_| !journal.state().is_session)?;
     let name = &field.name;
     let about = field.description.as_ref().map(|description| format!(" ({description})")).unwrap_or_default();
     let prompt = format!("What is `{name}`{about}?");

@@ -4,6 +4,7 @@ use belay_ir::{Action, FactRef, text};
 
 use crate::effects::{self, Outcome};
 use crate::error::{BadInput, Inconsistency};
+use crate::input::Lead;
 use crate::intake::results::Intake;
 use crate::journal::Journal;
 use crate::log::{CallError, CallId, ErrorKind, Experience, Status, Wait, WaitsOn};
@@ -28,7 +29,7 @@ pub(super) fn start(journal: &mut Journal, call: CallId, action: &Action) {
                 typed.map_err(|mismatch| BadInput::BadValue { name: name.to_string(), mismatch })?,
             ));
         }
-        begin(sub, run, principal, given, Experience::default(), false);
+        begin(sub, run, principal, given, Experience::default(), Lead::Own);
         Ok(())
     });
     if let Err(problem) = started {
@@ -59,7 +60,10 @@ pub(super) fn drive<'a>(
     let Some(sub) = journal.state().subs.get(&id) else { return };
     match (sub.status, sub.ending.output.clone(), sub.wait.clone()) {
         (Status::Running, ..) => journal.blockers.busy = true,
-        (Status::Waiting, _, Some(wait)) => journal.blockers.waits.push(Wait { on: WaitsOn::Sub(id), ..wait }),
+        (Status::Waiting, _, Some(wait)) => {
+            let all = [wait].into_iter().chain(sub.other_waits.clone());
+            journal.blockers.waits.extend(all.map(|wait| Wait { on: WaitsOn::Sub(id), ..wait }));
+        }
         (Status::Finished, Some(output), _) => {
             let has_written = sub.has_written();
             let outcome = match (Intake { journal, id, action }).value(&output) {

@@ -42,6 +42,8 @@ const DIAGNOSE: &str = "A run failed, and several earlier facts could be the roo
 const SUPERVISE: &str = "You watch an agent at work. Say whether its recent calls serve the goal and respect the \
     constraints.";
 const SHORTLIST: &str = "Pick the actions that are likeliest to be needed next, the best first.";
+const ASIDE: &str = "Answer the user's last message in plain text, in their language, from what is shown. The calls \
+    that wait for approval have not been made. You cannot make, change or withdraw any call until a person has ruled.";
 const SUMMARIZE: &str = "Bring the summary of an agent's earlier work up to date with these rounds, in at most 200 \
     words. Keep what the user asked for or ruled out, what was decided, what failed, and ids \
     that may be needed again.";
@@ -87,6 +89,13 @@ pub(super) fn request(shown: Disclosure, task: &Task) -> ModelRequest {
             let blocks =
                 with_state(shown, [blocks::plan_in_full(shown), user_words(state), block("recent_calls", recent)]);
             ask(SUPERVISE, blocks, object([("on_track", flag()), ("reason", string())]))
+        }
+        Task::Aside => {
+            let waiting = state.calls.open.iter().map(|id| data(blocks::own_part(shown, *id)));
+            let turns = Vec::from_iter(state.transcript.turns().rev().take(16));
+            let said = block("conversation", history::as_lines(shown, turns.into_iter().rev()));
+            let blocks = [blocks::instructions(shown), said, block("waiting_for_approval", waiting)];
+            ask_for(ASIDE, with_state(shown, blocks), Wants::Text)
         }
         Task::Reply | Task::Decide | Task::Outline | Task::Review => {
             let output = block("output", state.ending.output.iter().map(|output| data(shown.output(output))));

@@ -1,7 +1,7 @@
 //! What has come of the calls to one action, as far as it still bears on the next.
 
+use belay_ir::Value;
 use belay_ir::time::Time;
-use belay_ir::{Action, Value};
 
 use crate::state::State;
 use crate::state::facts::{Entry, Flaw};
@@ -74,13 +74,6 @@ impl<'a> Attempts<'a> {
 
     /// Until when its breaker is open.
     pub(crate) fn rests_until(self) -> Option<Time> {
-        self.tried?.rests_until.filter(|until| *until > self.state.now)
-    }
-
-    /// When the action's rate next allows a call, if not now.
-    pub(crate) fn throttled_until(self, action: &Action) -> Option<Time> {
-        let (rate, sent_at) = (action.rate?, &self.tried?.sent_at);
-        let oldest = sent_at.front().filter(|_| sent_at.len() >= rate.calls as usize)?;
-        Some(oldest.after(rate.per)).filter(|until| *until > self.state.now)
+        self.tried?.breaker.rests_until.filter(|until| *until > self.state.now)
     }
 }

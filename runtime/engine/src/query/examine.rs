@@ -2,16 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use belay_ir::{Action, Condition, Expr, FactRef, Fill, Map, Name, Param, Unknown, Value, Var, Via, text};
+use belay_ir::{
+    Action, Condition, Decimal, Expr, FactRef, Fill, Map, Name, Param, Posting, Unknown, Value, Var, Via, text,
+};
 use belay_policy::Finding;
 
-use crate::log::Grounds;
+use crate::log::{Grounds, Posted};
 use crate::query::needs::{Needs, Weighed, why_unknown, without_hidden_detail};
 use crate::query::provides::foreseeable;
 use crate::query::standing::hard_constraints;
 use crate::state::State;
 use crate::state::caches::Listed;
 use crate::state::lists::{admits, listed};
+use crate::state::totals::key_of;
 use crate::state::view::{Supposed, View};
 
 /// The items of one `each`.
@@ -76,6 +79,9 @@ impl Examined {
         for condition in &action.constraints {
             let (objection, _) = examined.weigh(view, condition, mode);
             examined.broken.extend(objection.map(|message| Finding::new(&*condition.name, message)));
+        }
+        for posting in &action.postings {
+            examined.post(view, posting, mode);
         }
         if mode != Mode::Recorded {
             examined.await_via(view, action);
@@ -180,6 +186,24 @@ impl Examined {
                 self.needs.facts.extend(list.missed.iter().cloned());
                 self.stop(REQUIRES, has_no_value(name, &unknown, &list.missed));
             }
+        }
+    }
+
+    /// A call whose place in a ledger cannot be told is not made, and no amount may lower a total.
+    fn post(&mut self, view: View, Posting { ledger, key, amount }: &Posting, mode: Mode) {
+        let mut evaluator = view.evaluator();
+        let (key, amount) = (evaluator.value(key), evaluator.value(amount));
+        let trace = evaluator.take_trace();
+        self.rest_on(&trace.read);
+        match (key, amount, view.state().agent().ledgers.get(ledger)) {
+            (Err(Unknown::Missing), ..) | (_, Err(Unknown::Missing), _) => self.wait_for(trace.missed),
+            _ if mode == Mode::Offer => {}
+            (Ok(key), Ok(Value::Number(amount)), Some(declared)) if amount >= Decimal::ZERO => {
+                let (key, amount) = (key_of(declared, &key), Value::Number(amount));
+                self.grounds.postings.push(Posted { ledger: ledger.clone(), key, amount });
+            }
+            (Err(_), ..) => self.stop(ledger, format!("the key of the ledger `{ledger}` has no value")),
+            _ => self.stop(ledger, format!("the amount for the ledger `{ledger}` must be a number, and not negative")),
         }
     }
 

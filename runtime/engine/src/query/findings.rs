@@ -75,9 +75,9 @@ impl<'a> Findings<'a> {
             let evidence = state.facts.value(&evidence_for(&question));
             Hop { label, need: number, question, item, rests_on: rests_on.clone(), evidence }
         };
-                // For each item, its hop. An item that the list has twice is found once, and counts twice.
+        // For each item, its hop. An item that the list has twice is found once, and counts twice.
         let mut positions = Vec::new();
-match (need.how, operands.first().and_then(Value::as_list)) {
+        match (need.how, operands.first().and_then(Value::as_list)) {
             (How::Find, _) => standing.hops.push(hop(number.to_string(), standing.question.clone(), None)),
             (How::FindEach, Some(items)) if items.len() <= MOST_ITEMS => {
                 for item in items {
@@ -143,7 +143,8 @@ fn gathered(how: How, hops: &[Hop], positions: &[usize]) -> Option<Value> {
     if how == How::Find {
         return values.first().copied().cloned();
     }
-        let items = positions.iter().map(|at| values[*at]).flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
+    let items =
+        positions.iter().map(|at| values[*at]).flat_map(|value| value.as_list().unwrap_or(std::slice::from_ref(value)));
     Some(Value::List(items.cloned().collect()))
 }
 

@@ -21,7 +21,25 @@ impl<'a> Waits<'a> {
     pub(crate) fn new_wait(self, kind: WaitKind, label: &str, prompt: String, on: WaitsOn) -> Wait {
         let path: String = self.path.iter().map(|call| format!("c{call}.")).collect();
         let id = format!("{}.{path}{label}", self.state.run);
-        Wait { id, kind, prompt, on, call: None, expects: None, rules: Vec::new(), of: None, expires: None }
+        let (rules, quorums, agreed) = (Vec::new(), Vec::new(), Vec::new());
+        Wait { id, kind, prompt, on, call: None, expects: None, rules, of: None, expires: None, quorums, agreed }
+    }
+
+    /// All that are open. They can be answered in any order, also while the run goes on with an earlier one.
+    pub(crate) fn approvals(self) -> Vec<Wait> {
+        let is_open =
+            |wait: &&Wait| match wait.on {
+                WaitsOn::Sub(call) => self.state.subs.get(&call).is_some_and(|state| {
+                    Waits { state, path: &[] }.approvals().iter().any(|inner| inner.id == wait.id)
+                }),
+                _ => self.is_open(wait) && wait.call_id().is_none_or(|call| self.state.calls.open.contains(&call)),
+            };
+        let all = self.state.wait.iter().chain(&self.state.other_waits);
+        all.filter(|wait| wait.kind == WaitKind::Approval).filter(is_open).cloned().collect()
+    }
+
+    pub(crate) fn named(self, id: &str) -> Option<Wait> {
+        self.awaited().into_iter().chain(self.approvals()).find(|wait| wait.id == id)
     }
 
     /// What the run last asked, if that is still open. After a crash it is a write of unknown outcome.

@@ -3,6 +3,7 @@
 use belay_ir::time::{Duration, Time};
 use belay_ir::{FactRef, Name};
 
+use crate::admission::origins::taint_to_remember;
 use crate::journal::{Flow, Journal};
 use crate::log::{Alarm, Event, Memory};
 use crate::recall::Index;
@@ -111,5 +112,6 @@ fn memory_of(state: &State, fact: &FactRef, entry: &Entry) -> Memory {
     // A reading from the cache is older than the run.
     let lasts = state.agent().facts.get(&fact.name).and_then(|declared| declared.expires);
     let at = entry.expires.zip(lasts).map_or(state.now, |(end, lasts)| Time(end.0 - i128::from(lasts.0)));
-    Memory { fact: fact.clone(), value: entry.value.clone(), at, expires: at.after(lifetime(state, &fact.name)) }
+    let (expires, origin) = (at.after(lifetime(state, &fact.name)), taint_to_remember(state, &entry.lineage));
+    Memory { fact: fact.clone(), value: entry.value.clone(), at, expires, origin }
 }

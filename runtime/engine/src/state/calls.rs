@@ -1,15 +1,18 @@
 //! The calls of a run.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
+use std::sync::Arc;
 
 use belay_ir::time::Time;
 use belay_ir::{Action, FactRef, Map, Name, Pages, Value};
+use belay_policy::Verdict;
 
 use crate::log::{CallError, CallId, Chooser, ErrorKind, Grounds, Observed, Proposal, Refusal};
 use crate::state::effect::Effect;
 use crate::state::facts::{Basis, Entry, Facts, Seen};
 use crate::state::hidden::HiddenValues;
+use crate::state::lineage::Choice;
 use crate::state::paths::Tried;
 
 #[derive(Default)]
@@ -56,9 +59,26 @@ pub(crate) struct Call {
     pub(crate) undo: Option<Value>,
     /// Its hidden arguments and the hidden parts of its result, which the rest of its reply may repeat.
     pub(crate) hidden: HiddenValues,
+    pub(crate) booked: Booked,
+    /// The arguments that were not plainly code's when it was sent.
+    pub(crate) choices: BTreeMap<Name, Arc<Choice>>,
+    /// In a session, the gate's last word on it or on its result.
+    pub(crate) verdict: Option<Box<Verdict>>,
+    /// Why it has no result, though it was made.
+    pub(crate) error: Option<CallError>,
     /// The run's counts of writes and of turns when it ended.
     pub(crate) writes: u32,
     pub(crate) turn: u32,
+}
+
+/// Where a call is among the run's entries in the books.
+#[derive(Clone, Default)]
+pub(crate) struct Booked {
+    /// The entry that counts it as a call, whatever came of it.
+    pub(crate) counted: Option<usize>,
+    /// The entries that have not been released.
+    pub(crate) standing: Range<usize>,
+    pub(crate) is_in_flight: bool,
 }
 
 pub(crate) struct Page {
@@ -74,6 +94,8 @@ pub(crate) enum Phase {
     /// To be sent again at this time.
     Due(Time),
     InFlight,
+    /// A session's client has been let make it, and has not said what came of it.
+    Elsewhere,
     /// The question is with the user.
     Asking,
     /// A sub-agent is at work.
@@ -114,6 +136,10 @@ impl Call {
             replaced: Vec::new(),
             undo: None,
             hidden: HiddenValues::default(),
+            booked: Booked::default(),
+            choices: BTreeMap::new(),
+            verdict: None,
+            error: None,
             writes: 0,
             turn: 0,
         }
@@ -124,13 +150,13 @@ impl Call {
         self.args.as_map().unwrap_or(&NONE)
     }
 
-        /// Whether it is in the middle of a list or a poll. A poll outlasts a fact's age, but follows a correction.
+    /// Whether it is in the middle of a list or a poll. A poll outlasts a fact's age, but follows a correction.
     pub(crate) fn goes_on(&self, facts: &Facts) -> bool {
         let is_corrected = || self.basis.values.iter().any(|(fact, seen)| facts.has_changed(fact, seen.as_ref()));
         !self.pages.is_empty() || (self.attempts_answered > 0 && !is_corrected())
     }
 
-/// The arguments of its next request, which differ from its own only in the page that they ask for.
+    /// The arguments of its next request, which differ from its own only in the page that they ask for.
     pub(crate) fn request_args(&self, action: &Action) -> Map {
         let mut args = self.arg_map().clone();
         let param = action.pages.as_ref().and_then(Pages::param);

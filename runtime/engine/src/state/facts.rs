@@ -8,6 +8,7 @@ use belay_ir::{Agent, FactRef, Map, Name, Value};
 
 use crate::log::CallId;
 use crate::report::Trust;
+use crate::state::lineage::Lineage;
 
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -20,6 +21,7 @@ pub(crate) struct Entry {
     pub(crate) dirty: bool,
     pub(crate) basis: Basis,
     pub(crate) expires: Option<Time>,
+    pub(crate) lineage: Lineage,
 }
 
 #[derive(Clone, PartialEq)]
@@ -160,6 +162,8 @@ pub(crate) struct Facts {
     /// Counts changes, in all and for each name, for caches of what was worked out from them.
     pub(crate) clock: u64,
     changed_at: BTreeMap<Name, u64>,
+    /// The names of which some entry has had a lineage, so that no other is searched for one.
+    traced: BTreeSet<Name>,
     /// Changed since the gate's input was last brought up to date.
     pub(crate) unsynced: BTreeSet<FactRef>,
 }
@@ -211,6 +215,13 @@ impl Facts {
     /// The calls that gave these facts their values.
     pub(crate) fn sources<'a>(&'a self, facts: &'a [FactRef]) -> impl Iterator<Item = CallId> + 'a {
         facts.iter().flat_map(|fact| self.within(fact)).filter_map(|(_, entry)| entry.source.call())
+    }
+
+    pub(crate) fn lineage<'a>(&self, facts: impl IntoIterator<Item = &'a FactRef>) -> Lineage {
+        let mut lineage = Lineage::default();
+        let traced = facts.into_iter().filter(|fact| self.traced.contains(&fact.name));
+        traced.flat_map(|fact| self.within(fact)).for_each(|(_, entry)| lineage.add(&entry.lineage));
+        lineage
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&FactRef, &Entry)> {
@@ -274,6 +285,7 @@ impl Facts {
 
     pub(crate) fn store(&mut self, fact: &FactRef, entry: Entry) {
         let old = self.entries.remove(fact);
+        self.traced.extend((!entry.lineage.is_plain()).then(|| fact.name.clone()));
         if let Some(old) = &old {
             for ground in old.basis.facts() {
                 self.dependents.entry(ground.clone()).or_default().remove(fact);

@@ -2,15 +2,18 @@
 
 pub(crate) mod caches;
 pub(crate) mod calls;
+pub(crate) mod choices;
 pub(crate) mod effect;
 pub(crate) mod facts;
 pub(crate) mod hidden;
 pub(crate) mod inquiry;
+pub(crate) mod lineage;
 pub(crate) mod lists;
 pub(crate) mod paths;
 pub(crate) mod person;
 pub(crate) mod plan;
 pub(crate) mod round;
+pub(crate) mod totals;
 pub(crate) mod transcript;
 pub(crate) mod usage;
 pub(crate) mod view;
@@ -30,9 +33,11 @@ use crate::state::effect::Effect;
 use crate::state::facts::Facts;
 use crate::state::hidden::HiddenValues;
 use crate::state::inquiry::Inquiry;
+use crate::state::lineage::{Lineage, Passages};
 use crate::state::person::Person;
 use crate::state::plan::{PlanState, RecoveryState};
 use crate::state::round::{Consult, Funnel, Round};
+use crate::state::totals::OwnBooks;
 use crate::state::transcript::Transcript;
 use crate::state::usage::Spent;
 
@@ -47,7 +52,14 @@ pub(crate) struct State {
     /// The `start` gate has passed on the inputs as they are.
     pub(crate) admitted: bool,
     pub(crate) has_client: bool,
+    /// Its client also makes the calls.
+    pub(crate) is_session: bool,
+    /// The call that a session's client is asking about, and the last that it asked about.
+    pub(crate) requested: Option<CallId>,
+    pub(crate) last_requested: Option<CallId>,
     pub(crate) wait: Option<Wait>,
+    /// The approvals that wait with it.
+    pub(crate) other_waits: Vec<Wait>,
     pub(crate) ending: Ending,
 
     pub(crate) facts: Facts,
@@ -60,6 +72,10 @@ pub(crate) struct State {
     pub(crate) scores: HashMap<Judgement, (Decimal, String)>,
     pub(crate) inquiry: Option<Inquiry>,
     pub(crate) person: Person,
+    pub(crate) books: OwnBooks,
+    pub(crate) passages: Passages,
+    /// In a sub-agent, what each input was made from.
+    pub(crate) inherited: Option<BTreeMap<Name, Lineage>>,
 
     pub(crate) round: Round,
     pub(crate) consult: Option<Consult>,
@@ -98,7 +114,11 @@ impl State {
             events: 0,
             admitted: false,
             has_client: false,
+            is_session: false,
+            requested: None,
+            last_requested: None,
             wait: None,
+            other_waits: Vec::new(),
             ending: Ending::default(),
             facts: Facts::new(catalog.agent()),
             hidden: HiddenValues::default(),
@@ -107,6 +127,9 @@ impl State {
             scores: HashMap::new(),
             inquiry: None,
             person: Person::default(),
+            books: OwnBooks::default(),
+            passages: Passages::default(),
+            inherited: None,
             round: Round::default(),
             consult: None,
             funnel: Funnel::default(),

@@ -1,16 +1,13 @@
-//! What is remembered about the calls to one action: failures, repeats, its rate and its breaker.
+//! What is remembered about the calls to one action: failures, repeats and its breaker.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use belay_ir::time::{Duration, Time};
 use belay_ir::{Action, FactRef, Name, Value};
 
+use crate::breaker::Breaker;
 use crate::log::CallId;
 use crate::state::facts::Seen;
 
-/// Transient failures in a row that open an action's breaker: one call with the default retries.
-const BREAKER_FAILURES: u32 = 4;
-const BREAKER_PAUSE: Duration = Duration::seconds(30);
 /// How many refused choices of one action a later choice is compared with after a correction.
 const MOST_REFUSED: usize = 32;
 
@@ -60,9 +57,7 @@ pub(crate) struct Tried {
     pub(crate) successes: u32,
     /// Blocks the action whatever its arguments.
     pub(crate) barred: Option<Failure>,
-    pub(crate) sent_at: VecDeque<Time>,
-    transient_failures: u32,
-    pub(crate) rests_until: Option<Time>,
+    pub(crate) breaker: Breaker,
 }
 
 impl Failure {
@@ -99,27 +94,6 @@ impl Tried {
         self.refused.push_front(call);
         self.refused.truncate(MOST_REFUSED);
     }
-
-    pub(crate) fn note_sent(&mut self, action: &Action, at: Time) {
-        if let Some(rate) = action.rate {
-            self.sent_at.push_back(at);
-            self.sent_at.drain(..self.sent_at.len().saturating_sub(rate.calls as usize));
-        }
-    }
-
-    /// `is_last`: the call has no retry left.
-    pub(crate) fn note_transient(&mut self, is_last: bool, at: Time, not_before: Option<Time>) {
-        self.transient_failures += 1;
-        if is_last && self.transient_failures >= BREAKER_FAILURES {
-            self.rests_until = Some(at.after(BREAKER_PAUSE));
-        }
-        self.rests_until = self.rests_until.max(not_before);
-    }
-
-    pub(crate) fn close_breaker(&mut self) {
-        self.transient_failures = 0;
-        self.rests_until = None;
-    }
 }
 
 /// The arguments as an idempotency key is made from them. A stored run's keys depend on this, so it never changes.
@@ -135,7 +109,7 @@ pub(crate) fn write_identity(action: &Action, args: &Value) -> String {
     counted.filter_map(|param| field(&param.field.name)).collect::<Value>().to_string()
 }
 
-fn plain(value: &Value) -> Value {
+pub(crate) fn plain(value: &Value) -> Value {
     let is_spacing = |c: char| c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}');
     match value {
         // Through upper case, so that "ß" and "SS" come out alike.

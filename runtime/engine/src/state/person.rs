@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use belay_ir::Name;
 use belay_ir::time::Time;
-use belay_policy::Party;
+use belay_policy::{Party, Quorum};
 
 use crate::log::{Claim, UserConstraint, Wait};
 
@@ -21,15 +22,31 @@ pub(crate) struct Person {
     pub(crate) question: Option<String>,
     /// In a conversation, the user spoke last.
     pub(crate) owed_reply: bool,
+    /// They did so while calls were open, and no model has been asked since.
+    pub(crate) spoke_meanwhile: bool,
     /// Counts the times that a person spoke or took over, each of which reopens failed paths.
     pub(crate) turn: u32,
 }
 
+#[derive(Default)]
 pub(crate) struct Approval {
     pub(crate) id: usize,
     pub(crate) rules: Vec<String>,
     pub(crate) expires: Time,
     pub(crate) granted: Option<bool>,
+    /// Empty if any one person will do.
+    pub(crate) quorums: Vec<Quorum>,
+    /// Each who has, with their roles among those.
+    pub(crate) agreed: Vec<(String, Vec<Name>)>,
+    /// That of the last ruling.
+    pub(crate) reason: String,
+}
+
+impl Approval {
+    pub(crate) fn has_its_quorums(&self) -> bool {
+        let agreed = |role| self.agreed.iter().filter(|(_, roles)| roles.contains(role)).count();
+        self.quorums.iter().all(|quorum| agreed(&quorum.role) >= quorum.people)
+    }
 }
 
 /// A model's reading of a message, which the user has yet to confirm.

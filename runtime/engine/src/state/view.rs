@@ -9,6 +9,7 @@ use belay_ir::{Decimal, Evaluator, Expr, FactRef, Judgement, Map, Name, Outcome,
 use crate::log::CallId;
 use crate::state::State;
 use crate::state::calls::Phase;
+use crate::state::totals::Totals;
 
 /// A run's facts, calls and time, to evaluate expressions against.
 #[derive(Clone, Copy)]
@@ -23,6 +24,7 @@ pub struct View<'a> {
     more_calls: Option<(&'a Name, u32)>,
     counting: Counting,
     recorder: Option<&'a RefCell<BTreeSet<FactRef>>>,
+    totals: Option<&'a Totals<'a>>,
 }
 
 pub(crate) type Supposed = BTreeMap<FactRef, Option<Value>>;
@@ -41,7 +43,17 @@ pub(crate) enum Counting {
 impl<'a> View<'a> {
     pub(crate) fn of(state: &'a State) -> Self {
         let counting = Counting::Possible { except: None };
-        Self { state, args: None, unfilled: &[], vars: &[], supposed: None, more_calls: None, counting, recorder: None }
+        Self {
+            state,
+            args: None,
+            unfilled: &[],
+            vars: &[],
+            supposed: None,
+            more_calls: None,
+            counting,
+            recorder: None,
+            totals: None,
+        }
     }
 
     pub fn with_args(self, args: &'a Map) -> Self {
@@ -71,6 +83,10 @@ impl<'a> View<'a> {
     /// Notes every fact that is looked at, even only to see whether it is known.
     pub(crate) fn recorded_in(self, recorder: &'a RefCell<BTreeSet<FactRef>>) -> Self {
         Self { recorder: Some(recorder), ..self }
+    }
+
+    pub(crate) fn with_totals(self, totals: &'a Totals<'a>) -> Self {
+        Self { totals: Some(totals), ..self }
     }
 
     pub(crate) fn unrecorded(self) -> Self {
@@ -185,6 +201,11 @@ impl Scope for View<'_> {
             Counting::Before(call) => self.state.calls[call].sent_at,
             _ => self.state.now,
         }
+    }
+
+    fn total(&self, name: &Name, key: &Value) -> Outcome {
+        let (totals, ledger) = self.totals.zip(self.state.agent().ledgers.get(name)).ok_or(Unknown::Open)?;
+        totals.of_ledger(name, ledger, key).ok_or_else(|| Unknown::Error(format!("`{name}` cannot be read now")))
     }
 
     fn score(&self, judgement: &Judgement) -> Option<Decimal> {

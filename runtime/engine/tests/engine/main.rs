@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod any_model;
+mod approvals;
 mod backtracking;
 mod doors;
 mod expressions;
@@ -13,6 +14,7 @@ mod gate;
 mod layers;
 mod memory;
 mod models;
+mod origins;
 mod plans;
 mod planted;
 mod prompts;
@@ -20,6 +22,7 @@ mod repeats;
 mod research;
 mod rounds;
 mod sub_agents;
+mod totals;
 mod user;
 mod world;
 mod writes;

@@ -135,7 +135,8 @@ fn an_audit_joins_the_pages_of_a_log_and_takes_no_part_for_the_whole() {
         (vec![last], vec!["list", "close"]),
     ] {
         let (catalog, policies) = (Catalog::new(compile(source), None).unwrap(), crate::doors::policies(&[]));
-        let mut audit = Audit::new(catalog, &policies, &Start::default(), Time::parse("2025-01-01T00:00:00Z").unwrap()).unwrap();
+        let mut audit =
+            Audit::new(catalog, &policies, &Start::default(), Time::parse("2025-01-01T00:00:00Z").unwrap()).unwrap();
         let log = pages.iter().map(|(cursor, page)| ("list", json!({ "cursor": cursor }), *page));
         let log = log.chain([("close", json!({}), "{}")]).filter_map(|(action, args, result)| {
             let judged = audit.call(&Recorded { action, arguments: Ok(args), result: Some((result, false)) });
@@ -163,7 +164,8 @@ fn pages_are_joined_past_an_empty_one_and_a_crash() {
 #[test]
 fn a_list_that_is_cut_short_gives_no_fact() {
     let endless = |cursor: &str| cursor.len() as i64;
-    let cases: [(&str, Box<dyn Fn(&str) -> Returned>); 4] = [
+    type Pager = Box<dyn Fn(&str) -> Returned>;
+    let cases: [(&str, Pager); 4] = [
         ("more than 5 pages", Box::new(move |cursor| page(&[endless(cursor)], Some(&format!("{cursor}x"))))),
         ("repeats an earlier one", Box::new(move |cursor| page(&[endless(cursor)], Some("x")))),
         ("repeats an earlier one", Box::new(|cursor| page(&[1], Some(&format!("{cursor}x"))))),

@@ -128,7 +128,7 @@ fn what_is_not_in_a_result_is_no_evidence() {
         ("Acme", json!({ "path": "r7" }), "names no result"),
         ("Acme", json!({ "path": "question" }), "no result that is still good"),
         ("Al Gore founded Acme", json!({ "quote": "Al Gore founded Acme", "value": "Al Gore" }), "is in no result"),
-        ("Al Gore founded Acme", json!({ "path": "r0", "value": "Al Gore" }), "is in no result"),
+        ("Al Gore founded Acme", json!({ "path": "r0", "value": "Al Gore" }), "only repeats"),
     ] {
         let (mut world, mut offer) = (asker(), offer);
         offer["need"] = json!("1");

@@ -95,6 +95,16 @@ impl World {
         self
     }
 
+    /// Gives the first agent a ready-made policy with these settings.
+    pub(crate) fn ready_made(&mut self, name: &str, settings: Json) -> &mut Self {
+        let nothing = BTreeMap::<PathBuf, String>::new();
+        let mut files = belay_engine::collect_policies(&nothing, Path::new(""), &format!("std:{name}")).unwrap();
+        let text = json!({ "std": { name: settings } }).to_string();
+        files.push(PolicyFile { path: "data.json".into(), mount: Vec::new(), text });
+        self.policies[0] = Policies::load(&PolicySet { roots: Vec::new(), files }).unwrap();
+        self
+    }
+
     pub(crate) fn tool(&mut self, name: &str, tool: impl FnMut(&Json) -> Returned + 'static) -> &mut Self {
         self.tools.insert(name.into(), Box::new(tool));
         self

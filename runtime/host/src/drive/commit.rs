@@ -22,6 +22,16 @@ pub(super) enum Persistence {
     Endless,
 }
 
+/// What came of storing a step.
+#[derive(PartialEq)]
+pub(super) enum Committed {
+    Yes,
+    /// Someone else appended to the run first.
+    Fenced,
+    /// Another run changed a total first.
+    Overtaken,
+}
+
 struct Commit {
     store: Store,
     append: Append,
@@ -32,7 +42,11 @@ struct Commit {
 impl Commit {
     fn attempt(&mut self) -> Result<Receipt, StoreError> {
         self.output.commit(|records| match self.store.append(&self.append, records) {
-            Err(StoreError::Conflict) if self.is_retry && self.store.is_appended(&self.append, records)? => Ok(()),
+            Err(StoreError::Conflict | StoreError::Overtaken)
+                if self.is_retry && self.store.is_appended(&self.append, records)? =>
+            {
+                Ok(())
+            }
             appended => appended,
         })
     }
@@ -42,7 +56,7 @@ impl Runtime {
     /// False if someone else appended first.
     #[doc(hidden)]
     pub async fn commit(&self, driver: &mut Driver, output: Output) -> Result<bool, Error> {
-        self.commit_with(driver, output, &[], Persistence::Brief).await
+        Ok(self.commit_with(driver, output, &[], Persistence::Brief).await? == Committed::Yes)
     }
 
     pub(super) async fn commit_with(
@@ -51,9 +65,9 @@ impl Runtime {
         output: Output,
         attachments: &[Attachment],
         persistence: Persistence,
-    ) -> Result<bool, Error> {
+    ) -> Result<Committed, Error> {
         let started = Instant::now();
-        let append = self.store.prepare(&driver.step(output.records(), attachments));
+        let append = self.store.prepare(&driver.step(&output, attachments));
         let append = append.map_err(|error| self.store.explain(error))?;
         let mut commit = Commit { store: self.store.clone(), append, output, is_retry: false };
         let mut outage = Outage::of(&self.store);
@@ -68,7 +82,8 @@ impl Runtime {
             }
             let error = match outcome {
                 Ok(receipt) => break receipt,
-                Err(StoreError::Conflict) => return Ok(false),
+                Err(StoreError::Conflict) => return Ok(Committed::Fenced),
+                Err(StoreError::Overtaken) => return Ok(Committed::Overtaken),
                 Err(error) => error,
             };
             let tries_again = match persistence {
@@ -85,7 +100,7 @@ impl Runtime {
         driver.stepped = started;
         driver.may_be_behind |= commit.is_retry;
         self.note_stored(driver, commit.output.records(), receipt);
-        Ok(true)
+        Ok(Committed::Yes)
     }
 
     /// Reads from the store, and waits for it for as long as that takes.
@@ -121,15 +136,16 @@ impl Runtime {
 }
 
 impl Driver {
-    pub(crate) fn step<'a>(&'a self, records: &'a [Record], attachments: &'a [Attachment]) -> Step<'a> {
+    pub(crate) fn step<'a>(&'a self, output: &'a Output, attachments: &'a [Attachment]) -> Step<'a> {
         Step {
             id: &self.id,
             agent: &self.agent,
             sharer: self.sharer.as_deref(),
             new: None,
             position: self.position,
-            records,
+            records: output.records(),
             attachments,
+            postings: output.postings(),
             run: &self.run,
         }
     }

@@ -13,7 +13,7 @@ use belay_ir::time::Time;
 pub use calls::unanswered;
 use calls::{Calls, Paused};
 pub(crate) use commit::check_attachments;
-use commit::{Persistence, attachments_in};
+use commit::{Committed, Persistence, attachments_in};
 use futures_util::FutureExt;
 pub use supervisor::Supervisor;
 
@@ -92,10 +92,13 @@ impl Runtime {
             _ => agent.policies.clone(),
         };
         let secrets = self.actions.secrets();
-        let context = Context { secrets: &secrets, ..Context::new(now(), &policies, &self.profiles) };
+        let context =
+            Context { secrets: &secrets, books: Some(&self.store), ..Context::new(now(), &policies, &self.profiles) };
         Ok(match &self.supervisor {
             // A rule may be slow, and a server has other requests to answer.
-            Some(supervisor) => blocking(|| work(Context { observer: Some(supervisor.observer()), ..context })),
+            Some(supervisor) => blocking(|| {
+                work(Context { observer: Some(supervisor.observer()), breakers: Some(&self.breakers), ..context })
+            }),
             None => work(context),
         })
     }
@@ -130,10 +133,24 @@ impl Runtime {
     async fn step_with(&self, driver: &mut Driver, inputs: Vec<Input>, how: Persistence) -> Result<bool, Error> {
         let attachments = attachments_in(&inputs)?;
         let decides = driver.decides && !self.is_stopping();
-        let run = &mut driver.run;
-        let take = |context: Context| if decides { run.handle(inputs, context) } else { run.note(inputs, context) };
-        let output: Output = self.in_slice(&driver.agent, take).await??;
-        self.commit_with(driver, output, &attachments, how).await
+        let mut turn = None;
+        loop {
+            let (run, inputs) = (&mut driver.run, inputs.clone());
+            let take = |context: Context| if decides { run.handle(inputs, context) } else { run.note(inputs, context) };
+            let output: Output = self.in_slice(&driver.agent, take).await??;
+            match self.commit_with(driver, output, &attachments, how).await? {
+                Committed::Overtaken => {}
+                committed => return Ok(committed == Committed::Yes),
+            }
+            let stored = self.load_patiently(&driver.id).await?;
+            if stored.records.len() != driver.position {
+                return Ok(false);
+            }
+            driver.run = stored.fold()?;
+            if turn.is_none() {
+                turn = Some(self.store.take_a_turn().await);
+            }
+        }
     }
 
     /// Until the run stops or, while the process is stopping, until nothing is in flight.

@@ -14,6 +14,7 @@ use crate::drive::now;
 pub(crate) enum Kind {
     Reply,
     Read,
+    Total,
     Vectors,
 }
 
@@ -25,6 +26,7 @@ impl Kind {
         match self {
             Self::Reply => "reply",
             Self::Read => "read",
+            Self::Total => "total",
             Self::Vectors => "vectors",
         }
     }

@@ -10,6 +10,9 @@ pub(crate) enum StoreError {
     /// A unique key is taken.
     #[error("another process has gone on with this run, so this one stopped without acting")]
     Conflict,
+    /// A total that the step read has changed since, so the step is to be taken again.
+    #[error("other runs keep changing a total that this one needs; try again")]
+    Overtaken,
     /// A commit may have happened all the same.
     #[error("{0}; check that the server is up and the URL is right")]
     Unreachable(String),
@@ -45,7 +48,7 @@ pub(crate) enum StoreError {
 impl StoreError {
     /// Whether waiting is of no use, since nothing that an operator does meanwhile can mend it.
     pub(crate) fn is_permanent(&self) -> bool {
-        matches!(self, Self::Conflict | Self::FileSizeLimit | Self::Damaged(_) | Self::Rejected(_))
+        matches!(self, Self::Conflict | Self::Overtaken | Self::FileSizeLimit | Self::Damaged(_) | Self::Rejected(_))
     }
 
     pub(super) fn io(doing: &'static str) -> impl Fn(io::Error) -> Self {

@@ -1,6 +1,7 @@
 //! The event log and what is kept beside it, in SQLite or PostgreSQL.
 
 mod attachments;
+mod books;
 mod cache;
 mod changes;
 mod database;
@@ -9,6 +10,7 @@ mod lease;
 mod list;
 mod lock_files;
 mod memory;
+mod notices;
 mod outage;
 mod postgres;
 mod prune;
@@ -34,6 +36,7 @@ pub(crate) use error::StoreError;
 pub use lease::Lease;
 pub use list::{Filter, Head};
 pub use memory::{ANONYMOUS, Remembered};
+pub use notices::Notice;
 pub(crate) use outage::Outage;
 use postgres::Postgres;
 pub use revisions::{KeptRevision, Revisions};
@@ -63,6 +66,8 @@ struct Shared {
     leased: Mutex<BTreeSet<String>>,
     /// How many runs are waiting for it to work again.
     awaited: AtomicUsize,
+    /// Steps that have lost a race for a total take turns, so that each does not lose again to all the others.
+    turn: tokio::sync::Mutex<()>,
     /// By the program's hash and the agent.
     catalogs: Mutex<HashMap<(String, String), Arc<Catalog>>>,
 }
@@ -77,6 +82,7 @@ impl Shared {
             changes: Arc::default(),
             leased: Mutex::default(),
             awaited: AtomicUsize::new(0),
+            turn: Default::default(),
             catalogs: Mutex::default(),
         })
     }
@@ -111,6 +117,10 @@ impl Store {
 
     pub(crate) fn is_in_memory(&self) -> bool {
         self.0.volatile.is_some()
+    }
+
+    pub(crate) async fn take_a_turn(&self) -> tokio::sync::MutexGuard<'_, ()> {
+        self.0.turn.lock().await
     }
 
     fn with<T>(&self, work: impl FnOnce(&dyn Database) -> T) -> T {

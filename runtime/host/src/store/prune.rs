@@ -18,7 +18,11 @@ const UNUSED: [&str; 4] = [
     "DELETE FROM belay_rules WHERE at < coalesce((SELECT min(started) FROM belay_runs), at + 1)",
 ];
 
-const EXPIRED: [&str; 3] = [
+const EXPIRED: [&str; 6] = [
+    "DELETE FROM belay_entries WHERE expires <= $1",
+    "DELETE FROM belay_books WHERE expires <= $1 \
+     AND NOT EXISTS (SELECT 1 FROM belay_entries WHERE belay_entries.book = belay_books.book)",
+    "DELETE FROM belay_notices WHERE webhook NOT IN (SELECT webhook FROM belay_webhooks WHERE expires > $1)",
     "DELETE FROM belay_memories WHERE expires <= $1",
     "DELETE FROM belay_outcomes WHERE expires <= $1",
     "DELETE FROM belay_cache WHERE expires <= $1",

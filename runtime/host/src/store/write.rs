@@ -1,7 +1,9 @@
 //! Adding to the store.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use belay_engine::books::{Entry, Fence};
 use belay_engine::log::{Event, Record, Status};
 use belay_engine::model::Attachment;
 use belay_engine::{Audience, Run};
@@ -9,7 +11,7 @@ use belay_ir::digest;
 use belay_ir::time::Time;
 
 use super::database::{Cell, Statement};
-use super::{Store, StoreError, attachments, memory};
+use super::{Store, StoreError, attachments, books, memory, notices};
 use crate::{Agent, Error};
 
 /// Makes a request that is sent twice start one run.
@@ -43,6 +45,7 @@ pub(crate) struct Step<'a> {
     pub(crate) position: usize,
     pub(crate) records: &'a [Record],
     pub(crate) attachments: &'a [Attachment],
+    pub(crate) postings: (&'a [Entry], &'a [Fence]),
     /// The state after them.
     pub(crate) run: &'a Run,
 }
@@ -52,11 +55,13 @@ pub(crate) struct Append {
     id: String,
     position: usize,
     statements: Arc<[Statement]>,
+    fences: Vec<Fence>,
 }
 
 impl Store {
     pub(crate) fn prepare(&self, step: &Step) -> Result<Append, StoreError> {
-        Ok(Append { id: step.id.into(), position: step.position, statements: self.statements(step)?.into() })
+        let (statements, fences) = (self.statements(step)?.into(), step.postings.1.into());
+        Ok(Append { id: step.id.into(), position: step.position, statements, fences })
     }
 
     /// `records` are those that it was prepared from.
@@ -66,7 +71,12 @@ impl Store {
         }
         let commit = || match append.statements.is_empty() {
             true => Ok(()),
-            false => self.with(|database| database.commit(append.statements.clone())),
+            false => self.with(|database| database.commit(append.statements.clone())).map_err(|error| match error {
+                StoreError::Conflict if append.fences.iter().any(|fence| self.has_moved(fence)) => {
+                    StoreError::Overtaken
+                }
+                other => other,
+            }),
         };
         match &self.0.volatile {
             Some(volatile) => volatile.append(&append.id, append.position, records, commit)?,
@@ -113,8 +123,24 @@ impl Store {
             let sql = "UPDATE belay_runs SET status = $2 WHERE id = $1 AND status <> $2";
             statements.push(Statement(sql, vec![step.id.into(), step.run.status().name().into()]));
         }
+        if changes_status && step.run.status() != Status::Running && (step.agent.origin.served || !self.is_in_memory())
+        {
+            statements.extend(notices::statements(&step.run.report_for(Audience::Owner), step.records, events));
+        }
         statements.extend(self.0.database.announcement(step.id, events));
+        // They come last, since a book is locked from here to the commit.
+        let (entries, fences) = step.postings;
+        statements.extend(books::statements(&self.worth_keeping(step.agent, entries), fences)?);
         Ok(statements)
+    }
+
+    /// A principal's books are for caps that may be added later. A store in memory that no server reloads has no later.
+    fn worth_keeping<'e>(&self, agent: &Agent, entries: &'e [Entry]) -> Cow<'e, [Entry]> {
+        let has_caps = || agent.policies.iter().flat_map(|each| each.totals()).any(|total| total.window.is_some());
+        match !self.is_in_memory() || agent.origin.served || has_caps() {
+            true => entries.into(),
+            false => entries.iter().filter(|entry| entry.book.principal.is_none()).cloned().collect(),
+        }
     }
 
     /// The run that this owner's key started, and whether the request was the same.

@@ -6,11 +6,12 @@ use axum::{Extension, Json};
 use belay_engine::Input;
 use belay_ir::time::Time;
 use belay_runtime::internal::{Filter, now};
-use belay_runtime::{Answer, Error, Report, WaitKind, Waiting};
+use belay_runtime::{Answer, Decision, Error, Report, Waiting};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::runs::{Page, WaitOption};
+use super::values::{Fields, Reading};
 use super::{Called, Served};
 use crate::auth::owner_of;
 use crate::problem::{Body, Id, Outcome, Problem, Query};
@@ -37,15 +38,16 @@ struct Approval {
 #[serde(deny_unknown_fields)]
 pub(super) struct Ruling {
     approve: bool,
-}
-
-fn pending(report: &Report) -> Option<&Waiting> {
-    report.waiting.as_ref().filter(|wait| wait.kind == WaitKind::Approval)
+    /// It is recorded, and the model is told that of a rejection.
+    reason: Option<String>,
+    /// The arguments to change. The call is then gated again.
+    #[schema(value_type = Option<Object>)]
+    args: Option<Fields>,
 }
 
 /// The approval with this id, if the run waits for it.
 fn open_approval<'a>(report: &'a Report, id: &str) -> Result<&'a Waiting, Error> {
-    pending(report).filter(|wait| wait.id == id).ok_or_else(|| {
+    report.open_approvals().find(|wait| wait.id == id).ok_or_else(|| {
         Error::Conflict("that approval is not open: it was answered, or the rules or the run have changed".into())
     })
 }
@@ -59,18 +61,21 @@ pub(super) async fn list(
     Query(page): Query<Page>,
 ) -> Outcome<Json<Approvals>> {
     let store = service.store();
-    let owner = (!caller.is_approver()).then(|| caller.id.clone());
+    let owner = (!caller.has_roles()).then(|| caller.id.clone());
     let mut approvals = Vec::new();
     for run in store.each(Filter { owner, only_approvals: true, before: page.before, ..Filter::default() }) {
         let run = run?;
         let report = store.report_for(&run, caller.audience(&run))?;
-        let Some(wait) = pending(&report).filter(|wait| caller.may_approve(&run, wait).is_ok()).cloned() else {
-            continue;
-        };
-        if approvals.len() == page.size() {
-            return Ok(Json(Approvals { approvals, next: Some(run.number + 1) }));
+        // Those of one run stay on one page.
+        for (position, wait) in
+            report.open_approvals().filter(|wait| caller.may_approve(&run, wait).is_ok()).enumerate()
+        {
+            if position == 0 && approvals.len() >= page.size() {
+                return Ok(Json(Approvals { approvals, next: Some(run.number + 1) }));
+            }
+            let (run, owner) = (run.id.clone(), owner_of(store, &run)?);
+            approvals.push(Approval { run, owner, agent: report.agent.clone(), wait: wait.clone() });
         }
-        approvals.push(Approval { owner: owner_of(store, &run)?, run: run.id, agent: report.agent, wait });
     }
     Ok(Json(Approvals { approvals, next: None }))
 }
@@ -83,14 +88,18 @@ pub(super) async fn answer(
     Extension(caller): Called,
     Id(id): Id,
     Query(wait_option): Query<WaitOption>,
-    Body(Ruling { approve }): Body<Ruling>,
+    Body(Ruling { approve, reason, args }): Body<Ruling>,
 ) -> Outcome {
     let run = service.store().head(id.split('.').next().unwrap_or_default())?;
-    let run = run.filter(|run| caller.is_approver() || caller.sees(run));
-    let run = run.ok_or_else(|| Problem::none("approval", &id))?;
+    let absent = || Problem::none("approval", &id);
+    let run = run.filter(|run| caller.has_roles() || caller.sees(run)).ok_or_else(absent)?;
     let audience = caller.audience(&run);
     let report = service.report(&run, audience).await?;
-    let wait = open_approval(&report, &id)?;
+    let wait = open_approval(&report, &id);
+    if !(caller.is_approver() || caller.sees(&run) || wait.as_ref().is_ok_and(|wait| caller.is_needed_for(wait))) {
+        return Err(absent());
+    }
+    let wait = wait?;
     caller.may_approve(&run, wait).map_err(|refusal| Problem::forbidden(refusal.to_string()))?;
 
     let expects = |report: &Report| open_approval(report, &id).map(drop);
@@ -101,7 +110,8 @@ pub(super) async fn answer(
         let detail = "that approval has expired; if it is still needed, it is listed again with a new id";
         return Err(Error::Conflict(detail.into()).into());
     }
-    let answer = if approve { Answer::Approve } else { Answer::Reject };
+    let decision = Decision { approve, reason, args: Reading::default().fields(args), by: None };
+    let answer = Answer::To(id.clone(), Answer::Decide(decision).into());
     let inputs = vec![Input::From(caller.as_judge(&run), answer)];
     let report = service.tell(&run.id, Told { inputs, audience, expects: &expects }).await?;
     let report = wait_option.outlast(&service, report, audience).await;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::values::{Exact, Fields, Reading, even_null};
+use super::values::{Exact, Fields, Reading, even_null, no_arguments};
 use super::{Called, Served};
 use crate::problem::{Body, Outcome, Problem};
 
@@ -28,6 +28,8 @@ pub(super) struct Question {
     /// Earlier calls, whose results give facts as they would in a run.
     #[serde(default)]
     history: Vec<Earlier>,
+    /// An end user's id or principal. It takes the role `backend`.
+    on_behalf_of: Option<Value>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -48,16 +50,8 @@ struct Earlier {
 impl Earlier {
     /// The reply's text, if the call is known to have ended.
     fn reply(&self) -> Option<String> {
-        match &self.result {
-            Some(Exact(Value::String(text))) => Some(text.clone()),
-            Some(Exact(data)) => Some(belay_ir::Value::from_tagged_json(data).to_string()),
-            None => self.ok.map(|_| Value::Null.to_string()),
-        }
+        self.result.as_ref().map(Exact::as_reply).or_else(|| self.ok.map(|_| Value::Null.to_string()))
     }
-}
-
-fn no_arguments() -> Exact {
-    Exact(Value::Object(Default::default()))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -83,7 +77,7 @@ pub(super) async fn decide(
     let revision = service.live().revision()?;
     let agent = revision.select(question.agent.as_deref())?;
     let start = Start {
-        principal: Some(caller.principal.clone()),
+        principal: Some(caller.acting_for(question.on_behalf_of)?.principal),
         inputs: Reading::default().fields(question.inputs),
         facts: Reading::default().fields(question.facts),
         ..Start::default()

@@ -8,6 +8,7 @@ mod overview;
 mod replies;
 mod revisions;
 mod runs;
+mod sessions;
 mod status;
 mod values;
 
@@ -57,6 +58,9 @@ pub(crate) fn router(service: &Served) -> Router {
         .routes(routes!(approvals::list))
         .routes(routes!(approvals::answer))
         .routes(routes!(decide::decide))
+        .routes(routes!(sessions::call))
+        .routes(routes!(sessions::result))
+        .routes(routes!(sessions::message))
         .routes(routes!(status::agents));
     let (router, described) =
         guarded.route_layer(from_fn_with_state(service.clone(), guard::sign_in)).merge(open()).split_for_parts();

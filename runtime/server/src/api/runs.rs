@@ -31,6 +31,9 @@ pub(super) struct NewRun {
     message: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     attachments: Vec<Upload>,
+    /// An end user's id or principal, whose run it will be. It takes the role `backend`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    on_behalf_of: Option<serde_json::Value>,
 }
 
 impl HasUploads for NewRun {
@@ -82,7 +85,7 @@ pub(super) async fn start(
     let revision = service.live().revision()?;
     let agent = revision.select(new.agent.as_deref())?;
     let start = Start {
-        principal: Some(caller.principal.clone()),
+        principal: Some(caller.acting_for(new.on_behalf_of)?.principal),
         inputs: reading.fields(new.inputs),
         facts: reading.fields(new.facts),
         message: new.message,

@@ -17,6 +17,17 @@ use crate::problem::{Outcome, Problem};
 #[serde(transparent)]
 pub(super) struct Exact(#[serde(deserialize_with = "belay_ir::exact_json::deserialize")] pub(super) Json);
 
+impl Exact {
+    /// As the text of a tool's reply, which a string is already.
+    pub(super) fn as_reply(&self) -> String {
+        self.0.as_str().map_or_else(|| belay_ir::Value::from_tagged_json(&self.0).to_string(), str::to_owned)
+    }
+}
+
+pub(super) fn no_arguments() -> Exact {
+    Exact(Json::Object(Default::default()))
+}
+
 pub(super) type Fields = BTreeMap<String, Exact>;
 
 /// For a field whose `null` is a value, and not its absence.

@@ -19,8 +19,10 @@ pub(crate) struct Caller {
 pub(crate) enum NotTheirApproval {
     #[error("the rule asks the run's own user to confirm this")]
     NotTheUser,
-    #[error("approving takes the `approver` role")]
-    NoRole,
+    #[error("approving takes the {0} role")]
+    NoRole(String),
+    #[error("you have approved this already, and it needs another person")]
+    AlreadyAgreed,
     #[error("nobody approves their own run; ask another approver")]
     OwnRun,
 }
@@ -31,9 +33,42 @@ impl Caller {
         Ok(Self { id: principal["id"].as_str().unwrap_or_default().into(), principal, is_everyone })
     }
 
+    /// The end user whom a back end speaks for, or else the caller. It has their id and principal, and no other use.
+    pub(crate) fn acting_for(&self, user: Option<Json>) -> Outcome<Self> {
+        let principal = match user {
+            None => self.principal.clone(),
+            Some(_) if !self.is_backend() => return Err(Problem::forbidden("`on_behalf_of` takes the `backend` role")),
+            Some(Json::String(id)) => serde_json::json!({ "id": id }),
+            Some(principal) if principal["id"].is_string() => principal,
+            Some(_) => return Err(Problem::invalid("`on_behalf_of` is a user's id, or a principal that has an `id`")),
+        };
+        Self::new(Some(&principal), false).map_err(|problem| Problem::invalid(problem.to_string()))
+    }
+
+    fn roles(&self) -> impl Iterator<Item = &str> {
+        self.principal["roles"].as_array().into_iter().flatten().filter_map(Json::as_str)
+    }
+
     fn has(&self, role: &str) -> bool {
-        let roles = self.principal["roles"].as_array();
-        self.is_everyone || roles.is_some_and(|roles| roles.iter().any(|each| each == role))
+        self.is_everyone || self.roles().any(|each| each == role)
+    }
+
+    /// Any role may be one that a rule asks an approver to have.
+    pub(crate) fn has_roles(&self) -> bool {
+        self.is_everyone || self.roles().next().is_some()
+    }
+
+    pub(crate) fn is_needed_for(&self, wait: &Waiting) -> bool {
+        if wait.needs.is_empty() { self.is_approver() } else { wait.needs.iter().any(|needed| self.has(&needed.role)) }
+    }
+
+    /// It can act for any user, so it may do to a run what its owner may.
+    fn is_backend(&self) -> bool {
+        self.has("backend")
+    }
+
+    fn speaks_for(&self, run: &Head) -> bool {
+        run.is_owned_by(&self.id) || self.is_backend()
     }
 
     pub(crate) fn is_admin(&self) -> bool {
@@ -45,14 +80,14 @@ impl Caller {
     }
 
     pub(crate) fn sees(&self, run: &Head) -> bool {
-        self.is_admin() || run.is_owned_by(&self.id)
+        self.is_admin() || self.speaks_for(run)
     }
 
     /// Whom a run is rendered for, when it is shown to this caller.
     pub(crate) fn audience(&self, run: &Head) -> Audience {
         if self.is_admin() {
             Audience::Admin
-        } else if run.is_owned_by(&self.id) {
+        } else if self.speaks_for(run) {
             Audience::Owner
         } else {
             Audience::Approver
@@ -69,13 +104,16 @@ impl Caller {
     }
 
     pub(crate) fn may_approve(&self, run: &Head, wait: &Waiting) -> Result<(), NotTheirApproval> {
-        match (wait.of.as_deref(), run.is_owned_by(&self.id)) {
+        let roles = || belay_ir::text::list(wait.needs.iter().map(|needed| format!("`{}`", needed.role)), 8);
+        match (wait.of.as_deref(), self.speaks_for(run)) {
+            _ if wait.approved_by.contains(&self.id) => Err(NotTheirApproval::AlreadyAgreed),
             _ if self.is_everyone => Ok(()),
             (Some("user"), true) => Ok(()),
             (Some("user"), false) => Err(NotTheirApproval::NotTheUser),
-            _ if !self.is_approver() => Err(NotTheirApproval::NoRole),
-            (_, true) => Err(NotTheirApproval::OwnRun),
-            (_, false) => Ok(()),
+            _ if self.is_needed_for(wait) && !self.speaks_for(run) => Ok(()),
+            _ if self.is_needed_for(wait) => Err(NotTheirApproval::OwnRun),
+            _ if wait.needs.is_empty() => Err(NotTheirApproval::NoRole("`approver`".into())),
+            _ => Err(NotTheirApproval::NoRole(roles())),
         }
     }
 
@@ -84,14 +122,15 @@ impl Caller {
     pub(crate) fn as_judge(&self, run: &Head) -> Sender {
         let has_credential = !(self.is_everyone && self.id == ANONYMOUS);
         let principal = (has_credential && run.is_owned_by(&self.id)).then(|| self.principal.clone());
-        Sender { id: self.id.clone(), is_admin: self.is_admin(), principal }
+        let roles = (!self.is_everyone).then(|| self.roles().map(str::to_owned).collect());
+        Sender { id: self.id.clone(), roles, is_admin: self.is_admin(), principal }
     }
 
     /// For anything that steers the run, such as a message. It goes on with the caller's present roles, so that an
     /// admin cannot borrow those of its owner, and it stays its owner's.
     pub(crate) fn as_author(&self, store: &Store, run: &Head) -> Result<Sender, Error> {
         let mut sender = self.as_judge(run);
-        if !self.is_everyone && !run.is_owned_by(&self.id) {
+        if !self.speaks_for(run) {
             let mut principal = self.principal.clone();
             principal["id"] = owner_of(store, run)?.into();
             sender.principal = Some(principal);

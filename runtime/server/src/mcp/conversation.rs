@@ -13,10 +13,12 @@ use tokio::sync::{Mutex, OwnedMappedMutexGuard, OwnedMutexGuard, watch};
 use crate::service::{Client, Service};
 
 /// What every conversation of one server is with.
-pub(super) struct Subject {
-    pub(super) service: Arc<Service>,
-    pub(super) agent: String,
-    pub(super) start: Start,
+pub struct Subject {
+    pub service: Arc<Service>,
+    pub agent: String,
+    pub start: Start,
+    /// For a client that reads the list once. What is withheld is still refused.
+    pub lists_all_tools: bool,
 }
 
 pub(super) struct Conversation {
@@ -49,7 +51,7 @@ impl Conversation {
     /// `caller` is the principal of the request's credential, if it has one.
     pub(super) async fn list_tools(&self, caller: Option<Json>) -> Result<Vec<Tool>, Error> {
         let mut state = self.state(caller).await?;
-        state.listed = state.tools()?;
+        state.listed = state.tools(self.subject.lists_all_tools)?;
         Ok(state.listed.clone())
     }
 
@@ -77,7 +79,7 @@ impl Conversation {
     }
 
     async fn open(&self, caller: Option<Json>) -> Result<Client, Error> {
-        let Subject { service, agent, start } = &*self.subject;
+        let Subject { service, agent, start, .. } = &*self.subject;
         let revision = service.live().revision()?;
         let agent = revision.select(Some(agent)).map_err(|error| Error::Definition(error.to_string()))?;
         let principal = caller.or_else(|| start.principal.clone());
@@ -86,7 +88,7 @@ impl Conversation {
     }
 
     fn announce_changes(&self, state: &mut State) {
-        if let Ok(tools) = state.tools()
+        if let Ok(tools) = state.tools(self.subject.lists_all_tools)
             && tools != state.listed
         {
             state.listed = tools;
@@ -116,9 +118,9 @@ async fn follow_revisions(
 }
 
 impl State {
-    fn tools(&mut self) -> Result<Vec<Tool>, Error> {
+    fn tools(&mut self, is_all: bool) -> Result<Vec<Tool>, Error> {
         let mut tools = Vec::new();
-        for offered in self.client.tools()? {
+        for offered in self.client.tools(is_all)? {
             let action = self.client.agent().actions.iter().find(|action| *action.name == offered.name);
             let (Some(action), Json::Object(schema)) = (action, offered.parameters) else { continue };
             let hints = ToolAnnotations::new()

@@ -10,7 +10,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Router};
-use belay_engine::Start;
+
 use belay_runtime::Error;
 use rmcp::model::{ErrorCode, ProtocolVersion};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -35,7 +35,8 @@ struct Sessions {
     owners: Mutex<HashMap<String, Arc<Caller>>>,
 }
 
-pub(crate) fn router(service: &Served, agent: String, start: Start) -> Router {
+pub(crate) fn router(subject: Arc<Subject>) -> Router {
+    let service = &subject.service.clone();
     let mut config = StreamableHttpServerConfig::default();
     // The guard has checked the host, and `read_whole` the size.
     config.allowed_hosts = Vec::new();
@@ -48,7 +49,6 @@ pub(crate) fn router(service: &Served, agent: String, start: Start) -> Router {
         streams.cancel();
     });
 
-    let subject = Arc::new(Subject { service: service.clone(), agent, start });
     let routes = session_routes(subject.clone(), config.clone())
         .merge(named::routes(subject, config))
         .route_layer(from_fn(tag_numbers));

@@ -11,5 +11,6 @@ mod numbers;
 mod oauth;
 mod stdio;
 
+pub use conversation::Subject;
 pub(crate) use http::router;
 pub use stdio::serve_stdio;

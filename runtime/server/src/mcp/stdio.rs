@@ -1,8 +1,5 @@
 //! MCP on stdin and stdout. The process is one conversation, at any revision.
 
-use std::sync::Arc;
-
-use belay_engine::Start;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
@@ -10,7 +7,6 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 use super::conversation::{Conversation, Subject};
 use super::handler::Handler;
 use super::numbers;
-use crate::service::Service;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StdioError {
@@ -20,10 +16,10 @@ pub enum StdioError {
     Bug(#[from] tokio::task::JoinError),
 }
 
-/// Until the client hangs up or the service stops.
-pub async fn serve_stdio(service: Arc<Service>, agent: String, start: Start) -> Result<(), StdioError> {
-    let subject = Arc::new(Subject { service: service.clone(), agent, start });
-    let handler = Handler::lasting(Conversation::new(subject, None), None);
+/// Until the client hangs up or the service stops. With a `name`, it goes on with the conversation of that name.
+pub async fn serve_stdio(subject: Subject, name: Option<String>) -> Result<(), StdioError> {
+    let service = subject.service.clone();
+    let handler = Handler::lasting(Conversation::new(subject.into(), name), None);
     let (requests, feed) = tokio::io::duplex(64 << 10);
     tokio::spawn(read_stdin(feed));
 

@@ -1,6 +1,7 @@
 //! Hot reload. A revision is built aside and swapped in whole, and on any failure the last good one stays.
 
 mod bundle;
+mod endpoint;
 mod error;
 mod keeper;
 mod loaded;
@@ -23,6 +24,7 @@ use belay_ir::time::Time;
 use belay_ir::{Name, Program};
 use belay_runtime::internal::{Origin, Revisions, now};
 use belay_runtime::{Config, Error, Store};
+pub(crate) use endpoint::Endpoint;
 pub use error::LoadError;
 use loaded::Loaded;
 use nudge::{Nudge, Nudges};

@@ -9,7 +9,7 @@ use belay_ir::sources::Sources;
 use belay_runtime::internal::{Origin, config_path, read_config, secrets_of};
 use belay_runtime::{Agent, Config, Error, Runtime, Store};
 
-use super::LoadError;
+use super::{Endpoint, LoadError};
 use crate::auth::Access;
 use crate::service::Options;
 
@@ -20,6 +20,7 @@ pub(crate) struct Settings {
     others: BTreeMap<PathBuf, Config>,
     pub(crate) access: Access,
     pub(crate) secrets: Secrets,
+    pub(crate) webhooks: Vec<Endpoint>,
     /// Each file's content, by which a change is told.
     contents: BTreeMap<PathBuf, Vec<u8>>,
 }
@@ -71,7 +72,9 @@ impl Settings {
         };
         let access = access.map_err(|cause| LoadError::Access { file: config.file_name(), cause })?;
         let secrets = secrets_of(read.values().chain([&config]));
-        Ok(Arc::new(Self { config, others: read, access, secrets, contents }))
+        let webhooks = config.webhooks.iter().filter(|_| options.tells_webhooks);
+        let webhooks = webhooks.map(|webhook| Endpoint::new(webhook, &config.file_name())).collect::<Result<_, _>>()?;
+        Ok(Arc::new(Self { config, others: read, access, secrets, webhooks, contents }))
     }
 
     pub(super) fn other_files(&self) -> impl Iterator<Item = &Path> {

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use belay_engine::model::Tool;
-use belay_engine::{Audience, Input, Run, Start, Unserved};
+use belay_engine::{Answer, Answered, Audience, Input, Lead, Run, Sender, Start, Unserved};
 use belay_ir::Value;
 use belay_runtime::internal::{Driver, IdempotencyKey};
 use belay_runtime::{Agent, Error, Runtime, Status, WaitKind};
+use serde_json::Value as Json;
 
 use super::Service;
 
@@ -33,8 +34,8 @@ type Outcomes = Vec<Result<Value, Unserved>>;
 impl Service {
     /// Fails if the run could not start, or would have to ask for an input.
     pub async fn client(self: &Arc<Self>, agent: &Agent, start: Start) -> Result<Client, Error> {
-        let (runtime, start) = (self.runtime(&agent.origin)?, Start { has_client: true, ..start });
-        runtime.preflight(agent, true).await?;
+        let runtime = self.runtime(&agent.origin)?;
+        runtime.preflight(agent, start.lead).await?;
         let client = Client {
             service: self.clone(),
             runtime,
@@ -55,6 +56,74 @@ impl Service {
 }
 
 impl Client {
+    /// The session of this name. Given no agent, it must have begun.
+    pub(super) async fn of_session(
+        service: &Arc<Service>,
+        name: String,
+        start: Start,
+        agent: Option<Agent>,
+    ) -> Result<Self, Error> {
+        if let Some(agent) = agent {
+            return Ok(Self { name: Some(name), ..service.client(&agent, start).await? });
+        }
+        let started = service.store.started_by(&owner(&start)?, IdempotencyKey { key: &name, request: "" })?;
+        let (id, _) = started.ok_or_else(|| Error::Input("the session has been removed".into()))?;
+        let agent = service.claimed_agent(&service.store.load(&id)?)?;
+        let (service, runtime) = (service.clone(), service.runtime(&agent.origin)?);
+        Ok(Self { service, runtime, agent, start, name: Some(name), driver: None, held: None, kept: Vec::new() })
+    }
+
+    pub(super) fn has_begun(&self) -> bool {
+        self.driver.as_ref().is_some_and(|driver| self.service.store.head(&driver.id).is_ok_and(|head| head.is_some()))
+    }
+
+    /// One request of a session, which goes on with the roles that its principal has now.
+    pub(super) async fn tell(
+        &mut self,
+        principal: Option<Json>,
+        input: Input,
+    ) -> Result<(String, Option<Answered>), Error> {
+        let _place = self.service.place()?;
+        let answered = self.take_turn(principal, input).await;
+        self.let_go(answered.is_ok());
+        answered
+    }
+
+    async fn take_turn(&mut self, principal: Option<Json>, input: Input) -> Result<(String, Option<Answered>), Error> {
+        self.take_up().await?;
+        let driver = self.driver.as_mut().ok_or_else(overtaken)?;
+        if driver.run.status() == Status::Running {
+            advance(&self.runtime, driver, vec![Input::Recover]).await?;
+        }
+        if let Some(reason) =
+            driver.run.report_for(Audience::Model).reason.filter(|_| driver.run.status() == Status::Failed)
+        {
+            return Err(Error::Conflict(format!("this session has ended ({reason}); begin one under a new key")));
+        }
+        let call = if let Input::Told(call, ..) = &input { Some(*call) } else { None };
+        let mut inputs = vec![input];
+        if belay_engine::principal(principal.as_ref())? != *driver.run.principal() {
+            let sender = Sender { id: owner(&self.start)?, principal, ..Sender::default() };
+            inputs.insert(0, Input::From(sender, Answer::Continue));
+        }
+        advance(&self.runtime, driver, inputs).await?;
+        Ok((driver.id.clone(), driver.run.answered(call)))
+    }
+
+    fn let_go(&mut self, has_gone_well: bool) {
+        if let Some(driver) = &mut self.driver {
+            driver.lease = None;
+            // Its state may be ahead of the store's.
+            driver.position = if has_gone_well { driver.position } else { 0 };
+        }
+    }
+
+    /// What must be the same each time. A session follows its principal's roles, and an MCP conversation cannot.
+    fn identity(&self) -> Result<String, Error> {
+        let principal = belay_engine::principal(self.start.principal.as_ref())?;
+        Ok(if self.start.lead == Lead::Session { String::new() } else { principal.to_string() })
+    }
+
     /// With a name, it goes on with the run that its principal began under that name, if there is one.
     pub(crate) fn named(self, name: Option<String>) -> Self {
         let name = name.map(|name| format!("mcp {} {name}", self.agent().name));
@@ -63,9 +132,7 @@ impl Client {
 
     fn find_named_run(&mut self) -> Result<(), Error> {
         let (None, Some(key)) = (&self.driver, &self.name) else { return Ok(()) };
-        let principal = belay_engine::principal(self.start.principal.as_ref())?;
-        let owner = principal.get("id").map(Value::to_text).unwrap_or_default();
-        let request = &principal.to_string();
+        let (owner, request) = (owner(&self.start)?, &self.identity()?);
         let Some((id, is_same_principal)) = self.service.store.started_by(&owner, IdempotencyKey { key, request })?
         else {
             return Ok(());
@@ -75,7 +142,8 @@ impl Client {
         }
         let stored = self.service.store.load(&id)?;
         self.agent = self.service.claimed_agent(&stored)?;
-        self.driver = Some(self.runtime.driver(&stored, self.agent.clone(), None)?);
+        let driver = self.runtime.driver(&stored, self.agent.clone(), None)?;
+        (self.held, self.driver) = (driver.run.held_write(), Some(driver));
         Ok(())
     }
 
@@ -90,14 +158,14 @@ impl Client {
         self.agent.catalog.agent()
     }
 
-    pub fn tools(&mut self) -> Result<Vec<Tool>, Error> {
+    pub fn tools(&mut self, is_all: bool) -> Result<Vec<Tool>, Error> {
         self.find_named_run()?;
         self.refresh()?;
         let mut unstored = self.driver.is_none().then(|| self.unstored()).transpose()?;
         let Some(run) = unstored.as_mut().or(self.driver.as_mut().map(|driver| &mut driver.run)) else {
             return Ok(Vec::new());
         };
-        Ok(self.runtime.in_context(&self.agent, |context| run.tools(context))??)
+        Ok(self.runtime.in_context(&self.agent, |context| run.tools(context, is_all))??)
     }
 
     /// Another process may have gone on with the run, as after an approval.
@@ -115,11 +183,7 @@ impl Client {
     pub async fn call(&mut self, action: &str, arguments: &str) -> Result<Outcomes, Error> {
         let _place = self.service.place()?;
         let outcomes = self.request(action, arguments).await;
-        if let Some(driver) = &mut self.driver {
-            driver.lease = None;
-            // Its state may be ahead of the store's.
-            driver.position = if outcomes.is_ok() { driver.position } else { 0 };
-        }
+        self.let_go(outcomes.is_ok());
         outcomes
     }
 
@@ -127,13 +191,12 @@ impl Client {
         let parsed = Value::parse_json(arguments)
             .map_err(|error| Error::Input(format!("the arguments are not JSON: {error}")))?;
         let request = (action.to_owned(), parsed);
-        self.runtime = self.service.runtime(&self.agent.origin)?;
         self.take_up().await?;
         let runtime = &self.runtime;
         let driver = self.driver.as_mut().ok_or_else(overtaken)?;
         // What was waiting is decided again, since it may have expired or the policies may have changed.
         if obstacle(driver).is_some() && driver.run.status() != Status::Failed {
-            advance(runtime, driver, Input::Recover).await?;
+            advance(runtime, driver, vec![Input::Recover]).await?;
         }
         if let Some(why) = obstacle(driver) {
             return Ok(vec![Err(Unserved::Blocked(why))]);
@@ -142,16 +205,17 @@ impl Client {
         if let Some(position) = self.kept.iter().position(|(earlier, _)| *earlier == request) {
             return Ok(self.kept.remove(position).1);
         }
-        advance(runtime, driver, Input::Call(action.into(), arguments.into())).await?;
+        advance(runtime, driver, vec![Input::Call(action.into(), arguments.into())]).await?;
         let stopped = obstacle(driver);
         self.held = stopped.is_some().then_some(request);
         Ok(stopped.map_or_else(|| driver.run.served(), |why| vec![Err(Unserved::Blocked(why))]))
     }
 
     async fn take_up(&mut self) -> Result<(), Error> {
+        self.runtime = self.service.runtime(&self.agent.origin)?;
         self.find_named_run()?;
         if self.driver.is_none() {
-            let request = &belay_engine::principal(self.start.principal.as_ref())?.to_string();
+            let request = &self.identity()?;
             let key = self.name.as_deref().map(|key| IdempotencyKey { key, request });
             self.driver = self.runtime.begin(&self.agent, self.start.clone(), key).await?;
             if self.driver.is_some() {
@@ -177,12 +241,16 @@ impl Client {
     }
 }
 
+fn owner(start: &Start) -> Result<String, Error> {
+    Ok(belay_engine::principal(start.principal.as_ref())?.get("id").map(Value::to_text).unwrap_or_default())
+}
+
 fn overtaken() -> Error {
     Error::Conflict("another process has gone on with this run, so the call was not made".into())
 }
 
-async fn advance(runtime: &Runtime, driver: &mut Driver, input: Input) -> Result<(), Error> {
-    match runtime.step(driver, vec![input]).await? {
+async fn advance(runtime: &Runtime, driver: &mut Driver, inputs: Vec<Input>) -> Result<(), Error> {
+    match runtime.step(driver, inputs).await? {
         true => runtime.drive(driver).await,
         false => Err(overtaken()),
     }

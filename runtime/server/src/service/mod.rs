@@ -6,9 +6,12 @@ mod claim;
 mod client;
 mod decision_log;
 mod journal;
+mod recent;
 mod runs;
+mod sessions;
 mod supervision;
 mod upkeep;
+mod webhooks;
 mod work;
 
 use std::collections::HashMap;
@@ -25,7 +28,9 @@ use decision_log::DecisionLog;
 use futures_util::future::BoxFuture;
 pub(crate) use journal::Counts;
 use journal::Journal;
+pub(crate) use recent::Recent;
 pub(crate) use runs::Told;
+pub(crate) use sessions::Visit;
 use supervision::Supervision;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 pub use work::Next;
@@ -52,6 +57,8 @@ pub struct Options {
     pub policy: Option<String>,
     pub shadow: Option<String>,
     pub decision_log: Option<PathBuf>,
+    /// It sends the store's notices to the webhooks, and so needs their secrets.
+    pub tells_webhooks: bool,
     /// Log each time that a run stops.
     pub logs_runs: bool,
     /// With this, new runs are driven by workers.
@@ -83,6 +90,7 @@ pub struct Service {
     /// Held while the store is being tried, so that probes do not pile up on one that hangs.
     probe: Arc<tokio::sync::Mutex<()>>,
     dispatch: Option<Dispatch>,
+    sessions: Recent<tokio::sync::Mutex<Option<Client>>>,
 }
 
 impl Service {
@@ -101,6 +109,7 @@ impl Service {
             runtimes: Mutex::new(Runtimes { settings: live.settings(), all: HashMap::new() }),
             places: Semaphore::new(config.serve.max_runs() as usize).into(),
             probe: Arc::default(),
+            sessions: Recent::default(),
             dispatch: options.dispatch,
             supervision: Supervision::new(live, journal, metrics, options.logs_runs).into(),
         }))
@@ -177,7 +186,8 @@ impl Service {
         let position = agent.catalog.program().select(Some(&agent.catalog.agent().name)).ok();
         let own = position.and_then(|position| policies.get(position));
         let own = own.ok_or_else(|| Error::Definition("the agent's policies were not loaded".into()))?;
-        Ok(work(Audit::supposing(agent.catalog.clone(), (own, Some(&self.supervision.journal)), start, now())?))
+        let audit = Audit::supposing(agent.catalog.clone(), (own, Some(&self.supervision.journal)), start, now())?;
+        Ok(work(audit.with_books(&self.store)))
     }
 
     /// Returns once the service has been told to stop.

@@ -100,7 +100,7 @@ impl Service {
         }
         let place = if goes_on_here { Some(self.place()?) } else { None };
         if driver.decides {
-            runtime.preflight(&driver.agent, driver.run.has_client()).await?;
+            runtime.preflight(&driver.agent, driver.run.lead()).await?;
         }
         let mut inputs = told.inputs.clone();
         if driver.decides || (on_workers && !is_running && !is_cancel) {

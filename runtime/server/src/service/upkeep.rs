@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use belay_engine::Input;
 use belay_runtime::internal::{Filter, Head, now};
-use belay_runtime::{Error, Status};
+use belay_runtime::{Error, Report, Status};
 
 use super::Service;
 
@@ -38,6 +38,7 @@ impl Findings {
 impl Service {
     /// Until the service stops.
     pub fn keep_up(self: &Arc<Self>) {
+        self.keep_telling();
         let service = self.clone();
         tokio::spawn(async move {
             let mut findings = Findings::default();
@@ -108,7 +109,7 @@ impl Service {
         let agent = self.claimed_agent(&stored)?;
         let runtime = self.runtime(&agent.origin)?;
         let mut driver = self.compute(|| runtime.driver(&stored, agent, Some(lease))).await?;
-        let before = driver.run.report().waiting;
+        let Report { waiting: before, approvals, .. } = driver.run.report();
         let is_as_listed = match sweep {
             Sweep::Running => driver.run.status() == Status::Running,
             Sweep::Approvals => before.as_ref().is_some_and(|wait| wait.of.is_some()),
@@ -116,11 +117,12 @@ impl Service {
         if !is_as_listed {
             return Ok(false);
         }
-        runtime.preflight(&driver.agent, driver.run.has_client()).await?;
+        runtime.preflight(&driver.agent, driver.run.lead()).await?;
         let output =
             runtime.in_slice(&driver.agent, |context| driver.run.handle(vec![Input::Recover], context)).await??;
         // An approval that stands as it was leaves no trace, however often the policies change.
-        let stands = sweep == Sweep::Approvals && driver.run.report().waiting == before;
+        let after = driver.run.report();
+        let stands = sweep == Sweep::Approvals && after.waiting == before && after.approvals == approvals;
         if stands || !runtime.commit(&mut driver, output).await? {
             return Ok(false);
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use belay_engine::log::{Event, Record};
-use belay_engine::{Command, Input, Run};
+use belay_engine::{Command, Input, Lead, Run};
 use belay_runtime::internal::{ADMISSION_HOLDS_FOR, Driver, Stored, now, unanswered};
 use belay_runtime::{Error, Runtime, Status};
 use serde::{Deserialize, Serialize};
@@ -60,7 +60,7 @@ impl Service {
         let _place = self.place()?;
         loop {
             let opened = self.open(id)?;
-            opened.runtime.preflight(&opened.driver.agent, false).await?;
+            opened.runtime.preflight(&opened.driver.agent, Lead::Own).await?;
             let mut inputs = Vec::new();
             for intent in opened.intents() {
                 if lost.is_none_or(|lost| lost.contains(&intent))

@@ -10,9 +10,9 @@ use self::quotes::{Case, around, find, stands_alone, texts_with};
 use crate::disclosure::Disclosure;
 use crate::disclosure::parts::{BadPath, Pointer, Step, result_of, select, written};
 use crate::log::{CallId, How};
+use crate::provenance::is_placeholder;
 use crate::query::compute::{Incomputable, number, order};
 use crate::query::findings::{Findings, Hop, MOST_ITEMS, is_source};
-use crate::provenance::is_placeholder;
 use crate::replies::Offered;
 use crate::state::State;
 use crate::state::inquiry::Inquiry;
@@ -31,7 +31,7 @@ pub(crate) enum NotEvidence {
     Path(#[from] BadPath),
     #[error("`{0}` is no result that is still good; make the call again")]
     NoSource(String),
-        #[error("`{0}` is null, empty or hidden")]
+    #[error("`{0}` is null, empty or hidden")]
     Nothing(String),
     #[error("the result only repeats {0}, which the call was given; find it with a call that does not name it")]
     Echo(String),
@@ -40,7 +40,7 @@ pub(crate) enum NotEvidence {
          what is asked about, for each entry if need be, and `count` that"
     )]
     CountOfList { count: String, list: String },
-        #[error("`{list}` {sign}, so it is not the whole list")]
+    #[error("`{list}` {sign}, so it is not the whole list")]
     CutShort { list: String, sign: String },
     #[error("code cannot tell how many things {0} names; quote each of them by itself, or plan to find the number")]
     Uncountable(String),
@@ -95,7 +95,7 @@ pub(crate) fn check(
     let mut all: Vec<Located> = Vec::new();
     for offer in offers.iter().take(if takes_several { MOST_ITEMS } else { 1 }) {
         let located = locate(shown, hop, offer)?;
-                let whole = result_of(shown, located.call).unwrap_or_default();
+        let whole = result_of(shown, located.call).unwrap_or_default();
         lists::check(&whole, &located.path, takes_several && offers.len() > 1)?;
         check_echo(shown, &located)?;
         if !all.iter().any(|other| other.overlaps(&located)) {
@@ -103,7 +103,7 @@ pub(crate) fn check(
         }
     }
     let first = all.first().ok_or_else(|| NotEvidence::Invented("nothing".into()))?;
-        // "Three plans" is one quotation, and "A and B" is one too.
+    // "Three plans" is one quotation, and "A and B" is one too.
     let is_several = |each: &&Located| {
         let marks = [",", ";", "，", "、", "；", "和", " and "];
         each.quote.is_some() && (all.len() == 1 || marks.iter().any(|mark| each.value.to_text().contains(mark)))
@@ -121,7 +121,7 @@ pub(crate) fn check(
     let mut sources: Vec<String> = all.iter().map(|each| source(shown, each)).collect();
     sources.dedup();
     let source = Value::from(sources.join(", ").as_str());
-        let plain = |source: &Value| source.to_text().to_lowercase().replace(char::is_whitespace, "");
+    let plain = |source: &Value| source.to_text().to_lowercase().replace(char::is_whitespace, "");
     let is_same = |refuted: &Value| {
         refuted.get("value") == Some(&value)
             && (refuted.get("source").map(plain) == Some(plain(&source))
@@ -181,11 +181,11 @@ fn by_path(shown: Disclosure, hop: &Hop, pointer: Pointer, offer: &Offered) -> R
     if value == Value::Null || value.as_str().is_some_and(|text| text.trim().is_empty() || is_placeholder(text)) {
         return Err(NotEvidence::Nothing(pointer.title()));
     }
-        let mut quote = None;
+    let mut quote = None;
     if let Some(whole) = value.as_str().filter(|_| !offer.value.is_empty()) {
         let found =
             find(whole, &offer.value.0, Case::Aside).ok_or_else(|| NotEvidence::NotInQuote(brief(&offer.value.0)))?;
-                quote = Some(around(whole, &found).to_owned()).filter(|_| found.len() < whole.len());
+        quote = Some(around(whole, &found).to_owned()).filter(|_| found.len() < whole.len());
         value = whole[found].into();
     }
     let located = Located { call, path: pointer.path, value, quote };
@@ -199,7 +199,7 @@ fn by_quote(shown: Disclosure, hop: &Hop, offer: &Offered) -> Result<Located, No
         return Err(NotEvidence::TooLong);
     }
     let mut problem = NotEvidence::Invented(brief(words));
-        for call in sources(state) {
+    for call in sources(state) {
         let Some(whole) = result_of(shown, call).filter(|_| !is_echo(shown, call, words)) else { continue };
         for (path, text, span) in texts_with(&whole, words, if quoted { Case::Exact } else { Case::Aside }) {
             let quote = if quoted { &text[span] } else { around(&text, &span) };
@@ -249,7 +249,7 @@ fn is_echo(shown: Disclosure, call: CallId, words: &str) -> bool {
 fn check_subject(shown: Disclosure, hop: &Hop, whole: &Value, located: &Located) -> Result<(), NotEvidence> {
     let Some(item) = &hop.item else { return Ok(()) };
     let name = item.to_text();
-        let names = |text: &str, name: &str| find(text, name, Case::Aside).is_some_and(|span| stands_alone(text, &span));
+    let names = |text: &str, name: &str| find(text, name, Case::Aside).is_some_and(|span| stands_alone(text, &span));
     // `P-1-B` is not `P-1`.
     let findings = Findings::of(shown.state);
     let items = findings.hops().filter(|other| other.need == hop.need).filter_map(|other| other.item.as_ref());

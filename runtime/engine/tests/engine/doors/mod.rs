@@ -28,7 +28,7 @@ impl Seen {
     }
 }
 
-fn policies(modules: &[&str]) -> Policies {
+pub(crate) fn policies(modules: &[&str]) -> Policies {
     let file = |(index, text): (usize, &&str)| PolicyFile {
         path: format!("{index}.rego"),
         mount: Vec::new(),

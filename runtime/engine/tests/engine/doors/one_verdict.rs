@@ -65,7 +65,7 @@ fn a_live_run_an_audit_and_decide_agree_on_every_call() {
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
         let inputs = vec![("frozen".into(), json!(rng.u32(..3) == 0).into())];
-        let start = Start { run: "r".into(), inputs, has_client: true, ..Start::default() };
+        let start = Start { run: "r".into(), inputs, lead: belay_engine::Lead::Client, ..Start::default() };
         let mut run = Run::start(catalog.clone(), start.clone(), context).unwrap().0;
         let mut audit = Audit::new(catalog.clone(), &policies[0], &start, now).unwrap();
         let mut writes = Vec::new();

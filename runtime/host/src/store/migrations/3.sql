@@ -47,3 +47,59 @@ CREATE TABLE belay_rules (
     policies   TEXT NOT NULL,
     PRIMARY KEY (place, definition)
 );
+
+-- What totals and rates are worked out from. It does not go with a run, so pruning lowers no total.
+CREATE TABLE belay_books (
+    -- A hash of what it counts, and for whom.
+    book    TEXT PRIMARY KEY,
+    entries BIGINT NOT NULL,
+    expires BIGINT NOT NULL
+){clustered};
+
+CREATE TABLE belay_entries (
+    book      TEXT NOT NULL,
+    -- From 1, with no gap.
+    seq       BIGINT NOT NULL,
+    at        BIGINT NOT NULL,
+    amounts   TEXT NOT NULL,
+    -- While a write's reply is awaited: which it is, and until when at the latest.
+    call      TEXT,
+    in_flight BIGINT NOT NULL,
+    expires   BIGINT NOT NULL,
+    PRIMARY KEY (book, seq)
+){clustered};
+
+CREATE INDEX belay_entries_by_time ON belay_entries (book, at);
+CREATE INDEX belay_entries_in_flight ON belay_entries (book, in_flight) WHERE in_flight > 0;
+
+-- The runs whose first events were stored before there were books. They are entered when a cap first needs them.
+CREATE TABLE belay_unentered (
+    run    TEXT PRIMARY KEY REFERENCES belay_runs (id) ON DELETE CASCADE,
+    owner  TEXT NOT NULL,
+    events BIGINT NOT NULL
+);
+
+CREATE INDEX belay_unentered_by_owner ON belay_unentered (owner);
+INSERT INTO belay_unentered SELECT id, owner, events FROM belay_runs;
+
+-- The webhooks that servers have, by a hash of the address, and what each is to be told.
+CREATE TABLE belay_webhooks (
+    webhook TEXT PRIMARY KEY,
+    expires BIGINT NOT NULL
+);
+
+CREATE TABLE belay_notices (
+    webhook  TEXT NOT NULL,
+    id       TEXT NOT NULL,
+    body     TEXT NOT NULL,
+    at       BIGINT NOT NULL,
+    attempts BIGINT NOT NULL,
+    -- 0 once it is delivered or given up. It is kept for a while, so that a run that waits again is not told of twice.
+    due      BIGINT NOT NULL,
+    -- The attempt that has it.
+    claim    TEXT,
+    PRIMARY KEY (webhook, id)
+);
+
+CREATE INDEX belay_notices_by_due ON belay_notices (webhook, due) WHERE due > 0;
+CREATE INDEX belay_notices_by_time ON belay_notices (at);
