@@ -32,6 +32,7 @@ fn listed_tools_get_types_and_effects() {
         { "name": "get-sum", "description": "求和\n}", "inputSchema": schema, "annotations": { "readOnlyHint": true } },
         { "name": "wipe", "inputSchema": {}, "annotations": { "destructiveHint": true } },
         { "name": "unmarked", "inputSchema": {} },
+        { "name": "browse", "inputSchema": {}, "annotations": { "readOnlyHint": true, "openWorldHint": true } },
     ] });
     let project = Project::new();
     let source = import(project.write("calc.json", format!("\u{feff}{tools}")), &["calc.json"]);
@@ -46,6 +47,7 @@ fn listed_tools_get_types_and_effects() {
             "effect read via mcp calc \"get-sum\"",
             "effect irreversible via mcp calc \"wipe\"",
             "effect write via mcp calc \"unmarked\"",
+            "effect read untrusted via mcp calc \"browse\"",
         ],
     );
     project.belay("import calc.json -o tools.agent").exits(2).says("--force");

@@ -52,6 +52,19 @@ agent a {
 }
 
 #[test]
+fn faults_of_a_ledger() {
+    let source = r#"belay 1
+agent a {
+  ledger paid: sum args.amout on refund, #money per args.custmer over 24h
+  ledger calls: count on nope over day in "Mars/Olympus"
+  ledger notes: sum args.note on refund over 400d
+  goal "g" { done: calls > 1 }
+  action refund(customer: string, amount: number, note: string) { effect write; tags #money; via host }
+}"#;
+    check("ledgers", &[("a.agent", source)]);
+}
+
+#[test]
 fn types_that_do_not_fit() {
     let source = r#"belay 1
 agent a {

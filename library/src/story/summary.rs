@@ -55,10 +55,15 @@ pub fn summary(report: &Report) -> String {
     for write in &report.unknown {
         lines += &row(WARY, "unknown", format!("{write} may have happened"));
     }
-    if let Some(waiting) = &report.waiting {
-        lines += &row(BOLD, "asks", question(waiting));
-    } else if let Some(reply) = &report.reply {
+    // Any other wait has the reply as its prompt, or has outdated it.
+    if let Some(reply) = &report.reply
+        && report.waiting.as_ref().is_none_or(|waiting| waiting.kind == WaitKind::Approval)
+    {
         lines += &row(BOLD, "reply", reply);
+    }
+    lines.extend(report.waiting.iter().map(|waiting| row(BOLD, "asks", question(waiting))));
+    for other in report.approvals.iter().filter(|other| report.waiting.as_ref() != Some(other)) {
+        lines += &row(BOLD, "also asks", format!("{}\n{}", other.id, question(other)));
     }
     lines
 }
@@ -101,7 +106,12 @@ pub fn question(waiting: &Waiting) -> String {
             let brief = call_title(action, &args);
             let is_cut = brief.contains('…') || args.as_map().is_none_or(|args| args.len() > 8);
             let call = if is_cut { format!("{action} {args}") } else { brief };
-            format!("{call}\n{}", waiting.prompt)
+            let mut lines = vec![call, waiting.prompt.clone()];
+            lines.extend(waiting.needs.iter().map(|need| format!("It needs {} of `{}`.", need.people, need.role)));
+            if !waiting.approved_by.is_empty() {
+                lines.push(format!("Approved so far by {}.", waiting.approved_by.join(", ")));
+            }
+            lines.join("\n")
         }
         (WaitKind::Message, _) if waiting.prompt.is_empty() => "Say something to begin.".into(),
         _ => waiting.prompt.clone(),

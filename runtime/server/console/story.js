@@ -182,7 +182,8 @@ const eventLines = (event, action, prompt) => {
       return line("noted", "user", event.confirmed ? "confirmed it" : "did not confirm it");
     case "profiles_ruled_out":
       return line("wary", "ruled out", event.profiles.join(", "));
-    case "said":
+        case "said":
+    case "said_aside":
       return line("noted", "agent", event.text);
     case "told":
       return line("wary", "told model", event.text);
@@ -209,7 +210,9 @@ const eventLines = (event, action, prompt) => {
     case "checkpoint_passed":
       return line("good", "checkpoint", `${event.name} holds`);
     case "approval_answered":
-      return line("noted", "approval", event.granted ? "was given" : "was refused");
+      return line("noted", "approval", event.granted ? "was given" : "was refused", event.reason && `: “${event.reason}”`);
+    case "amended":
+      return line("noted", "changed", `${action(event.call)} `, shown(event.changed));
     case "signed":
       return line("dim", "by", event.by);
     case "widened":

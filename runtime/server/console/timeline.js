@@ -54,7 +54,8 @@ class Timeline {
       this.actions.set(path + event.call, action);
       if (!path && round.said.length < 8) round.said.push(json(args) === "{}" ? action : `${action} ${json(args)}`);
     }
-    if ((event.type === "message" || event.type === "said") && !path) round.said.push(`“${event.text}”`);
+        if ((event.type === "message" || event.type === "said" || event.type === "said_aside") && !path)
+      round.said.push(`“${event.text}”`);
     if (event.type === "model_replied") round.tokens += event.reply.tokens;
     if (event.type === "refused") round.marks.set(`refused: ${clip(event.findings[0]?.rule ?? "", 24)}`, "bad");
     if (["failed", "model_failed", "outcome_unknown"].includes(event.type))

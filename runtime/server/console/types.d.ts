@@ -160,7 +160,7 @@ type RunEvent =
     }
   | { type: "model_failed"; error: { message: string } }
   | { type: "model_skipped" | "rung_spent"; why: string }
-  | { type: "message" | "said" | "told"; text: string }
+  | { type: "message" | "said" | "said_aside" | "told"; text: string }
   | { type: "summarized"; text: string | null }
   | { type: "scored"; score: unknown; reason: string }
   | { type: "user_set"; fact: FactRef; value: unknown }
@@ -169,7 +169,8 @@ type RunEvent =
   | { type: "recalled" | "remembered"; facts: { fact: FactRef }[] }
   | { type: "constraint_added"; constraint: { name: string; quote: string } }
   | { type: "constraint_dropped" | "checkpoint_passed"; name: string }
-  | { type: "approval_answered"; granted: boolean }
+    | { type: "approval_answered"; granted: boolean; reason?: string }
+  | { type: "amended"; call: number; changed: unknown }
   | { type: "signed"; by: string }
   | { type: "principal_changed"; principal: unknown }
   | { type: "attached"; attachments: { name: string }[] }

@@ -94,6 +94,25 @@ fn every_version_opens_replays_and_resumes_in_postgresql() {
 }
 
 #[test]
+fn a_new_cap_counts_the_calls_that_were_stored_before_there_were_totals() {
+    let (project, dump) = shop("2/shop.sqlite.sql");
+    // Each of its times begins with these digits, which count 10,000 seconds.
+    let lately = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 10_000 - 1;
+    let store = in_sqlite(&project, &dump.replace("179861", &lately.to_string()));
+    let cap = json!({ "argument": "amount", "most": 100, "per": "principal", "over": "24h" });
+    project.write("shop.agent", project.read("shop.agent").replace("policy ", "policy \"std:caps\", "));
+    project.write("policies/data.json", json!({ "std": { "caps": { "spend": { "refund": cap } } } }).to_string());
+    let served = Served::new(&project, &["--store", &store]);
+    let is_capped = |amount: u32| {
+        let amount = json!({ "amount": amount });
+        let call = json!({ "action": "refund", "args": amount, "inputs": amount, "facts": { "reason": "torn" } });
+        served.post("/v1/decide", call).is(200)["verdict"] == "deny"
+    };
+    // A refund of 10 was made, and one of 30 may have been.
+    assert_eq!([is_capped(60), is_capped(61)], [false, true]);
+}
+
+#[test]
 fn ir_version_1_runs() {
     let project = Project::example("cache-advisor");
     project.write("built.json", fixture("1/cache.json"));

@@ -122,6 +122,27 @@ fn replicas_that_are_sent_a_new_name_at_once_begin_one_run() {
 }
 
 #[test]
+fn a_client_that_starts_the_server_for_each_call_keeps_its_session_and_can_list_every_tool() {
+    let project = till();
+    let ask = |flags: &[&str], request: &str| {
+        let mut command = project.command(&[&["mcp", "a.agent"], flags].concat());
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        writeln!(server.stdin.as_mut().unwrap(), "{request}").unwrap();
+        let mut lines = BufReader::new(server.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let reply = lines.find(|line| line.contains("\"id\":1")).unwrap();
+        server.wait().unwrap();
+        reply
+    };
+    for (key, order) in [("one", "1"), ("one", "2"), ("two", "3")] {
+        ask(&["--session", key], &payment(order));
+    }
+    assert_eq!(project.read("paid"), "{\"order\":1}\n{\"order\":3}\n");
+    let list = payment("0").replace("tools/call", "tools/list");
+    assert!(!ask(&["--session", "one"], &list).contains("Pays."));
+    assert!(ask(&["--session", "one", "--all-tools"], &list).contains("Pays."));
+}
+
+#[test]
 fn a_request_with_no_session_and_no_name_is_told_what_to_do() {
     let project = till();
     let served = with_tokens(&project, &["mcp", "a.agent"], "");

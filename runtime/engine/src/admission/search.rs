@@ -195,9 +195,11 @@ fn even(text: &str) -> String {
 /// Where the words stand whole in a text.
 fn place(text: &str, words: &str) -> Option<Range<usize>> {
     let (text, words) = (text.to_ascii_lowercase(), even(words));
+    // People leave out the sign of a number such as `#W5061`. A channel such as `#general` needs it.
+    let words = words.strip_prefix('#').filter(|id| id.contains(|c: char| c.is_ascii_digit())).unwrap_or(&words);
     let is_word = |c: char| c.is_alphanumeric() && !crate::recall::is_han(c);
     let is_link = |c: char| LINKS.contains(c);
-    let spans = text.match_indices(&words).map(|(at, _)| at..at + words.len());
+    let spans = text.match_indices(words).map(|(at, _)| at..at + words.len());
     spans.filter(|_| !words.is_empty()).find(|span| {
         let (before, after) = (&text[..span.start], &text[span.end..]);
         // A label such as "id:" or "order#" is no part of what follows it.
