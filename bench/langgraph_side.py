@@ -33,7 +33,7 @@ class Delta(TypedDict):
     messages: Annotated[list[Json], DeltaChannel(extend)]
 
 
-def post(url: str, body: Json) -> Any:  # noqa: ANN401
+def post(url: str, body: Json) -> Any:
     with urllib.request.urlopen(url, json.dumps(body).encode()) as reply:
         return json.load(reply)
 
@@ -45,7 +45,7 @@ def rounds(kind: str, count: int, url: str | None, store: Path) -> float:
         reply = post(f"{url}/chat/completions", {})["choices"][0]["message"] if url else PICK
         return {"messages": [reply]}
 
-    def tool(state: Any) -> Json:  # noqa: ANN401
+    def tool(state: Any) -> Json:
         n = len(state["messages"]) // 2 + 1
         result = post(f"{url}/step", {"n": n}) if url else n
         return {"messages": [{"role": "tool", "tool_call_id": "c", "content": str(result)}]}
@@ -67,7 +67,7 @@ def rounds(kind: str, count: int, url: str | None, store: Path) -> float:
 
 
 async def many(waiting: int, active: int, port: int, store: Path) -> None:
-    async def step(state: Any) -> Json:  # noqa: ANN401
+    async def step(state: Any) -> Json:
         if not state["messages"]:
             interrupt("What is n?")
         reader, writer = await asyncio.open_connection("127.0.0.1", port)

@@ -34,8 +34,12 @@ def stopped(folder: Path, name: str, log: Path) -> Counter[tuple[bool, bool]]:
     ids = sorted({name for names in writes.values() for name in names if re.search("_ids?$", name)})
     settings.write_text(json.dumps({"std": {"origins": {"arguments": ids}}}), encoding="utf-8")
     conversations = map(json.loads, log.read_text(encoding="utf-8").splitlines())
-    passed = {each["id"]: each["reward"] == 1 for each in conversations if each["reward"] is not None}
-    calls = map(json.loads, belay(folder, "audit", "a.agent", str(log), "--format=json").splitlines())
+    passed = {
+        each["id"]: each["reward"] == 1 for each in conversations if each["reward"] is not None
+    }
+    calls = map(
+        json.loads, belay(folder, "audit", "a.agent", str(log), "--format=json").splitlines()
+    )
     return Counter(
         (passed[call["conversation"]], "unknown_origin" in call["rules"])
         for call in calls

@@ -172,7 +172,7 @@ def shop(folder: Path) -> Iterator[str]:
             process.kill()
 
 
-def fetch(address: str, body: Json | None = None) -> Any:  # noqa: ANN401
+def fetch(address: str, body: Json | None = None) -> Any:
     try:
         with urllib.request.urlopen(address, body and json.dumps(body).encode()) as response:
             return json.load(response)

@@ -39,7 +39,7 @@ def in_turns(*sides: Callable[[], float]) -> list[float]:
     return [median(results) for results in zip(*turns, strict=True)]
 
 
-def output(folder: Path, *command: str) -> Any:  # noqa: ANN401
+def output(folder: Path, *command: str) -> Any:
     return json.loads(
         subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
     )

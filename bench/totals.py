@@ -39,7 +39,9 @@ def prepare(stack: ExitStack, count: int) -> http.client.HTTPConnection:
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     cap = {"argument": "amount", "most": 2 * count, "per": "principal", "over": "24h"}
     (folder / "policies").mkdir()
-    (folder / "policies" / "data.json").write_text(json.dumps({"std": {"caps": {"spend": {"pay": cap}}}}))
+    (folder / "policies" / "data.json").write_text(
+        json.dumps({"std": {"caps": {"spend": {"pay": cap}}}})
+    )
     (folder / "a.agent").write_text(AGENT)
     address = stack.enter_context(server(folder, "belay", "serve", ".", "--listen"))
     connection = http.client.HTTPConnection(address)

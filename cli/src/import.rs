@@ -10,7 +10,7 @@ use crate::terminal::{self, count};
 use crate::{Exit, Failure, Outcome, load, until_stopped};
 
 pub(crate) fn import(flags: Import, shared: &Shared) -> Outcome {
-    let tools = if flags.command.is_empty() && Path::new(&flags.source).is_file() {
+    let tools = if flags.command.is_empty() && Path::new(&flags.source).is_file() && !flags.source.ends_with(".py") {
         Tools::read(&flags.source)?
     } else {
         let Some(tools) = until_stopped(false, ask_server(&flags, shared))? else { return Ok(Exit::Stopped) };
@@ -36,12 +36,16 @@ pub(crate) fn import(flags: Import, shared: &Shared) -> Outcome {
     Ok(Exit::Success)
 }
 
-async fn ask_server(Import { source, command, .. }: &Import, shared: &Shared) -> Outcome<Tools> {
+async fn ask_server(Import { source, command, output, .. }: &Import, shared: &Shared) -> Outcome<Tools> {
     if !command.is_empty() {
         return Ok(Tools::of_command(source, command).await?);
     }
     if source.starts_with("http://") || source.starts_with("https://") {
         return Ok(Tools::of_url(source).await?);
+    }
+    if source.ends_with(".py") && Path::new(source).is_file() {
+        let folder = belay::internal::folder_of(output.as_deref().unwrap_or(source.as_ref()))?;
+        return Ok(Tools::of_python(source.as_ref(), &folder).await?);
     }
     let config = load::config(shared, &Origin { folder: ".".into(), ..Origin::default() })?;
     Ok(Tools::of_server(config, source).await?)

@@ -24,6 +24,7 @@ use std::ffi::OsString;
 
 use args::{Cli, Command, Memory, Upkeep};
 use clap::Parser;
+pub use serve::compile::load_error;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Exit {

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 /// With the system's allocator, a quarter of a decision goes on allocating.
+#[cfg(feature = "allocator")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

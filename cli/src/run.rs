@@ -27,6 +27,9 @@ pub(crate) fn start(flags: &Start, shared: &Shared) -> Outcome {
     if let Some(message) = &flags.message {
         request = request.message(message);
     }
+    if let Ok(parent) = std::env::var("TRACEPARENT") {
+        request = request.traceparent(&parent);
+    }
     for file in &flags.attach {
         request = request.attach(belay::read_attachment(file)?);
     }

@@ -11,6 +11,7 @@ mod diagnostic;
 mod expr;
 mod files;
 mod index;
+mod inherited;
 mod limits;
 mod lints;
 mod literal;

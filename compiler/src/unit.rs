@@ -47,10 +47,11 @@ impl Unit {
         let files = Files::load(path, sources, &report);
         let types = types::Types::resolve(&files, &report);
         let world = agent::World::new(&files, &types, sources, &report);
-        let lowered: Vec<agent::Lowered> =
+        let mut lowered: Vec<agent::Lowered> =
             world.agents().map(|(file, syntax)| agent::lower(&world, file, syntax)).collect();
         agent::check_unused_actions(&world, &lowered);
         subagents::check(&lowered, files.complete);
+        crate::inherited::hand_down_ledgers(&mut lowered);
         let is_partial = report.has(|diagnostic| diagnostic.code != Code::PolicySyntax);
         let tests = crate::test::lower_all(&world, &lowered);
 

@@ -89,6 +89,11 @@ impl<'a> Workspace<'a> {
         self.unit(path).diagnostics.iter().filter(is_own).cloned().collect()
     }
 
+    /// The type of an agent's `output`.
+    pub fn output_type(&mut self, path: &Path, name: &str) -> Option<belay_ir::Type> {
+        self.unit(path).agents.iter().find(|(agent, _)| *agent.name == *name).map(|(_, output)| output.clone())
+    }
+
     /// The JSON Schema of the input that the agents of these files give at a stage or, given none, at any.
     pub fn input_schema(&mut self, paths: &BTreeSet<PathBuf>, stage: Option<Stage>) -> serde_json::Value {
         let units: Vec<Rc<Unit>> = paths.iter().map(|path| self.unit(path)).collect();

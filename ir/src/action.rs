@@ -120,6 +120,8 @@ pub enum Via {
     Model,
     Agent(Name),
     Host,
+    /// One constant, written `module:function`.
+    Python(Vec<Expr>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -194,7 +196,7 @@ type Addressed = fn(Vec<Expr>) -> Via;
 
 impl Via {
     /// The transports that are written as a word and an address, as in `via file "data/{args.name}.json"`.
-    pub const ADDRESSED: &[(&str, Addressed)] = &[("file", Self::File)];
+    pub const ADDRESSED: &[(&str, Addressed)] = &[("file", Self::File), ("python", Self::Python)];
 
     pub fn at(transport: &str, address: Vec<Expr>) -> Option<Self> {
         Self::ADDRESSED.iter().find(|(word, _)| *word == transport).map(|(_, via)| via(address))
@@ -204,6 +206,7 @@ impl Via {
     pub fn address(&self) -> Option<(&'static str, &[Expr])> {
         match self {
             Self::File(address) => Some(("file", address)),
+            Self::Python(address) => Some(("python", address)),
             _ => None,
         }
     }

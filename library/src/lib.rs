@@ -31,6 +31,7 @@ pub mod gate;
 pub mod graph;
 pub mod import;
 mod init;
+mod interface;
 mod json;
 mod project;
 pub mod runs;
@@ -39,6 +40,7 @@ pub mod story;
 #[doc(hidden)]
 pub mod style;
 pub mod test;
+mod toolset;
 
 pub use belay_compiler::{Diagnostic, Severity};
 pub use belay_engine::{Finding, Ruling, Stage, Verdict};
@@ -57,8 +59,10 @@ pub use project::Project;
 pub mod internal {
     pub use crate::check::sarif::uri;
     pub use crate::files::{absolute, folder_of, replace};
+    pub use crate::interface::Interface;
     pub use crate::project::{config_for, lint_levels};
     pub use crate::serving::{ServeError, Served};
+    pub use crate::toolset::Toolset;
 }
 
 /// The samples of the manual's page are compiled as tests.

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 
 #[derive(Args)]
 pub(crate) struct Import {
-    /// A JSON or YAML file, a server in belay.toml, or the URL of an MCP server
+    /// A JSON, YAML or Python file, a server in belay.toml, or the URL of an MCP server
     pub(crate) source: String,
     /// The command that starts an MCP server, for which SOURCE is then the name
     #[arg(last = true)]

@@ -14,6 +14,7 @@ pub(super) fn compiler(path: &Path, shared: &Shared, no_model: bool) -> Outcome<
     Ok(Arc::new(move |sources| served.compile(sources).map_err(load_error)))
 }
 
-fn load_error(error: ServeError) -> LoadError {
+/// Says whether a better push of the policies may mend it.
+pub fn load_error(error: ServeError) -> LoadError {
     if error.is_in_policies() { LoadError::Policy(error.to_string()) } else { LoadError::Agent(error.to_string()) }
 }

@@ -1,6 +1,6 @@
 //! `belay serve`, `ui`, `mcp` and `worker`: start the service, and stop it gracefully at a signal.
 
-mod compile;
+pub(crate) mod compile;
 pub(crate) mod log;
 mod temporal;
 

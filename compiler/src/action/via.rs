@@ -61,6 +61,20 @@ pub(super) fn lower(checker: &mut Checker, via: &ast::Via, result: &Type) -> Via
             words.first().map(|program| at.plain(program));
             Via::Command(words.iter().map(|word| checker.parts(word)).collect())
         }
+        ast::Via::Address(transport, address) if transport == "python" => {
+            // The author chooses the function.
+            let written = at.plain(address);
+            let is_dotted =
+                |path: &str| path.split('.').all(|name| !name.is_empty() && !name.contains([':', '/', ' ']));
+            let is_function = written
+                .split_once(':')
+                .is_some_and(|(module, function)| is_dotted(module) && is_dotted(function) && !module.ends_with(".py"));
+            if !is_function && address.parts.len() <= 1 {
+                let help = "for `refund` in tools.py, write \"tools:refund\"";
+                at.error(Code::Syntax, address.span, "this does not name a Python function", help);
+            }
+            Via::Python(vec![belay_ir::Expr::Const(written.as_str().into())])
+        }
         ast::Via::Address(transport, address) => Via::at(transport, checker.parts(address)).unwrap_or_else(|| {
             at.error(Code::UnknownName, address.span, format!("there is no transport `{transport}`"), "use another");
             Via::Host

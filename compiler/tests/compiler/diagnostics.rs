@@ -65,6 +65,30 @@ agent a {
 }
 
 #[test]
+fn a_ledger_that_a_sub_agent_cannot_keep() {
+    let source = r#"belay 1
+action refund(amount: number) { effect write; via host }
+agent a {
+  use refund
+  input customer: string
+  input most: number
+  ledger paid: sum args.amount on refund per customer over 24h
+  ledger all: sum args.amount on refund over 24h
+  hard daily on refund: all + args.amount <= most
+  action delegate() { effect write; via agent b }
+}
+agent b { use refund; goal "g" { done: called(refund) == 1 } }"#;
+    check("inherited_ledgers", &[("a.agent", source)]);
+}
+
+#[test]
+fn via_python_names_one_function() {
+    let action = |(n, via)| format!("  action a{n}(name: string) {{ effect read; via python \"{via}\" }}\n");
+    let actions = String::from_iter(["tools.py:go", "tools", "tools:{args.name}"].into_iter().enumerate().map(action));
+    check("via_python", &[("a.agent", &format!("belay 1\nagent a {{\n{actions}}}"))]);
+}
+
+#[test]
 fn types_that_do_not_fit() {
     let source = r#"belay 1
 agent a {

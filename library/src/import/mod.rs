@@ -27,6 +27,7 @@ use declaration::Tool;
 use serde_json::Value as Json;
 use types::Types;
 
+use crate::files::{absolute, folder_of};
 use crate::{Config, Diagnostic, Error};
 
 /// A description of some tools: an OpenAPI 3 or Swagger 2 document, or a list of MCP, OpenAI or Anthropic tools.
@@ -85,6 +86,8 @@ pub enum ImportError {
     ToolWithoutName { origin: String, number: usize },
     #[error("{origin} has no tool `{name}`; import it without --only to see their names")]
     NoSuchTool { origin: String, name: String },
+    #[error("{origin}: {problem}")]
+    Python { origin: String, problem: String },
     #[error("{origin} describes no tool")]
     NoTools { origin: String },
     #[error("the declarations cannot be written ({}); import fewer with --only", text::list(.0, 1))]
@@ -126,6 +129,19 @@ impl Tools {
     pub async fn of_command(name: &str, command: &[String]) -> Result<Self, Error> {
         let settings = format!("command = {}\nenv = {}", Json::from(command), Json::from(variables_that_are_set()));
         Self::of_server(format!("[servers.{}]\n{settings}", Json::from(name)).parse()?, name).await
+    }
+
+    /// Imports a Python file, and takes its public functions. `folder` is where the declarations will lie.
+    pub async fn of_python(file: &Path, folder: &Path) -> Result<Self, Error> {
+        let (origin, file, mut folder) = (file.display().to_string(), absolute(file)?, absolute(folder)?);
+        if !file.starts_with(&folder) {
+            folder = folder_of(&file)?;
+        }
+        let module = file.strip_prefix(&folder).unwrap_or(&file).with_extension("");
+        let module = Vec::from_iter(module.iter().map(|part| part.to_string_lossy())).join(".");
+        let document = belay_runtime::internal::describe_python(&folder, &module).await;
+        let document = document.map_err(|problem| ImportError::Python { origin: origin.clone(), problem })?;
+        Ok(Self { document, origin, name: file.file_stem().unwrap_or_default().to_string_lossy().into() })
     }
 
     /// Writes a declaration for each tool.

@@ -63,6 +63,9 @@ fn effect(tool: &Json) -> &'static str {
 }
 
 fn via(tool: &Json, name: &str, server: &str, chosen: Option<Via>) -> String {
+    if let Some(function) = tool["python"].as_str().filter(|_| chosen.is_none()) {
+        return format!("python {}", written::string(function));
+    }
     let server = written::name(server);
     let usual = if tool.get("inputSchema").is_some() { Via::Mcp } else { Via::Host };
     match chosen.unwrap_or(usual) {

@@ -109,7 +109,8 @@ pub fn question(waiting: &Waiting) -> String {
             let mut lines = vec![call, waiting.prompt.clone()];
             lines.extend(waiting.needs.iter().map(|need| format!("It needs {} of `{}`.", need.people, need.role)));
             if !waiting.approved_by.is_empty() {
-                lines.push(format!("Approved so far by {}.", waiting.approved_by.join(", ")));
+                let names = waiting.approved_by.iter().map(|by| if by.is_empty() { "one person" } else { by });
+                lines.push(format!("Approved so far by {}.", text::list(names, 8)));
             }
             lines.join("\n")
         }

@@ -125,6 +125,12 @@ impl<'a> Rules<'a> {
         &self.loaded.errors
     }
 
+    /// The ready-made policies that the data has settings for.
+    pub fn configured(&self) -> Vec<String> {
+        let is_set = |root: &String| self.loaded.data["std"][root.trim_start_matches("std:")].as_object().is_ok();
+        crate::ready_made().into_iter().map(|(root, _)| root).filter(is_set).collect()
+    }
+
     /// `output` is the type of the agent's output.
     pub fn check(&self, agent: &Agent, output: &Type) -> Typing {
         let size: usize = self.loaded.modules.iter().map(|module| module.text.len()).sum();

@@ -14,14 +14,15 @@ use crate::config::ServerConfig;
 use crate::outcome::{Delivery, Outcome};
 use crate::secrets::Keyring;
 use crate::server::{Server, Shared};
-use crate::via::host::{HostCall, HostFunction};
-use crate::{mcp, via};
+use crate::via::host::{FunctionCall, FunctionEnding, HostCall, HostFunction};
+use crate::{mcp, python, via};
 
 /// The servers of one `belay.toml`, and the functions of one host.
 pub struct Actions {
     /// Each server, with the MCP client that speaks to it if an action is `via mcp`.
     pub(crate) servers: BTreeMap<String, (Arc<Server>, mcp::Client)>,
     pub(crate) functions: BTreeMap<String, HostFunction>,
+    pub(crate) workers: python::Workers,
     pub(crate) shared: Arc<Shared>,
 }
 
@@ -42,13 +43,30 @@ impl Actions {
             let server = Arc::new(Server::new(name.clone(), config, shared.clone()));
             by_name.insert(name, (server.clone(), mcp::Client::new(server)));
         }
-        Self { servers: by_name, functions: BTreeMap::new(), shared }
+        Self { servers: by_name, functions: BTreeMap::new(), workers: python::Workers::default(), shared }
     }
 
     /// Registers the function behind an action that is `via host`. An error must mean that nothing was changed.
     pub fn register<F>(&mut self, action: String, function: impl Fn(HostCall) -> F + Send + Sync + 'static)
     where
         F: Future<Output = Result<Json, String>> + Send + 'static,
+    {
+        self.register_function(action, move |FunctionCall { args, idempotency_key, .. }| {
+            let work = args.to_json_exactly().map(|args| function(HostCall { args, idempotency_key }));
+            async move {
+                match work {
+                    Ok(work) => work
+                        .await
+                        .map_or_else(FunctionEnding::NotDone, |json| FunctionEnding::Returned(json.to_string())),
+                    Err(inexact) => FunctionEnding::Unfit(inexact.to_string()),
+                }
+            }
+        });
+    }
+
+    pub fn register_function<F>(&mut self, action: String, function: impl Fn(FunctionCall) -> F + Send + Sync + 'static)
+    where
+        F: Future<Output = FunctionEnding> + Send + 'static,
     {
         self.functions.insert(action, Box::new(move |call| function(call).boxed()));
     }

@@ -20,7 +20,9 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Unready {
-    #[error("the action `{0}` is `via host`, which needs a Rust program to register it with `Runtime::with_action`")]
+    #[error(
+        "the action `{0}` is `via host`, so a program must serve it: with `@agent.action` in Python, or `Runtime::with_action` in Rust"
+    )]
     NoFunction(String),
     #[error("{file} has no server `{server}`{near}; add [servers.{server}] with {needs}")]
     NoServer { file: String, server: String, near: String, needs: &'static str },

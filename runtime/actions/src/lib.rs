@@ -1,4 +1,4 @@
-//! Carries out the calls that the gate has cleared: over HTTP or MCP, as a command, from a file or in the host.
+//! Carries out the calls that the gate has cleared: over HTTP or MCP, as a command, from a file, in Python or in the host.
 //!
 //! The engine decides what a write's outcome means, and takes this crate's word on one thing: whether the action
 //! may have received the call. So a call ends in a [`Reply`](belay_engine::Reply) only if the action itself
@@ -16,6 +16,7 @@ mod mcp;
 mod oauth;
 mod outcome;
 mod process;
+mod python;
 mod secrets;
 mod server;
 mod via;
@@ -26,6 +27,7 @@ pub use config::{BadServer, ServerConfig};
 pub use drift::Drift;
 pub use oauth::{Login, OAuthError};
 pub use process::end_orphans;
+pub use python::{describe as describe_python, use_python};
 pub use secrets::secret_values;
 pub use via::file::read as read_file;
-pub use via::host::HostCall;
+pub use via::host::{FunctionCall, FunctionEnding, HostCall};

@@ -192,6 +192,9 @@ pub(crate) fn lost_in_flight(journal: &mut Journal, id: CallId, action: &Action,
 /// A person has looked, and no attempt had any effect. It is sent again, unless a fact behind it was corrected.
 pub(crate) fn did_not_happen(journal: &mut Journal, id: CallId) {
     journal.emit(Event::Disproved { call: id, by_person: true });
+    if journal.state().is_session {
+        return abandon(journal, id, "a person says that it did not happen");
+    }
     if journal.state().recovery.writes_to_review.contains(&id) {
         return abandon(journal, id, OUTDATED);
     }

@@ -25,10 +25,24 @@ pub enum Input {
     Call(String, String),
     /// A session's client asks whether it may make a call with these arguments.
     Intent(String, Json),
-    /// It tells the text of that call's reply, and whether it failed with no effect.
-    Told(CallId, String, bool),
+    /// It tells the text of that call's reply.
+    Told(CallId, String, CallEnding),
+    /// It tells what the user said, with its own name for the message, if it has one.
+    Said(String, Option<String>),
+    /// The `traceparent` of whoever gives the inputs that follow.
+    Trace(String),
     /// Ends the run for good, with who asked for that.
     Cancel(String),
+}
+
+/// How a call ended that a session's client made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CallEnding {
+    Succeeded,
+    /// It failed, and changed nothing.
+    NotDone,
+    /// It failed, and may have had its effect.
+    Unknown,
 }
 
 /// Says which command an input answers.
@@ -76,6 +90,8 @@ pub struct Start {
     /// What this principal's earlier runs remembered.
     pub memories: Vec<Memory>,
     pub lead: Lead,
+    /// The caller's span, as a W3C `traceparent`.
+    pub traceparent: Option<String>,
 }
 
 /// Who picks a run's calls.

@@ -65,7 +65,7 @@ pub use disclosure::Audience;
 pub use disclosure::events::EventFeed;
 pub use disclosure::picture::Picture;
 pub use error::{BadInput, Corrupt, Inconsistency};
-pub use input::{ActionError, Answer, Decision, Input, Lead, Reply, Route, Sender, Start, Ticket, Typed};
+pub use input::{ActionError, Answer, CallEnding, Decision, Input, Lead, Reply, Route, Sender, Start, Ticket, Typed};
 pub use inspect::Inspector;
 pub use intake::given::principal;
 pub use journal::context::{Context, DecisionObserver, Monitor};

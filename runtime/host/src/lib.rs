@@ -57,8 +57,10 @@ pub mod internal {
     pub use crate::store::{
         ANONYMOUS, Filter, Follower, Head, IdempotencyKey, KeptRevision, Lease, Notice, Remembered, Revisions, Stored,
     };
-    pub use crate::telemetry::{Span, Work, flush as flush_traces, start as start_traces, trace_id};
-    pub use belay_actions::read_file;
+    pub use crate::telemetry::{
+        Span, Work, flush as flush_traces, forward as forward_traces, start as start_traces, trace_id, trace_to_join,
+    };
+    pub use belay_actions::{FunctionCall, FunctionEnding, describe_python, read_file, use_python};
 
     pub mod settings {
         pub use crate::settings::{Auth, Jwt, Limits, LogSettings, Pointer, PolicySettings, Token, Webhook};

@@ -21,6 +21,7 @@ impl Runtime {
         if !checked().contains(main.definition()) {
             let agents = reachable(main.catalog.program(), main.catalog.agent());
             self.actions.check_tools(&agents).await.map_err(|drift| Error::Definition(drift.to_string()))?;
+            self.actions.check_python(&agents, &main.origin.folder).await.map_err(Error::Definition)?;
             checked().insert(main.definition().into());
         }
         Ok(())

@@ -59,6 +59,6 @@ impl Runtime {
     }
 
     async fn send(&self, call: &ActionCall, scope: &Scope) -> Result<Reply, ActionError> {
-        self.actions.call(call, &scope.folder, crate::telemetry::traceparent(call)).await
+        self.actions.call(call, &scope.folder, crate::telemetry::traceparent(call, scope.trace)).await
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
-use belay_actions::{Actions, HostCall};
+use belay_actions::{Actions, FunctionCall, FunctionEnding, HostCall};
 use belay_engine::log::Record;
 use belay_engine::model::ModelReply;
 use belay_engine::{Answer, Breakers, Context, Input, ModelCall, Route, Run, Start, Typed};
@@ -73,6 +73,12 @@ impl Request {
         self
     }
 
+    /// Puts the run's spans under the caller's. Anything but a W3C `traceparent` is ignored.
+    pub fn traceparent(mut self, header: &str) -> Self {
+        self.0.traceparent = crate::telemetry::trace_to_join(header);
+        self
+    }
+
     #[doc(hidden)]
     pub fn into_start(self) -> Start {
         self.0
@@ -107,6 +113,16 @@ impl Runtime {
         F: Future<Output = Result<Json, String>> + Send + 'static,
     {
         self.actions.register(name.into(), function);
+        self
+    }
+
+    /// The same for a function that takes every digit, and can say that its effect is unknown.
+    #[doc(hidden)]
+    pub fn with_function<F>(mut self, name: &str, function: impl Fn(FunctionCall) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = FunctionEnding> + Send + 'static,
+    {
+        self.actions.register_function(name.into(), function);
         self
     }
 
@@ -150,7 +166,17 @@ impl Runtime {
     /// Goes on after a wait, a handoff or a crash, with the agent as it was when the run started.
     /// If a message asks for something else altogether, the report is that of a new run.
     pub async fn resume(&self, run: &str, answers: impl IntoIterator<Item = Answer>) -> Result<Report, Error> {
-        let inputs = [Input::Recover].into_iter().chain(answers.into_iter().map(Input::Person)).collect();
+        self.resume_under(None, run, answers.into_iter().collect()).await
+    }
+
+    /// The same, with its spans under the caller's.
+    #[doc(hidden)]
+    pub async fn resume_under(
+        &self,
+        traceparent: Option<&str>,
+        run: &str,
+        answers: Vec<Answer>,
+    ) -> Result<Report, Error> {
         let id = self.store.find(run)?;
         let lease = self.store.lease(&id)?.ok_or_else(|| {
             Error::Store(format!("{id} is being run by another process; wait for it, or stop it first"))
@@ -168,7 +194,10 @@ impl Runtime {
             Agent::load(stored.catalog.program().clone(), Some(&stored.catalog.agent().name), stored.origin.clone())?;
         let mut driver = self.driver(&stored, agent, Some(lease))?;
         self.preflight(&driver.agent, driver.run.lead()).await?;
-        if !self.step(&mut driver, inputs).await? {
+        // A run that has given way to another must gain no event, or that one would be started again.
+        let joined = traceparent.and_then(crate::telemetry::trace_to_join).filter(|_| driver.new_task().is_none());
+        let inputs = joined.map(Input::Trace).into_iter().chain([Input::Recover]);
+        if !self.step(&mut driver, inputs.chain(answers.into_iter().map(Input::Person)).collect()).await? {
             return Err(self.store.explain(StoreError::Conflict));
         }
         self.drive(&mut driver).await?;

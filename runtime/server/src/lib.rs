@@ -20,6 +20,7 @@ mod service;
 
 use std::sync::Arc;
 
+pub use api::Direct;
 pub use belay_engine::Lead;
 pub use listen::bind;
 pub use mcp::{Subject as McpSubject, serve_stdio as serve_mcp_stdio};

@@ -105,6 +105,18 @@ impl<T: DeserializeOwned> FromRequest<Served> for Body<T> {
     }
 }
 
+/// The caller's span, if it has named one and traces are sent.
+pub(crate) struct Traceparent(pub(crate) Option<String>);
+
+impl FromRequestParts<Served> for Traceparent {
+    type Rejection = std::convert::Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Served) -> Result<Self, Self::Rejection> {
+        let header = parts.headers.get("traceparent").and_then(|value| value.to_str().ok());
+        Ok(Self(header.and_then(belay_runtime::internal::trace_to_join)))
+    }
+}
+
 /// A body that may carry attachments, which do not count towards the usual limit on its size.
 pub(crate) struct BodyWithUploads<T>(pub(crate) T);
 

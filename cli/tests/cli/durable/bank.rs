@@ -50,6 +50,10 @@ impl Bank {
 }
 
 impl Payment {
+    pub(super) fn refuse(&mut self) {
+        self.0.write_all(b"HTTP/1.1 400 No\r\ncontent-length: 0\r\nconnection: close\r\n\r\n").unwrap();
+    }
+
     pub(super) fn reply(&mut self) {
         self.0.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 3\r\nconnection: close\r\n\r\nR-1").unwrap();
     }

@@ -160,6 +160,24 @@ fn a_total_that_is_kept_follows_what_comes_and_what_lapses() {
 }
 
 #[test]
+fn a_session_waits_for_a_write_in_flight_that_may_yet_be_released() {
+    let bank = super::bank::Bank::new();
+    let limit = "agent pay {\n ledger paid: count on send over 1h\n hard once on send: paid < 1";
+    bank.project.write("pay.agent", bank.project.read("pay.agent").replace("agent pay {", limit));
+    let served = Served::new(&bank.project, &[]);
+    served.post("/v1/runs", json!({})).is(201);
+    let mut payment = bank.next_payment();
+    std::thread::scope(|scope| {
+        let asked = scope.spawn(|| served.post("/v1/sessions/s/calls", json!({ "action": "send" })).is(200));
+        while served.get("/v1/runs?status=running").is(200)["runs"].as_array().unwrap().len() < 2 {
+            assert!(!asked.is_finished());
+        }
+        payment.refuse();
+        assert_eq!(asked.join().unwrap()["verdict"], "allow");
+    });
+}
+
+#[test]
 fn a_rate_holds_across_runs() {
     let (project, paid) = shop("", "rate 3 per 10m");
     let servers = [(); 2].map(|()| Served::new(&project, &[]));

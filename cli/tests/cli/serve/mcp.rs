@@ -1,4 +1,4 @@
-//! `belay mcp` through the official SDKs, and the LangGraph example.
+//! `belay mcp`, by hand and through the official SDKs.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
@@ -8,7 +8,7 @@ use serde_json::json;
 use super::auth::with_tokens;
 use super::served::{Reply, Served};
 use crate::actions::sdks::{REVISIONS, listen, script};
-use crate::project::{Project, Running, python};
+use crate::project::{Project, Running};
 
 fn shop() -> Project {
     let project = Project::example("support");
@@ -143,6 +143,18 @@ fn a_client_that_starts_the_server_for_each_call_keeps_its_session_and_can_list_
 }
 
 #[test]
+fn a_client_is_told_that_an_approver_changed_its_call() {
+    let project = till();
+    project.write("a.agent", project.read("a.agent").replace("agent a {", "agent a { policy \"p\""));
+    project.write("p/p.rego", "package belay.call\nask contains \"each\" if true");
+    let served = with_tokens(&project, &["mcp", "a.agent"], "").by("ana");
+    assert!(pay(&served, "/mcp/one", "500").body.contains("needs approval"));
+    project.belay("resume last --approve --arg order=40").exits(3);
+    assert!(pay(&served, "/mcp/one", "500").body.contains("A person changed this call to pay(order: 40)"));
+    assert_eq!(project.read("paid"), "{\"order\":40}\n");
+}
+
+#[test]
 fn a_request_with_no_session_and_no_name_is_told_what_to_do() {
     let project = till();
     let served = with_tokens(&project, &["mcp", "a.agent"], "");
@@ -199,14 +211,4 @@ fn a_session_needs_a_credential_and_is_its_owners_alone() {
     session.by("bo").send("DELETE", "/mcp", b"").is(404);
     session.by("ana").post("/mcp", json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).is(202);
     assert!(session.by("ana").post("/mcp", list).body.contains("find_customer"));
-}
-
-#[test]
-#[ignore = "needs Python's langgraph"]
-fn a_langgraph_agent_is_gated() {
-    let project = Project::example("support");
-    let served = Served::new(&project, &[]);
-    let said = python(&project, "examples/langgraph/gated.py", &[&format!("http://{}", served.address)]);
-    let verdicts: Vec<_> = said.lines().map(|line| line.split_whitespace().next().unwrap()).collect();
-    assert_eq!(verdicts, ["deny", "allow", "allow", "deny", "ask", "refunded"], "{said}");
 }

@@ -15,7 +15,8 @@ agent desk {
   action look(id: string) -> { id: string, paid: number, pin: string? } {
     effect read; via host; provides order = { id: result.id, paid: result.paid }; provides pin = result.pin ?? ""
   }
-  action refund(to: string, amount: number) { effect irreversible; via host }
+    action refund(to: string, amount: number) { effect write; via host; undo recall(to: args.to) }
+  action recall(to: string) { effect write; via host }
   action close(id: string = order.id) { effect write; via host }
   action read_mail() -> string { effect read; untrusted; via host }
 }
@@ -88,6 +89,43 @@ fn of_three_parallel_calls_under_one_cap_one_is_allowed_on_any_replica() {
         .exits(0)
         .says("At most 200 a day")
         .says("declined");
+}
+
+#[test]
+fn a_write_of_unknown_outcome_counts_until_a_person_says_and_an_undone_one_does_not() {
+    let project = desk();
+    let [ana, ..] = serve(&project);
+    let call = ana.refund("t", "a", 150);
+    let told = ana.tell("t", &call, json!({ "error": "timed out", "unknown": true }));
+    assert_eq!(told["result"], "it may or may not have taken effect: timed out");
+    assert_eq!(ana.refund("t", "b", 150)["rules"], json!(["daily"]));
+
+    project.belay(&format!("resume {} --outcome not-done", call["run"].as_str().unwrap())).exits(3);
+    ana.tell("t", &ana.refund("t", "b", 150), json!({ "result": {} }));
+    for (to, verdict) in [("other", "deny"), ("b", "allow")] {
+        ana.tell("t", &ana.ask("t", "recall", json!({ "to": to })), json!({ "result": {} }));
+        assert_eq!(ana.refund("t", "c", 150)["verdict"], verdict);
+    }
+}
+
+#[test]
+fn a_message_that_is_sent_again_lets_no_write_be_repeated_and_a_user_can_withdraw_a_call() {
+    let project = desk();
+    let [ana, ..] = serve(&project);
+    let verdicts = ["first", "first", "second"].map(|id| {
+        ana.post("/v1/sessions/t/messages", json!({ "message": "Refund 5.", "id": id })).is(200);
+        let call = ana.refund("t", "a", 5);
+        if call["verdict"] == "allow" {
+            ana.tell("t", &call, json!({ "result": "x".repeat(2 << 20) }));
+        }
+        call["verdict"].clone()
+    });
+    assert_eq!(verdicts, ["allow", "deny", "allow"]);
+
+    let approval = format!("/v1/approvals/{}", ana.refund("t", "a", 77)["approval"].as_str().unwrap());
+    ana.post(&approval, json!({ "approve": true })).is(403);
+    ana.post(&approval, json!({ "approve": false })).is(200);
+    assert_eq!(ana.refund("t", "a", 77)["rules"], json!(["rejected"]));
 }
 
 #[test]

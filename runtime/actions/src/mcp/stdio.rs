@@ -11,15 +11,15 @@ use belay_net::{BodyError, MAX_RESULT};
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStdin, ChildStdout};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::process::ChildStdout;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use super::{McpError, numbers};
 use crate::content::ContentError;
 use crate::outcome::not_sent;
-use crate::process::{Process, Program, Started, Tail};
+use crate::process::{Process, Program, Started, Tail, write_lines};
 use crate::server::Server;
 
 /// What any program needs in order to run. A server gets any other variable only by its `env`.
@@ -100,14 +100,6 @@ impl Transport<RoleClient> for Lines {
 
     async fn close(&mut self) -> io::Result<()> {
         Ok(())
-    }
-}
-
-async fn write_lines(mut stdin: ChildStdin, mut lines: mpsc::UnboundedReceiver<String>) {
-    while let Some(line) = lines.recv().await {
-        if stdin.write_all(line.as_bytes()).await.is_err() {
-            return;
-        }
     }
 }
 

@@ -22,6 +22,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::sync::mpsc;
 
 pub(crate) use exit::reports_a_signal;
 pub use marks::end_orphans;
@@ -133,6 +134,15 @@ impl Process {
             self.watch.spare();
         }
         Ok(status)
+    }
+}
+
+/// As a task of its own, so that a call that is dropped never leaves half a line.
+pub(crate) async fn write_lines(mut stdin: ChildStdin, mut lines: mpsc::UnboundedReceiver<String>) {
+    while let Some(line) = lines.recv().await {
+        if stdin.write_all(line.as_bytes()).await.is_err() {
+            return;
+        }
     }
 }
 

@@ -5,6 +5,7 @@ pub(crate) mod file;
 pub(crate) mod host;
 mod http;
 mod mcp;
+mod python;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -37,6 +38,7 @@ pub(crate) fn send<'a>(attempt: &'a Attempt) -> BoxFuture<'a, Outcome> {
         }
         Target::Mcp { server, tool } => mcp::send(attempt, server, tool).boxed(),
         Target::Address { transport: "file", address, folder } => file::send(attempt, folder, address).boxed(),
+        Target::Address { transport: "python", address, folder } => python::send(attempt, folder, address).boxed(),
         Target::Address { transport, .. } => {
             ready(Err(not_sent(ErrorKind::Failed, format!("there is no transport `{transport}`")))).boxed()
         }

@@ -31,7 +31,7 @@ impl<'a> Origins<'a> {
 
     fn among(state: &State, action: &'a Action, args: &Value, chosen: BTreeMap<Name, Arc<Choice>>) -> Self {
         let heard = state.passages.open();
-        let search = Search::new(state, &heard.all);
+        let search = Search::new(state, &heard);
         let origins = |name: &Name| chosen.get(name).map_or_else(|| [Origin::Code].into(), |one| search.origins(one));
         let found = args.as_map().into_iter().flatten().map(|(name, _)| (name.clone(), origins(name))).collect();
         Self { action, chosen, found }
@@ -51,7 +51,7 @@ impl<'a> Origins<'a> {
     fn question(&self, state: &State, name: &Name) -> Option<Finding> {
         let (origins, choice) = (self.found.get(name)?, self.chosen.get(name)?);
         let heard = state.passages.open();
-        let search = Search::new(state, &heard.all);
+        let search = Search::new(state, &heard);
         // A read cannot carry anything away in words that the outsider wrote.
         if origins.iter().any(|origin| origin.is_good()) || (self.action.is_read() && !search.has_own_text(choice)) {
             return None;
@@ -84,6 +84,6 @@ pub(super) fn is_watched(state: &State, action: &Action) -> bool {
 /// What a later run must know of a value that is remembered.
 pub(crate) fn taint_to_remember(state: &State, lineage: &Lineage) -> Option<Origin> {
     let heard = state.passages.open();
-    let taint = Search::new(state, &heard.all).taint(lineage)?;
+    let taint = Search::new(state, &heard).taint(lineage)?;
     Some(if heard.has_untrusted { Origin::Untrusted } else { taint })
 }

@@ -88,11 +88,7 @@ impl Permit {
 /// Whether a call is refused only for writes that other runs have in flight, any of which may yet be released.
 fn may_fit_soon(journal: &mut Journal, id: CallId, action: &Action, admission: &Admission) -> bool {
     let state = journal.state();
-    if admission.verdict.deny.is_empty()
-        || admission.fences.is_empty()
-        || state.calls[id].attempts > 0
-        || state.is_session
-    {
+    if admission.verdict.deny.is_empty() || admission.fences.is_empty() || state.calls[id].attempts > 0 {
         return false;
     }
     let hoped = unobserved(journal, id, action, AsOf::Hoped);

@@ -6,22 +6,26 @@ use std::ops::Range;
 use belay_ir::{Expr, Name, Type, Value};
 
 use crate::disclosure::parts::{as_data, walk};
+use crate::disclosure::{Audience, Disclosure};
 use crate::intake::words::UserWords;
 use crate::log::Origin;
 use crate::state::State;
-use crate::state::lineage::{Choice, Lineage, Passage, Strand};
+use crate::state::lineage::{Choice, Heard, Lineage, Passage, Strand, even};
 
 /// Between two letters or digits, these join them into one id, number, address or path.
 const LINKS: &str = ".-_@/:+=?&%#~";
 
+/// A shorter value turns up inside others by chance.
+const SHORTEST_PIECE: usize = 6;
+
 pub(super) struct Search<'a> {
     state: &'a State,
-    passages: &'a [Passage],
+    heard: &'a Heard,
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(state: &'a State, passages: &'a [Passage]) -> Self {
-        Self { state, passages }
+    pub(super) fn new(state: &'a State, heard: &'a Heard) -> Self {
+        Self { state, heard }
     }
 
     /// If any part of it has no good origin, these are the origins of such parts alone.
@@ -67,16 +71,20 @@ impl<'a> Search<'a> {
     }
 
     /// Who gave the first untrusted text that has a part which nobody else gave, that text, and the place in it.
+    /// Hidden values go first, since one that a quotation cuts in two could no longer be found.
     pub(super) fn untrusted_passage(&self, choice: &Choice) -> Option<(Name, String, Range<usize>)> {
+        let shown = Disclosure::new(self.state, Audience::Model);
+        let quotable = |Passage { from, value, .. }: &Passage| {
+            let open = self.state.catalog.provenance(from).hide_parts(value, &mut |_, _| {});
+            Vec::from_iter(texts(&open).into_iter().map(|text| (from.clone(), shown.text(&text))))
+        };
         let is_bad = |part: &Value| !self.find(part, choice.heard).iter().any(|origin| origin.is_good());
         parts(&choice.value, &choice.ty).into_iter().filter(is_bad).find_map(|part| {
-            let untrusted = self.passages.iter().filter(|passage| passage.origin == Origin::Untrusted);
-            untrusted.flat_map(|passage| texts(&passage.value).into_iter().map(|text| (&passage.from, text))).find_map(
-                |(from, text)| {
-                    let at = place(&text, &part.to_text())?;
-                    Some((from.clone(), text, at))
-                },
-            )
+            let untrusted = self.heard.all.iter().filter(|passage| passage.origin == Origin::Untrusted);
+            untrusted.flat_map(quotable).find_map(|(from, text)| {
+                let at = place(&text, &part.to_text())?;
+                Some((from, text, at))
+            })
         })
     }
 
@@ -84,8 +92,10 @@ impl<'a> Search<'a> {
     fn find(&self, part: &Value, heard: usize) -> BTreeSet<Origin> {
         let mut found = BTreeSet::from_iter(self.is_the_authors(part).then_some(Origin::Code));
         let mut was_sent = false;
-        for Passage { origin, value, lineage, .. } in &self.passages[..heard] {
+        let questioned = self.heard.questioned.get(&even(&part.to_text()));
+        for (position, Passage { origin, value, lineage, .. }) in self.heard.all[..heard].iter().enumerate() {
             match origin {
+                Origin::User if questioned.is_some_and(|since| position >= *since) => {}
                 Origin::Model => was_sent = was_sent || mentions(value, part),
                 _ if found.contains(origin) => {}
                 Origin::Trusted if was_sent || !holds(value, part) || self.is_handed_back(part, lineage) => {}
@@ -102,7 +112,7 @@ impl<'a> Search<'a> {
             lineage.strands.iter().cloned().partition(|each| each.echoed_in.is_some());
         let mut pieces = Vec::from_iter(echoed.iter().flat_map(|strand| texts(&strand.choice.value)));
         pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
-        let rest = pieces.iter().fold(even(&part.to_text()), |rest, piece| rest.replace(&even(piece), ""));
+        let rest = pieces.iter().fold(even(&part.to_text()), |rest, piece| rest.replacen(&even(piece), "", 1));
         (!pieces.is_empty() && !rest.contains(char::is_alphanumeric))
             || self.taint(&Lineage { taint: lineage.taint, strands: certain }).is_some()
     }
@@ -110,7 +120,8 @@ impl<'a> Search<'a> {
     fn is_the_authors(&self, part: &Value) -> bool {
         let agent = self.state.agent();
         let mut texts = agent.instructions.iter().chain(agent.goal.iter().map(|goal| &goal.text));
-        holds(&self.state.principal, part)
+        let defaults = agent.facts.values().filter_map(|fact| fact.default.as_ref());
+        defaults.chain([&self.state.principal]).any(|own| holds(own, part))
             || texts.any(|text| text.contains(|piece| matches!(piece, Expr::Const(words) if says(words, part))))
     }
 }
@@ -166,7 +177,9 @@ fn holds(whole: &Value, part: &Value) -> bool {
         text @ Value::String(_) => says(&text, part),
         data => {
             let wanted = even(&part.to_text());
-            texts(&data).iter().any(|text| text.trim().eq_ignore_ascii_case(&wanted))
+            // Many services give money as text.
+            let is_same_number = |text: &str| matches!(part, Value::Number(number) if text.parse() == Ok(*number));
+            texts(&data).iter().any(|text| even(text) == wanted || is_same_number(text))
         }
     }
 }
@@ -178,34 +191,42 @@ fn says(whole: &Value, part: &Value) -> bool {
     })
 }
 
-/// Even as a piece of something longer.
+/// Even as a piece of something longer, or with other spaces and signs in it.
 fn mentions(whole: &Value, part: &Value) -> bool {
-    let wanted = even(&part.to_text());
-    match part {
-        Value::Number(_) => says(whole, part),
-        _ => texts(whole).iter().any(|text| even(text).contains(&wanted)),
-    }
-}
-
-/// Only ASCII has its case evened out, since other letters can look like those of another address.
-fn even(text: &str) -> String {
-    text.trim().to_ascii_lowercase()
+    let bare = |text: &str| even(text).replace(|c: char| !c.is_alphanumeric(), "");
+    let wanted = bare(&part.to_text());
+    let is_in = |text: &String| match wanted.len() {
+        SHORTEST_PIECE.. => bare(text).contains(&wanted),
+        _ => bare(text) == wanted,
+    };
+    says(whole, part) || texts(whole).iter().any(is_in)
 }
 
 /// Where the words stand whole in a text.
 fn place(text: &str, words: &str) -> Option<Range<usize>> {
     let (text, words) = (text.to_ascii_lowercase(), even(words));
-    // People leave out the sign of a number such as `#W5061`. A channel such as `#general` needs it.
-    let words = words.strip_prefix('#').filter(|id| id.contains(|c: char| c.is_ascii_digit())).unwrap_or(&words);
+
     let is_word = |c: char| c.is_alphanumeric() && !crate::recall::is_han(c);
     let is_link = |c: char| LINKS.contains(c);
-    let spans = text.match_indices(words).map(|(at, _)| at..at + words.len());
+    let spans = text.match_indices(&words).map(|(at, _)| at..at + words.len());
     spans.filter(|_| !words.is_empty()).find(|span| {
         let (before, after) = (&text[..span.start], &text[span.end..]);
         // A label such as "id:" or "order#" is no part of what follows it.
         let before = if before.ends_with([':', '=', '#']) { "" } else { before };
-        !before.trim_end_matches(is_link).ends_with(is_word) && !after.trim_start_matches(is_link).starts_with(is_word)
+        !before.trim_end_matches(|c| is_link(c) || c == '\'').ends_with(is_word)
+            && !after.trim_start_matches(is_link).starts_with(is_word)
+            && !is_in_a_number(&text, span)
     })
+}
+
+/// As 500 is in 1,500, and 30 in 10:30.
+fn is_in_a_number(text: &str, span: &Range<usize>) -> bool {
+    let bytes = text.as_bytes();
+    let is_grouped = |sign: usize| {
+        let digits = bytes[sign + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        sign > 0 && bytes[sign - 1].is_ascii_digit() && matches!((bytes[sign], digits), (b',', 3) | (b':', 2))
+    };
+    (span.start > 0 && is_grouped(span.start - 1)) || (span.end < bytes.len() && is_grouped(span.end))
 }
 
 /// A place in a text, with some of what is around it.

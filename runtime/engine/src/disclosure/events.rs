@@ -199,6 +199,8 @@ impl Redactor<'_> {
             E::Admitted
             | E::Resumed
             | E::Signed { .. }
+            | E::MessageNamed { .. }
+            | E::Traced { .. }
             | E::PrincipalChanged { .. }
             | E::Requested { .. }
             | E::SaidAside { .. }

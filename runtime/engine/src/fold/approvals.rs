@@ -36,6 +36,7 @@ fn amend(state: &mut State, id: CallId, changed: &Value) -> Result<(), Inconsist
     args.extend(changed.as_map().cloned().unwrap_or_default());
     args.retain(|_, value| *value != Value::Null);
     state.calls[id].args = args.into();
+    state.calls[id].is_amended = true;
     state.person.approvals.retain(|(subject, _), _| !subject.starts_with(&format!("call {id} ")));
     state
         .passages

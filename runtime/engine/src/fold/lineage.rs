@@ -2,7 +2,7 @@
 
 use belay_ir::{Action, Expr, FactRef, Name, Value, Via};
 
-use crate::log::{CallId, Origin, Provided};
+use crate::log::{CallId, Origin, Provided, Wait, WaitKind};
 use crate::state::State;
 use crate::state::choices::choices;
 use crate::state::lineage::Lineage;
@@ -13,6 +13,12 @@ pub(super) fn note_sent(state: &mut State, id: CallId, action: &Action) {
         state.passages.add(Origin::Model, &choice.value, &action.name, Lineage::default());
     }
     state.calls[id].choices = chosen;
+}
+
+pub(super) fn note_asked<'a>(state: &State, waits: impl Iterator<Item = &'a Wait>) {
+    for (_, args) in waits.filter(|wait| wait.kind == WaitKind::Approval).filter_map(|wait| wait.call.as_ref()) {
+        args.as_map().into_iter().flatten().for_each(|(_, value)| state.passages.open().question(value));
+    }
 }
 
 pub(super) fn note_result(state: &State, id: CallId, action: &Action, result: &Value) {

@@ -40,6 +40,7 @@ pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), In
         E::Admitted => state.admitted = true,
         E::Resumed => resume(state),
         E::Waiting { wait, others } => {
+            lineage::note_asked(state, [wait].into_iter().chain(others));
             (state.other_waits, state.requested) = (others.clone(), None);
             state.status = Status::Waiting;
             state.wait = Some(wait.clone());
@@ -93,7 +94,8 @@ pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), In
             state.memorized.extend(forgotten.iter().map(|fact| (fact.clone(), None)));
         }
         E::Sub { call, event } => apply(sub_agent(state, *call, at)?, at, event)?,
-        E::Signed { .. } | E::Learned { .. } => {}
+        E::Signed { .. } | E::Learned { .. } | E::Traced { .. } => {}
+        E::MessageNamed { id } => drop(state.person.message_ids.insert(id.clone())),
 
         E::PrincipalChanged { .. }
         | E::Message { .. }

@@ -262,6 +262,7 @@ fn interpret(state: &State, id: CallId, action: &Action, reply: &Reply, result: 
 
 fn failure(state: &State, id: CallId, action: &Action, reply: &Reply) -> Reading {
     let error = match action.via {
+        _ if state.is_session => CallError::new(ErrorKind::Failed, "the action reported an error"),
         Via::Http { .. } if reply.failed => {
             CallError::new(ErrorKind::of_status(reply.status), format!("HTTP {}", reply.status))
         }

@@ -59,7 +59,11 @@ impl UserWords {
             let digits = text[at..at + length].trim_end_matches(['.', ',']);
             start = at + length;
             let Ok(Value::Number(mut number)) = Type::NUMBER.read(digits) else { continue };
-            if self.joins(at) {
+            let is_in_a_date = |sign: usize| {
+                let around = text.as_bytes().get(sign.wrapping_sub(1)..sign.wrapping_add(2));
+                matches!(around, Some([b'0'..=b'9', b'-' | b'/' | b':', b'0'..=b'9']))
+            };
+            if self.joins(at) || is_in_a_date(at.wrapping_sub(1)) || is_in_a_date(at + digits.len()) {
                 continue;
             }
             if text[..at].ends_with('-') {
@@ -134,6 +138,8 @@ mod tests {
             ("pay 1.50", "50"),
             ("pay 5k", "5"),
             ("order A-17", "17"),
+            ("at 10:30", "30"),
+            ("on 2025-03-18", "2025"),
             ("order A-17", r#""A""#),
             ("mail ana@example.com.cn", r#""ana@example.com""#),
             ("at -5 degrees", "5"),

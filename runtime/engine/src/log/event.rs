@@ -129,6 +129,14 @@ pub enum Event {
         text: String,
         sort: bool,
     },
+    /// A session's client calls the message before this one so, and may send it again.
+    MessageNamed {
+        id: String,
+    },
+    /// What follows belongs to the caller's span that this W3C `traceparent` names.
+    Traced {
+        parent: String,
+    },
     /// With the changes that the model claimed and code refused.
     MessageSorted {
         refused: Vec<String>,

@@ -22,6 +22,8 @@ pub enum Unserved {
     Refused(String),
     #[error("It took effect, but {0}")]
     ResultLost(String),
+    #[error("A person changed this call to {0}. That was made, and gave: {1}")]
+    Amended(String, Value),
     #[error("Failed ({}): {}", .0.name(), .1)]
     Failed(ErrorKind, String),
     #[error("Not run: {0}")]
@@ -90,8 +92,8 @@ pub(super) fn take_request(journal: &mut Journal, name: String, arguments: Strin
 pub(crate) fn held_write(state: &State) -> Option<(String, Value)> {
     let id = state.round.first_call;
     let (call, action) = state.calls.get(id).zip(state.action_of(id))?;
-    let has_waited = state.person.approvals.keys().any(|(subject, _)| subject.starts_with(&format!("call {id} ")));
-    (has_waited && !action.is_read()).then(|| (action.name.to_string(), call.proposal.args.clone()))
+    (state.person.was_asked_about(id) && !action.is_read())
+        .then(|| (action.name.to_string(), call.proposal.args.clone()))
 }
 
 /// What came of the client's last request: a result for each call, or why there is none.
@@ -105,6 +107,9 @@ pub(crate) fn served(state: &State) -> Vec<Result<Value, Unserved>> {
         }
         let words = |why: &str| shown.text_about(Some(*call), why);
         served.push(match outcome {
+            CallOutcome::Done { result, .. } if state.calls[*call].is_amended => {
+                Err(Unserved::Amended(words(&state.title(*call)), shown.result(*call, result)))
+            }
             CallOutcome::Done { result, .. } => Ok(shown.result(*call, result)),
             CallOutcome::Refused(why) => Err(Unserved::Refused(words(why))),
             CallOutcome::Failed(_, why) if state.calls[*call].phase == Phase::Done => {

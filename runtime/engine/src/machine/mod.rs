@@ -53,7 +53,9 @@ pub(crate) fn take(journal: &mut Journal, input: Input) -> Result<(), BadInput> 
         Input::From(sender, answer) => answers::hear_from(journal, sender, answer)?,
         Input::Call(action, arguments) => client::take_request(journal, action, arguments)?,
         Input::Intent(action, arguments) => session::take_call(journal, &action, arguments)?,
-        Input::Told(call, raw, failed) => session::take_result(journal, call, &raw, failed)?,
+        Input::Told(call, raw, ending) => session::take_result(journal, call, &raw, ending)?,
+        Input::Said(text, id) => session::take_message(journal, text, id)?,
+        Input::Trace(parent) => journal.emit(Event::Traced { parent }),
         Input::Cancel(person) => cancel::cancel(journal, &person)?,
     }
     Ok(())

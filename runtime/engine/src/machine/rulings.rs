@@ -25,7 +25,7 @@ pub(super) fn rule(
     let by = by.filter(|_| sender.id.is_empty()).unwrap_or_else(|| sender.id.clone());
     let has = |role: &&Name| sender.roles.as_ref().is_none_or(|own| own.iter().any(|each| **each == ***role));
     let roles: Vec<Name> = wait.quorums.iter().map(|quorum| &quorum.role).filter(has).cloned().collect();
-    if !wait.quorums.is_empty() && roles.is_empty() {
+    if approve && !wait.quorums.is_empty() && roles.is_empty() {
         return Err(BadInput::LacksRole(belay_ir::text::list(wait.quorums.iter().map(|quorum| &quorum.role), 8)));
     }
     if !args.is_empty() {

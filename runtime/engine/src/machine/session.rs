@@ -10,12 +10,13 @@ use crate::admission::permit::{self, Permit};
 use crate::disclosure::{Audience, Disclosure};
 use crate::effects;
 use crate::error::BadInput;
+use crate::input::{ActionError, Answer, CallEnding, Sender};
 use crate::intake::recorded;
 use crate::intake::results::Intake;
 use crate::journal::gate::Pass;
 use crate::journal::{Flow, Journal};
-use crate::log::{CallId, Chooser, ErrorKind, Event, Proposal, Refusal, Status};
-use crate::machine::round;
+use crate::log::{CallError, CallId, Chooser, ErrorKind, Event, Proposal, Refusal, Status};
+use crate::machine::{answers, round};
 use crate::query::examine::BAD_ARGUMENTS;
 use crate::query::waits::Waits;
 use crate::state::State;
@@ -30,6 +31,8 @@ pub struct Answered {
     pub verdict: Verdict,
     /// The id of the approval that it waits for.
     pub approval: Option<String>,
+    /// A person has been asked about it.
+    pub waited: bool,
     pub result: Option<Value>,
 }
 
@@ -97,20 +100,54 @@ fn amended(state: &State, action: &Action, args: &Value) -> Option<Finding> {
     Some(Finding::new("amended", format!("a person has changed this call; ask for {} instead", state.title(changed))))
 }
 
+/// One that is sent again must not count as a new turn, in which a write may be repeated.
+pub(super) fn take_message(journal: &mut Journal, text: String, id: Option<String>) -> Result<(), BadInput> {
+    if id.as_ref().is_some_and(|id| journal.state().person.message_ids.contains(id)) {
+        return Ok(());
+    }
+    answers::hear(journal, Answer::Message(text), &Sender::default(), None)?;
+    if let Some(id) = id {
+        journal.emit(Event::MessageNamed { id });
+    }
+    Ok(())
+}
+
 /// It may be told twice, and the first telling counts.
-pub(super) fn take_result(journal: &mut Journal, id: CallId, raw: &str, failed: bool) -> Result<(), BadInput> {
+pub(super) fn take_result(journal: &mut Journal, id: CallId, raw: &str, ending: CallEnding) -> Result<(), BadInput> {
     let call = journal.state().calls.get(id).filter(|call| call.attempts > 0).ok_or(BadInput::NotAllowed(id))?;
     let (is_awaited, args) = (call.phase == Phase::Elsewhere, call.args.clone());
     let Some(action) = journal.action_of(id).filter(|_| is_awaited) else { return Ok(()) };
     begin_request(journal, id)?;
     let mut intake = Intake { journal, id, action };
-    let outcome = match action.via {
-        Via::Model if !failed => intake.value(&args),
-        _ => intake.reply(Ok(recorded::reply(action, raw, failed))),
+    let outcome = match ending {
+        CallEnding::Succeeded if matches!(action.via, Via::Model) => intake.value(&args),
+        CallEnding::Unknown if !action.is_read() => {
+            let error = CallError::new(ErrorKind::Failed, text::clip(raw, 600));
+            intake.reply(Err(ActionError { error, maybe_sent: true }))
+        }
+        _ => intake.reply(Ok(recorded::reply(action, raw, ending != CallEnding::Succeeded))),
     };
     let (outcome, _) = recorded::if_whole(journal.state(), id, action, outcome);
     effects::conclude(journal, id, action, outcome);
+    if let Some(call) = undone_by(journal.state(), id) {
+        journal.emit(Event::UndoneByHand { call });
+    }
     Ok(())
+}
+
+/// The latest write whose declared `undo` this call has carried out.
+fn undone_by(state: &State, id: CallId) -> Option<CallId> {
+    let undoing = Some(&state.calls[id]).filter(|call| call.phase == Phase::Done && call.error.is_none())?;
+    let is_its_undo = |action: &Action| action.undo.as_ref().is_some_and(|undo| undo.action == undoing.proposal.action);
+    if !state.agent().actions.iter().any(is_its_undo) {
+        return None;
+    }
+    (0..id).rev().find(|write| {
+        let call = &state.calls[*write];
+        call.phase == Phase::Done
+            && state.action_of(*write).is_some_and(is_its_undo)
+            && call.undo.as_ref() == Some(&undoing.args)
+    })
 }
 
 pub(super) fn drive(journal: &mut Journal) -> Option<Flow> {
@@ -127,6 +164,10 @@ pub(super) fn drive(journal: &mut Journal) -> Option<Flow> {
                     let args = journal.state().calls[id].args.clone();
                     effects::refuse(journal, id, args, (refusal, findings), Vec::new());
                 }
+            }
+            Phase::Unknown(_) => {
+                let wait = journal.waits().of_call(id);
+                journal.blockers.waits.extend(wait);
             }
             Phase::Held(observed) => {
                 let outcome = Intake { journal, id, action }.release(*observed);
@@ -154,6 +195,10 @@ pub(crate) fn answered(state: &State, call: Option<CallId>) -> Option<Answered> 
         (Phase::Proposed | Phase::Due(_) | Phase::Held(_), _) if approval.is_some() && !verdict.ask.is_empty() => {}
         _ if !verdict.deny.is_empty() => {}
         (Phase::Elsewhere | Phase::Done | Phase::Undone, None) => verdict.ask.clear(),
+        (Phase::Unknown(error), _) => {
+            let words = format!("it may or may not have taken effect: {}", shown.text_about(Some(id), &error.message));
+            (verdict, result) = (Verdict::default(), Some(words.as_str().into()));
+        }
         (Phase::Due(_), None) if is_result && approval.is_none() => verdict.ask.clear(),
         (_, Some(error)) if matches!(error.kind, ErrorKind::BadResult | ErrorKind::Denied) => {
             verdict.deny.push(Finding::new(error.kind.name(), &error.message));
@@ -172,5 +217,5 @@ pub(crate) fn answered(state: &State, call: Option<CallId>) -> Option<Answered> 
         finding.rule = shown.text_about(Some(id), &finding.rule);
         finding.message = shown.text_about(Some(id), &finding.message);
     }
-    Some(Answered { call: id, verdict, approval, result })
+    Some(Answered { call: id, verdict, approval, waited: state.person.was_asked_about(id), result })
 }

@@ -16,6 +16,9 @@ pub(crate) fn start(journal: &mut Journal, mut start: Start) -> Result<(), BadIn
     let given = given::by_user(journal.catalog, &start.inputs, &start.facts)?;
     let principal = given::principal(start.principal.as_ref())?;
     begin(journal, start.run.into(), principal, given, start.experience, start.lead);
+    if let Some(parent) = start.traceparent {
+        journal.emit(Event::Traced { parent });
+    }
     if let Some(text) = &mut start.message {
         journal.context.secrets.blank(text);
     }

@@ -60,6 +60,8 @@ pub(crate) struct Call {
     /// Its hidden arguments and the hidden parts of its result, which the rest of its reply may repeat.
     pub(crate) hidden: HiddenValues,
     pub(crate) booked: Booked,
+    /// A person changed its arguments.
+    pub(crate) is_amended: bool,
     /// The arguments that were not plainly code's when it was sent.
     pub(crate) choices: BTreeMap<Name, Arc<Choice>>,
     /// In a session, the gate's last word on it or on its result.
@@ -122,6 +124,7 @@ impl Call {
             attempts: 0,
             attempts_answered: 0,
             is_between_polls: false,
+            is_amended: false,
             pages: Vec::new(),
             first_sent_at: now,
             result: None,

@@ -2,6 +2,7 @@
 //!
 //! The fold only keeps these. They are searched when a call is admitted, and only if something asks.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use belay_ir::{Name, Type, Value};
@@ -19,6 +20,9 @@ pub(crate) struct Passages(Arc<Mutex<Heard>>);
 pub(crate) struct Heard {
     pub(crate) all: Vec<Passage>,
     pub(crate) has_untrusted: bool,
+    /// The values of calls that a person was asked about, each with how many passages had come in by then. Whoever
+    /// answers "No, not to thief@example.net" does not vouch for that address.
+    pub(crate) questioned: HashMap<String, usize>,
 }
 
 /// A value that came in. One of the origin `Model` is an argument that went out, and may come back.
@@ -29,6 +33,28 @@ pub(crate) struct Passage {
     pub(crate) from: Name,
     /// For a result that code made, what that was from. For another, the arguments that it may repeat.
     pub(crate) lineage: Lineage,
+}
+
+/// A value as it is compared. Only ASCII has its case evened out, since other letters can look like those of another
+/// address. People leave out the sign of a number such as `#W5061`, while a channel such as `#general` needs it.
+pub(crate) fn even(text: &str) -> String {
+    let text = text.trim();
+    text.strip_prefix('#').filter(|id| id.contains(|c: char| c.is_ascii_digit())).unwrap_or(text).to_ascii_lowercase()
+}
+
+impl Heard {
+    pub(crate) fn question(&mut self, value: &Value) {
+        match value {
+            Value::List(items) => items.iter().for_each(|item| self.question(item)),
+            Value::Map(fields) => {
+                for (key, item) in fields.iter() {
+                    self.question(&Value::String(key.clone()));
+                    self.question(item);
+                }
+            }
+            single => drop(self.questioned.entry(even(&single.to_text())).or_insert(self.all.len())),
+        }
+    }
 }
 
 impl Passages {

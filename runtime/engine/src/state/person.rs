@@ -18,6 +18,8 @@ pub(crate) struct Person {
     /// Messages that a model has yet to sort.
     pub(crate) inbox: VecDeque<String>,
     pub(crate) claims: VecDeque<OpenClaim>,
+    /// The names that a session's client gave to its messages.
+    pub(crate) message_ids: std::collections::BTreeSet<String>,
     /// What a correction has asked them.
     pub(crate) question: Option<String>,
     /// In a conversation, the user spoke last.
@@ -58,6 +60,11 @@ pub(crate) struct OpenClaim {
 }
 
 impl Person {
+    pub(crate) fn was_asked_about(&self, call: crate::log::CallId) -> bool {
+        let about = format!("call {call} ");
+        self.approvals.keys().any(|(subject, _)| subject.starts_with(&about))
+    }
+
     pub(crate) fn approval(&self, subject: &str, party: Party) -> Option<&Approval> {
         self.approvals.get(&(subject.to_owned(), party))
     }

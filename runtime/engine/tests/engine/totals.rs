@@ -116,6 +116,39 @@ fn a_run_gets_the_fact_that_a_key_is_made_from_and_rego_reads_the_total() {
 }
 
 #[test]
+fn a_sub_agent_is_held_to_its_callers_ledger_and_the_rules_on_it() {
+    let over = "package belay.call\ndeny contains \"over\" if {\n\tinput.action.name != \"settle\"\n\
+                \tinput.ledgers.paid + input.args.amount > 200\n}";
+    let daily = "hard daily on pay: paid + args.amount <= 200";
+    for (on, own, rule, rego) in
+        [("pay", "pay", daily, None), ("#money", "wire", daily, None), ("pay", "pay", "", Some(over))]
+    {
+        let mut world = World::new(&format!(
+            r#"agent boss {{
+              ledger paid: sum args.amount on {on} per principal.id over 24h
+              {rule}
+              action settle(bill: string) -> json {{ effect irreversible; via agent clerk }}
+              action pay(bill: string, amount: int) {{ tags #money; effect irreversible; via host }}
+            }}
+            agent clerk {{
+              input bill: string
+              goal "g" {{ done: called({own}) == 1 }}
+              action {own}(bill: string = bill, amount: int = 100) {{ tags #money; effect irreversible; via host }}
+            }}"#
+        ));
+        if let Some(rego) = rego {
+            world.rego(&[rego]);
+        }
+        let (settle, pays) = (|bill: &str| picks("settle", json!({ "bill": bill })), || picks(own, json!({})));
+        world.gives("pay", json!(1)).gives("wire", json!(1));
+        world.model([picks("pay", json!({ "bill": "own", "amount": 50 })), settle("a"), pays(), settle("b"), pays()]);
+        world.responder = Some(Box::new(|_| says("Done.")));
+        world.start_with(&[], Some("Go."));
+        assert_eq!(world.sent.len(), 2, "{on} {rule}");
+    }
+}
+
+#[test]
 fn a_runs_caps_cover_its_sub_agents_and_their_models() {
     let source = r#"
         agent boss {

@@ -306,6 +306,7 @@ impl Runtime {
 pub struct Scope {
     pub(crate) run: String,
     pub(crate) folder: PathBuf,
+    pub(crate) trace: u128,
     pub(crate) sharer: Option<String>,
 }
 
@@ -330,7 +331,8 @@ impl Driver {
     }
 
     pub fn scope(&self) -> Scope {
-        Scope { run: self.id.clone(), folder: self.agent.origin.folder.clone(), sharer: self.sharer.clone() }
+        let (run, folder, sharer) = (self.id.clone(), self.agent.origin.folder.clone(), self.sharer.clone());
+        Scope { trace: self.spans.trace(&run), run, folder, sharer }
     }
 }
 

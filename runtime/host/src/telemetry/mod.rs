@@ -2,27 +2,34 @@
 //! goes on with its trace.
 
 mod otlp;
+mod plain;
 mod spans;
 
 use belay_engine::ActionCall;
 use belay_engine::log::Record;
-pub use otlp::{flush, start};
+pub use otlp::{flush, forward, start};
 pub(crate) use spans::Spans;
 pub use spans::{Span, Work};
 
 use crate::Runtime;
 use crate::drive::Driver;
 
-/// It follows from the run's id.
+/// That of a run which has joined no caller's trace. It follows from the run's id.
 pub fn trace_id(run: &str) -> String {
     belay_ir::digest(run)[..32].into()
 }
 
+/// A caller's `traceparent`, if it is well formed and traces are sent.
+pub fn trace_to_join(header: &str) -> Option<String> {
+    let (trace, span) = spans::parent_in(header).filter(|_| otlp::is_on())?;
+    Some(format!("00-{trace:032x}-{span:016x}-01"))
+}
+
 /// The W3C header that makes the callee's spans children of this call's.
-pub(crate) fn traceparent(call: &ActionCall) -> Option<String> {
-    let run = &call.caller().run;
+pub(crate) fn traceparent(call: &ActionCall, trace: u128) -> Option<String> {
     let (path, id, attempt) = call.ticket().parts();
-    otlp::is_on().then(|| format!("00-{}-{:016x}-01", trace_id(run), spans::call_span(run, path, id, attempt)))
+    otlp::is_on()
+        .then(|| format!("00-{trace:032x}-{:016x}-01", spans::call_span(&call.caller().run, path, id, attempt)))
 }
 
 impl Runtime {

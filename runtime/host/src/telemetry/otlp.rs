@@ -19,8 +19,14 @@ use crate::Runtime;
 const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
 const MOST_CONTENT: usize = 16_000;
 
-/// The processor has a thread and a bounded queue, and drops what does not fit. So no run waits for a collector.
-static EXPORT: OnceLock<(BatchSpanProcessor, bool)> = OnceLock::new();
+/// With whether spans carry content.
+static EXPORT: OnceLock<(Outlet, bool)> = OnceLock::new();
+
+enum Outlet {
+    /// It has a thread and a bounded queue, and drops what does not fit. So no run waits for a collector.
+    Collector(BatchSpanProcessor),
+    Host(Box<dyn Fn(serde_json::Value) + Send + Sync>),
+}
 
 fn setting(name: &str) -> Option<String> {
     std::env::var(format!("OTEL_{name}"))
@@ -58,12 +64,24 @@ pub fn start() -> Result<(), TraceError> {
     let is_named = setting("SERVICE_NAME").is_some()
         || setting("RESOURCE_ATTRIBUTES").is_some_and(|all| all.contains("service.name="));
     processor.set_resource(&if is_named { resource } else { resource.with_service_name("belay") }.build());
-    EXPORT.set((processor, is("INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "true"))).ok();
+    open(Outlet::Collector(processor));
     Ok(())
 }
 
+/// Hands every span to the embedding program's own tracer instead.
+pub fn forward(tracer: impl Fn(serde_json::Value) + Send + Sync + 'static) {
+    open(Outlet::Host(Box::new(tracer)));
+}
+
+/// Only the first in a process has an effect.
+fn open(outlet: Outlet) {
+    EXPORT.set((outlet, setting("INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT").as_deref() == Some("true"))).ok();
+}
+
 pub fn flush() {
-    EXPORT.get().map(|(processor, _)| processor.shutdown_with_timeout(FLUSH_TIMEOUT));
+    if let Some((Outlet::Collector(processor), _)) = EXPORT.get() {
+        processor.shutdown_with_timeout(FLUSH_TIMEOUT).ok();
+    }
 }
 
 pub(super) fn is_on() -> bool {
@@ -75,7 +93,7 @@ fn clock(time: Time) -> SystemTime {
 }
 
 pub(super) fn send(span: &Span, runtime: &Runtime) {
-    let Some((processor, with_content)) = EXPORT.get() else { return };
+    let Some((outlet, with_content)) = EXPORT.get() else { return };
     let text = |key: &'static str, value: &str| KeyValue::new(key, value.to_owned());
     let mut attributes = vec![
         text("gen_ai.agent.name", &span.agent),
@@ -136,8 +154,8 @@ pub(super) fn send(span: &Span, runtime: &Runtime) {
         );
         events.events.push(Event::new("belay.gate", clock(*at), about, 0));
     }
-    let trace = TraceId::from_hex(&super::trace_id(&span.run)).unwrap_or(TraceId::INVALID);
-    processor.on_end(SpanData {
+    let trace = TraceId::from(span.trace);
+    let data = SpanData {
         span_context: SpanContext::new(trace, span.id.into(), TraceFlags::SAMPLED, false, Default::default()),
         parent_span_id: span.parent.map_or(SpanId::INVALID, SpanId::from),
         parent_span_is_remote: false,
@@ -151,5 +169,9 @@ pub(super) fn send(span: &Span, runtime: &Runtime) {
         links: Default::default(),
         status: if has_failed { Status::error(span.outcome) } else { Status::Unset },
         instrumentation_scope: InstrumentationScope::builder("belay").with_version(env!("CARGO_PKG_VERSION")).build(),
-    });
+    };
+    match outlet {
+        Outlet::Collector(processor) => processor.on_end(data),
+        Outlet::Host(tracer) => tracer(super::plain::span(&data)),
+    }
 }

@@ -1,7 +1,7 @@
 //! From a run's events to spans.
 //!
 //! A run may wait for days, and a span is sent only when it ends. So the root is the run up to its first stop,
-//! and each later stretch is a child of that.
+//! and each later stretch is a child of that, unless its caller has named a span of its own.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use belay_ir::{Name, Purpose, Value};
 pub struct Span {
     pub run: Name,
     pub agent: Name,
+    pub(super) trace: u128,
     pub(super) id: u64,
     pub(super) parent: Option<u64>,
     pub start: Time,
@@ -42,8 +43,8 @@ pub(crate) struct Spans {
     /// A collector has more readers than the store, so it is shown what the run's owner is.
     feed: Option<EventFeed>,
     path: Vec<CallId>,
-    /// The span of the call that a sub-agent works for.
-    above: Option<u64>,
+    /// The trace and span that the next stretch goes under: a caller's, or the call that a sub-agent works for.
+    above: Option<(u128, u64)>,
     events: usize,
     root: Option<Span>,
     stretch: Option<Span>,
@@ -67,6 +68,18 @@ pub(super) fn call_span(run: &str, path: &[CallId], call: CallId, attempt: u32) 
     span_id(run, path, format_args!("call {call} {attempt}"))
 }
 
+/// The trace and the span that a W3C `traceparent` names.
+pub(super) fn parent_in(header: &str) -> Option<(u128, u64)> {
+    let parts = Vec::from_iter(header.trim().split('-'));
+    let [version, trace, span, _flags, ..] = parts[..] else { return None };
+    let ids = (u128::from_str_radix(trace, 16).ok()?, u64::from_str_radix(span, 16).ok()?);
+    Some(ids).filter(|_| (version.len(), trace.len(), span.len()) == (2, 32, 16) && ids.0 != 0 && ids.1 != 0)
+}
+
+fn own_trace(run: &str) -> u128 {
+    u128::from_str_radix(&super::trace_id(run), 16).unwrap_or(1)
+}
+
 fn ended(span: Option<Span>, end: Time, outcome: &'static str, result: Value) -> Option<Span> {
     span.map(|span| Span { end, outcome, result, ..span })
 }
@@ -83,6 +96,11 @@ impl Spans {
         spans
     }
 
+    /// The trace that calls belong to now.
+    pub(crate) fn trace(&self, run: &str) -> u128 {
+        self.stretch.as_ref().or(self.root.as_ref()).map_or_else(|| own_trace(run), |span| span.trace)
+    }
+
     /// Gives the span that the event ends, if any.
     pub(super) fn take(&mut self, record: &Record) -> Option<Span> {
         let shown = self.feed.as_mut().map(|feed| feed.render(record));
@@ -97,7 +115,8 @@ impl Spans {
                     run: run.clone(),
                     agent: agent.clone(),
                     id: span_id(run, &self.path, format_args!("root")),
-                    parent: self.above,
+                    trace: self.above.map_or_else(|| own_trace(run), |(trace, _)| trace),
+                    parent: self.above.take().map(|(_, span)| span),
                     start: at,
                     end: at,
                     work: Work::Agent { is_main: self.path.is_empty() },
@@ -108,7 +127,18 @@ impl Spans {
                 };
                 (self.root, self.stretch) = (Some(root.clone()), Some(root));
             }
-            Event::Resumed if self.stretch.is_none() => self.stretch = self.child(at, self.root.as_ref()?.work.clone()),
+            Event::Traced { parent } => {
+                self.above = parent_in(parent);
+                // Only a run that has just begun has no span yet that a later one could have been put under.
+                if self.events == 2 {
+                    self.join();
+                    self.root = self.stretch.clone();
+                }
+            }
+            Event::Resumed if self.stretch.is_none() => {
+                self.stretch = self.child(at, self.root.as_ref()?.work.clone());
+                self.join();
+            }
             Event::Waiting { .. } => return ended(self.stretch.take(), at, "waiting", Value::Null),
             Event::Ended { status, reason, reply } => {
                 let words = reply.as_deref().or(reason.as_deref()).map_or(Value::Null, Value::from);
@@ -151,6 +181,12 @@ impl Spans {
         None
     }
 
+    fn join(&mut self) {
+        if let (Some(stretch), Some((trace, span))) = (&mut self.stretch, self.above.take()) {
+            (stretch.trace, stretch.parent) = (trace, Some(span));
+        }
+    }
+
     fn take_call(&mut self, at: Time, event: &Event) -> Option<Span> {
         match event {
             Event::Proposed { call, proposal } => {
@@ -170,7 +206,8 @@ impl Spans {
             }
             Event::Sub { call, event } => {
                 let open = self.calls.get_mut(call)?;
-                let (above, path) = (open.span.as_ref().map(|span| span.id), [&self.path[..], &[*call]].concat());
+                let (above, path) =
+                    (open.span.as_ref().map(|span| (span.trace, span.id)), [&self.path[..], &[*call]].concat());
                 open.sub.get_or_insert_with(|| Self { path, above, ..Self::default() }.into()).take_event(at, event)
             }
             // What the `result` gate holds back must not leave by this way either.
@@ -196,10 +233,8 @@ impl Spans {
 
     fn child(&self, start: Time, work: Work) -> Option<Span> {
         let root = self.root.as_ref()?;
-        let (id, parent) = (
-            span_id(&root.run, &self.path, format_args!("event {}", self.events)),
-            self.stretch.as_ref().unwrap_or(root).id,
-        );
-        Some(Span { id, parent: Some(parent), start, work, ..root.clone() })
+        let id = span_id(&root.run, &self.path, format_args!("event {}", self.events));
+        let parent = self.stretch.as_ref().unwrap_or(root);
+        Some(Span { trace: parent.trace, id, parent: Some(parent.id), start, work, ..root.clone() })
     }
 }

@@ -100,7 +100,10 @@ pub(super) async fn answer(
         return Err(absent());
     }
     let wait = wait?;
-    caller.may_approve(&run, wait).map_err(|refusal| Problem::forbidden(refusal.to_string()))?;
+    // A run's user may always withdraw their own call.
+    if approve || !caller.speaks_for(&run) {
+        caller.may_approve(&run, wait).map_err(|refusal| Problem::forbidden(refusal.to_string()))?;
+    }
 
     let expects = |report: &Report| open_approval(report, &id).map(drop);
     let has_expired = wait.expires.as_deref().and_then(Time::parse).is_some_and(|at| at <= now());

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod decide;
+mod direct;
 mod events;
 mod history;
 mod overview;
@@ -18,6 +19,7 @@ use axum::http::StatusCode;
 use axum::middleware::from_fn_with_state;
 use axum::{Extension, Json, Router};
 use belay_runtime::Report;
+pub use direct::Direct;
 use serde_json::json;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;

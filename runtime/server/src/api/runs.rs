@@ -14,7 +14,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::values::{Fields, Reading, Upload, read_uploads, size_of_uploads};
 use super::{Called, Served};
-use crate::problem::{BodyWithUploads, HasUploads, Id, Outcome, Problem, Query};
+use crate::problem::{BodyWithUploads, HasUploads, Id, Outcome, Problem, Query, Traceparent};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
@@ -77,6 +77,7 @@ pub(super) async fn start(
     Query(wait): Query<WaitOption>,
     Query(reading): Query<Reading>,
     headers: HeaderMap,
+    Traceparent(traceparent): Traceparent,
     BodyWithUploads(new): BodyWithUploads<NewRun>,
 ) -> Outcome {
     let key = idempotency_key(&headers)?;
@@ -90,6 +91,7 @@ pub(super) async fn start(
         facts: reading.fields(new.facts),
         message: new.message,
         attachments: read_uploads(new.attachments)?,
+        traceparent,
         ..Start::default()
     };
     let audience = if caller.is_admin() { Audience::Admin } else { Audience::Owner };

@@ -2,7 +2,7 @@
 
 use axum::extract::{Path, State};
 use axum::{Extension, Json};
-use belay_engine::{Answer, Answered, Finding, Input, Start};
+use belay_engine::{Answered, CallEnding, Finding, Input, Start};
 use belay_runtime::Error;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 use super::values::{Exact, Fields, Reading, even_null, no_arguments};
 use super::{Called, Served};
 use crate::auth::Caller;
-use crate::problem::{Body, Id, Outcome, Problem};
+use crate::problem::{Body, BodyWithUploads, HasUploads, Id, Outcome, Problem, Traceparent};
 use crate::service::Visit;
 
 const MAX_KEY: usize = 200;
@@ -39,10 +39,20 @@ pub(super) struct Reply {
     #[serde(default, deserialize_with = "even_null")]
     #[schema(value_type = Option<Value>)]
     result: Option<Exact>,
-    /// The call failed, and changed nothing.
+    /// The call failed, and changed nothing unless `unknown` is true.
     #[schema(value_type = Option<Value>)]
     error: Option<Exact>,
+    /// With `error`: it may have had its effect all the same.
+    #[serde(default)]
+    unknown: bool,
     on_behalf_of: Option<Value>,
+}
+
+/// A result may be as large here as in any run.
+impl HasUploads for Reply {
+    fn uploaded_bytes(&self) -> usize {
+        belay_net::MAX_RESULT
+    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -50,6 +60,8 @@ pub(super) struct Reply {
 pub(super) struct Said {
     agent: Option<String>,
     message: String,
+    /// Your own name for it. A message whose name the session has heard is not recorded again.
+    id: Option<String>,
     #[schema(value_type = Option<Object>)]
     inputs: Option<Fields>,
     on_behalf_of: Option<Value>,
@@ -69,6 +81,9 @@ pub(super) struct Gated {
     /// With `ask`, the id of the approval. Send the same request again once it is answered.
     #[serde(skip_serializing_if = "Option::is_none")]
     approval: Option<String>,
+    /// A person has been asked about this call. Left out if false.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    waited: bool,
     /// The result or the error as a model may see it.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Value>)]
@@ -92,14 +107,14 @@ struct Opening {
 
 async fn visit(
     service: &Served,
-    (user, key): (Caller, String),
+    (user, key, Traceparent(traceparent)): (Caller, String, Traceparent),
     opening: Option<Opening>,
     input: Input,
 ) -> Outcome<(String, Option<Answered>)> {
     if key.len() > MAX_KEY {
         return Err(Problem::invalid(format!("a session's key may have at most {MAX_KEY} bytes")));
     }
-    let mut start = Start { principal: Some(user.principal), ..Start::default() };
+    let mut start = Start { principal: Some(user.principal), traceparent, ..Start::default() };
     let agent = match (service.agent_of_session(&user.id, &key)?, opening) {
         (None, None) => return Err(Problem::none("session", &key)),
         (None, Some(Opening { agent, inputs })) => {
@@ -115,7 +130,8 @@ async fn visit(
 }
 
 fn gated((run, answered): (String, Option<Answered>)) -> Outcome<Json<Gated>> {
-    let Answered { call, verdict, approval, result } = answered.ok_or_else(|| Problem::none("call in", &run))?;
+    let Answered { call, verdict, approval, waited, result } =
+        answered.ok_or_else(|| Problem::none("call in", &run))?;
     Ok(Json(Gated {
         run,
         call: format!("c{call}"),
@@ -123,6 +139,7 @@ fn gated((run, answered): (String, Option<Answered>)) -> Outcome<Json<Gated>> {
         rules: verdict.rules().into_iter().map(str::to_owned).collect(),
         findings: verdict.grounds().into(),
         warnings: verdict.warn,
+        waited,
         approval,
         result: result.map(|result| Shown(result.to_tagged_json())),
     }))
@@ -135,9 +152,10 @@ pub(super) async fn call(
     State(service): State<Served>,
     Extension(caller): Called,
     Id(key): Id,
+    trace: Traceparent,
     Body(Intent { agent, action, args, inputs, on_behalf_of }): Body<Intent>,
 ) -> Outcome<Json<Gated>> {
-    let session = (caller.acting_for(on_behalf_of)?, key);
+    let session = (caller.acting_for(on_behalf_of)?, key, trace);
     gated(visit(&service, session, Some(Opening { agent, inputs }), Input::Intent(action, args.0)).await?)
 }
 
@@ -149,17 +167,20 @@ pub(super) async fn result(
     State(service): State<Served>,
     Extension(caller): Called,
     path: Result<Path<(String, String)>, axum::extract::rejection::PathRejection>,
-    Body(Reply { result, error, on_behalf_of }): Body<Reply>,
+    trace: Traceparent,
+    BodyWithUploads(Reply { result, error, unknown, on_behalf_of }): BodyWithUploads<Reply>,
 ) -> Outcome<Json<Gated>> {
     let Path((key, call)) = path.map_err(|rejection| Problem::invalid(rejection.body_text()))?;
     let id =
         call.strip_prefix('c').and_then(|number| number.parse().ok()).ok_or_else(|| Problem::none("call", &call))?;
     let input = match (result, error) {
-        (Some(result), None) => Input::Told(id, result.as_reply(), false),
-        (None | Some(Exact(Value::Null)), Some(error)) => Input::Told(id, error.as_reply(), true),
+        (Some(result), None) if !unknown => Input::Told(id, result.as_reply(), CallEnding::Succeeded),
+        (None | Some(Exact(Value::Null)), Some(error)) => {
+            Input::Told(id, error.as_reply(), if unknown { CallEnding::Unknown } else { CallEnding::NotDone })
+        }
         _ => return Err(Problem::invalid("give either `result` or `error`")),
     };
-    gated(visit(&service, (caller.acting_for(on_behalf_of)?, key), None, input).await?)
+    gated(visit(&service, (caller.acting_for(on_behalf_of)?, key, trace), None, input).await?)
 }
 
 /// Record what the user said
@@ -169,8 +190,9 @@ pub(super) async fn message(
     State(service): State<Served>,
     Extension(caller): Called,
     Id(key): Id,
-    Body(Said { agent, message, inputs, on_behalf_of }): Body<Said>,
+    trace: Traceparent,
+    Body(Said { agent, message, id, inputs, on_behalf_of }): Body<Said>,
 ) -> Outcome<Json<Heard>> {
-    let (session, input) = ((caller.acting_for(on_behalf_of)?, key), Input::Person(Answer::Message(message)));
+    let (session, input) = ((caller.acting_for(on_behalf_of)?, key, trace), Input::Said(message, id));
     Ok(Json(Heard { run: visit(&service, session, Some(Opening { agent, inputs }), input).await?.0 }))
 }

@@ -67,7 +67,7 @@ impl Caller {
         self.has("backend")
     }
 
-    fn speaks_for(&self, run: &Head) -> bool {
+    pub(crate) fn speaks_for(&self, run: &Head) -> bool {
         run.is_owned_by(&self.id) || self.is_backend()
     }
 

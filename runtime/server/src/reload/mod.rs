@@ -16,6 +16,7 @@ mod start;
 mod track;
 mod watcher;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use arc_swap::ArcSwapOption;
@@ -119,6 +120,8 @@ pub struct Live {
     keeper: Nudge,
     /// The revision that was last written to the store, and whether it was pinned then.
     kept: Mutex<Option<(Name, bool)>>,
+    /// Its threads are to end.
+    is_closed: AtomicBool,
 }
 
 impl Live {
@@ -129,6 +132,19 @@ impl Live {
     pub fn revision(&self) -> Result<Arc<Revision>, Error> {
         let absent = || Error::Busy("no policies have loaded yet, so nothing may run; /v1/policy says why".into());
         self.current.load_full().ok_or_else(absent)
+    }
+
+    /// Why no revision is in force, or why the last push was refused.
+    pub fn last_error(&self) -> Option<String> {
+        self.status().enforced.last_error
+    }
+
+    pub(crate) fn close(&self) {
+        self.is_closed.store(true, Ordering::Relaxed);
+    }
+
+    fn is_open(&self) -> bool {
+        !self.is_closed.load(Ordering::Relaxed)
     }
 
     pub fn changes(&self) -> watch::Receiver<()> {

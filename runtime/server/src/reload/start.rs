@@ -55,6 +55,7 @@ impl Live {
             sources,
             keeper: keeper.sender(),
             kept: Mutex::default(),
+            is_closed: false.into(),
         });
         // The pin comes first, so that what it holds back is never in force.
         live.follow_store(keeper).await?;
@@ -73,7 +74,7 @@ impl Live {
                 _ => live.take(role, load),
             }
             started.send(Ok(())).ok();
-            loop {
+            while live.is_open() {
                 if let Some(load) = track.next_load(&live) {
                     live.take(role, load);
                 }
@@ -88,7 +89,7 @@ impl Live {
         in_thread("revisions", move |started| {
             started.send(live.follow_pin().map_err(LoadError::from)).ok();
             let mut was_failing = false;
-            loop {
+            while live.is_open() {
                 nudges.wait(CHECK_PIN_EVERY);
                 let outcome = live.follow_pin().and_then(|()| live.keep_revision());
                 if let (Err(error), false) = (&outcome, was_failing) {
@@ -101,7 +102,7 @@ impl Live {
     }
 }
 
-/// Starts a thread that lasts as long as the process, and waits for its word on how it began.
+/// Starts a thread that lasts as long as the service, and waits for its word on how it began.
 async fn in_thread(
     name: &str,
     work: impl FnOnce(oneshot::Sender<Result<(), LoadError>>) + Send + 'static,

@@ -25,6 +25,9 @@ pub struct Client {
     kept: Vec<(Call, Outcomes)>,
 }
 
+/// The principal of a request, and its `traceparent`.
+type Speaker = (Option<Json>, Option<String>);
+
 /// An action and its arguments.
 type Call = (String, Value);
 
@@ -78,18 +81,18 @@ impl Client {
     }
 
     /// One request of a session, which goes on with the roles that its principal has now.
-    pub(super) async fn tell(
-        &mut self,
-        principal: Option<Json>,
-        input: Input,
-    ) -> Result<(String, Option<Answered>), Error> {
+    pub(super) async fn tell(&mut self, caller: Speaker, input: Input) -> Result<(String, Option<Answered>), Error> {
         let _place = self.service.place()?;
-        let answered = self.take_turn(principal, input).await;
+        let answered = self.take_turn(caller, input).await;
         self.let_go(answered.is_ok());
         answered
     }
 
-    async fn take_turn(&mut self, principal: Option<Json>, input: Input) -> Result<(String, Option<Answered>), Error> {
+    async fn take_turn(
+        &mut self,
+        (principal, traceparent): Speaker,
+        input: Input,
+    ) -> Result<(String, Option<Answered>), Error> {
         self.take_up().await?;
         let driver = self.driver.as_mut().ok_or_else(overtaken)?;
         if driver.run.status() == Status::Running {
@@ -106,6 +109,7 @@ impl Client {
             let sender = Sender { id: owner(&self.start)?, principal, ..Sender::default() };
             inputs.insert(0, Input::From(sender, Answer::Continue));
         }
+        inputs.splice(0..0, traceparent.map(Input::Trace));
         advance(&self.runtime, driver, inputs).await?;
         Ok((driver.id.clone(), driver.run.answered(call)))
     }
@@ -230,7 +234,8 @@ impl Client {
             if driver.lease.is_some() {
                 // One that was loaded without the lease only reads. And if another process left a call in flight,
                 // loading the run with the lease ends its command.
-                if !driver.decides || !driver.run.awaits_client() {
+                let may_have_commands = self.start.lead != Lead::Session && !driver.run.awaits_client();
+                if !driver.decides || may_have_commands {
                     driver.position = 0;
                 }
                 return self.refresh();

@@ -210,8 +210,9 @@ impl Service {
         self.supervision.journal.file.as_ref().is_some_and(|file| file.is_stdout)
     }
 
-    /// The last thing before the process ends.
+    /// The last thing that is done with it.
     pub fn close(&self) {
+        self.live().close();
         if let cut @ 1.. = self.active_runs() {
             let runs = if cut == 1 { "1 run".into() } else { format!("{cut} runs") };
             tracing::warn!("{runs} still had calls in flight, and will be taken up as after a crash");

@@ -36,12 +36,13 @@ impl Service {
             let Visit { key, start, agent, input } = visit;
             let slot = service.sessions.get((owner, key.clone()), service.max_runs() as usize, Arc::default);
             let mut slot = slot.lock().await;
-            let (principal, start) = (start.principal.clone(), Start { lead: Lead::Session, ..start });
+            let caller = (start.principal.clone(), start.traceparent.clone());
+            let start = Start { lead: Lead::Session, ..start };
             let client = match slot.take().filter(Client::has_begun) {
                 Some(client) => client,
                 None => Client::of_session(&service, name(&key), start, agent).await?,
             };
-            slot.insert(client).tell(principal, input).await
+            slot.insert(client).tell(caller, input).await
         };
         tokio::spawn(work).await.map_err(|_| Error::Busy("the server is stopping; try again".into()))?
     }

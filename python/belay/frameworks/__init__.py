@@ -1,0 +1,1 @@
+"""Puts a `belay.Gate` into each framework. The gate's own methods are the way in."""

@@ -1,0 +1,71 @@
+//! What all of a process's agents and gates share: threads, the log and traces.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use belay::Store;
+use belay_server::log::{self, Level};
+use pyo3::prelude::*;
+use tokio::runtime::{Builder, Runtime};
+
+use crate::error::Failure;
+
+/// Each run has a thread, and so has each of its functions that is at work. A limit would let the runs use them all
+/// up and wait for ever, so only the system sets one.
+const MOST_THREADS: usize = 1 << 20;
+/// The evaluators recurse to their nesting limits. Only what is used of it takes memory.
+const STACK: usize = 16 << 20;
+
+pub(crate) fn executor() -> Result<&'static Runtime, Failure> {
+    static EXECUTOR: OnceLock<(u32, std::io::Result<Runtime>)> = OnceLock::new();
+    let (process, executor) = EXECUTOR.get_or_init(|| {
+        let mut builder = Builder::new_multi_thread();
+        builder.thread_name("belay").thread_stack_size(STACK).max_blocking_threads(MOST_THREADS);
+        (std::process::id(), builder.enable_all().build())
+    });
+    // A fork has none of the threads, and SQLite's locks do not carry over into one.
+    if *process != std::process::id() {
+        return Err(Failure::saying(
+            "this process was forked after its parent had run an agent or asked a gate; fork before that, or use `spawn`",
+        ));
+    }
+    executor.as_ref().map_err(Failure::saying)
+}
+
+/// For the compiler, which needs more than a Python thread may have.
+pub(crate) fn on_a_large_stack<T: Send>(
+    py: Python,
+    work: impl FnOnce() -> Result<T, Failure> + Send,
+) -> Result<T, Failure> {
+    py.detach(|| {
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(belay::STACK_SIZE).spawn_scoped(scope, work);
+            thread.map_err(belay::Error::Thread)?.join().map_err(|_| belay::Error::Bug("the compiler stopped"))?
+        })
+    })
+}
+
+pub(crate) fn open_store(address: &Path) -> Result<Store, Failure> {
+    Ok(if address == Path::new(":memory:") { Store::in_memory()? } else { belay::runs::open_store(address)? })
+}
+
+/// Calls Python from any thread. It does nothing once the interpreter is ending.
+pub(crate) fn call<A: for<'py> pyo3::call::PyCallArgs<'py>>(function: &Py<PyAny>, args: A) {
+    Python::try_attach(|py| function.call1(py, args).map_err(|error| error.write_unraisable(py, None)).is_ok());
+}
+
+#[pyfunction]
+pub(crate) fn forward_logs(logger: Py<PyAny>) {
+    log::install(Level::INFO, move |line| call(&logger, (line.is_problem, line.message.as_str())));
+}
+
+#[pyfunction]
+pub(crate) fn forward_spans(tracer: Py<PyAny>) {
+    belay_runtime::internal::forward_traces(move |span| call(&tracer, (span.to_string(),)));
+}
+
+/// To the collector that the `OTEL_` variables name, if any.
+#[pyfunction]
+pub(crate) fn send_spans(py: Python) -> Result<(), Failure> {
+    py.detach(belay_runtime::internal::start_traces).map_err(Failure::saying)
+}
