@@ -26,4 +26,7 @@ runs:
         BELAY_PATHS: ${{ inputs.paths }}
         BELAY_DENY_WARNINGS: ${{ inputs.deny-warnings }}
         BELAY_SARIF: ${{ inputs.sarif }}
+        BELAY_REF: ${{ github.action_ref }}
+        BELAY_REPOSITORY: ${{ github.action_repository }}
+        GH_TOKEN: ${{ github.token }}
       run: '"$GITHUB_ACTION_PATH/.ci/action" check'

@@ -3,6 +3,7 @@
 import math
 import sys
 import tempfile
+from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
@@ -40,21 +41,22 @@ def chart(rows: list[Row]) -> str:
     )
 
 
-def main(*names: str) -> None:
+def print_table(measured: Iterable[Row]) -> list[Row]:
     rows = []
     print("| Work | Belay | The other | Ratio | Target | Met |\n|---|---|---|---|---|---|")
+    for row in measured:
+        cells = [row.work, *(f"{figure(each)} {row.unit}" for each in (row.own, row.other))]
+        cells += [ratio(each, row.target < 1) for each in (row.times, row.target)]
+        is_met = row.times >= row.target
+        print("|", " | ".join(cells), "| yes |" if is_met else "| **no** |", flush=True)
+        rows.append(row)
+    return rows
+
+
+def main(*names: str) -> None:
     # A temporary folder may be in memory, where a commit costs nothing.
     with tempfile.TemporaryDirectory(dir=ROOT / "target") as root:
-        for row in (row for name in names or PARTS for row in PARTS[name](Path(root))):
-            cells = [row.work, *(f"{figure(each)} {row.unit}" for each in (row.own, row.other))]
-            cells += [ratio(each, row.target < 1) for each in (row.times, row.target)]
-            print(
-                "|",
-                " | ".join(cells),
-                "| yes |" if row.times >= row.target else "| **no** |",
-                flush=True,
-            )
-            rows.append(row)
+        rows = print_table(row for name in names or PARTS for row in PARTS[name](Path(root)))
     if not names:
         drawn = chart([row for row in rows if row.target > 1])
         (ROOT / "docs" / "speed.svg").write_text(drawn, encoding="utf-8")

@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 builds `belay` for each system, tries it there, and drafts a release with the archives.
+# A tag such as v0.1.0 builds `belay` and its wheel for each system, tries them there, and drafts a release with both.
 name: Release
 
 on:
@@ -50,6 +50,34 @@ jobs:
           name: ${{ matrix.target }}
           path: belay-*.tar.gz
 
+  wheels:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.10"
+      - uses: PyO3/maturin-action@v1
+        with:
+          args: --profile dist --out dist
+          manylinux: 2_28
+          rust-toolchain: "1.95"
+      - name: Try it outside the checkout
+        run: |
+          python -m pip install dist/*.whl pytest
+          cd "$RUNNER_TEMP"
+          belay init demo
+          belay test demo
+          python -m pytest demo
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.os }}
+          path: dist/*.whl
+
   advisories:
     runs-on: ubuntu-latest
     steps:
@@ -57,7 +85,7 @@ jobs:
       - uses: EmbarkStudios/cargo-deny-action@v2
 
   release:
-    needs: [build, advisories]
+    needs: [build, wheels, advisories]
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -66,7 +94,7 @@ jobs:
         with:
           merge-multiple: true
       - run: |
-          sha256sum belay-*.tar.gz >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes belay-*.tar.gz SHA256SUMS
+          sha256sum belay-*.tar.gz belay_*.whl >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes belay-*.tar.gz belay_*.whl SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}

@@ -58,6 +58,8 @@ pub enum BadInput {
     NotWaiting(Option<(WaitKind, String)>),
     #[error("the run is no longer waiting for {0}: it was answered, or the run has changed; look at it again")]
     StaleWait(String),
+    #[error("the run has heard this message already")]
+    AlreadyHeard,
     #[error("the run is not waiting for a call")]
     NoClientTurn,
     #[error("call {0} was never allowed in this session, so it has no result; give the `call` of an `allow`")]

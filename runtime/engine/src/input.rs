@@ -29,6 +29,8 @@ pub enum Input {
     Told(CallId, String, CallEnding),
     /// It tells what the user said, with its own name for the message, if it has one.
     Said(String, Option<String>),
+    /// A client's own name for the message that follows. One that the run has heard is refused.
+    Name(String),
     /// The `traceparent` of whoever gives the inputs that follow.
     Trace(String),
     /// Ends the run for good, with who asked for that.
@@ -85,6 +87,8 @@ pub struct Start {
     /// Each is `name` or `name[key]`.
     pub facts: Vec<(String, Typed)>,
     pub message: Option<String>,
+    /// A client's own name for it.
+    pub message_id: Option<String>,
     pub attachments: Vec<Attachment>,
     pub experience: Experience,
     /// What this principal's earlier runs remembered.

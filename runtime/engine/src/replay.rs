@@ -104,7 +104,7 @@ fn ask_again(journal: &mut Journal, event: &Event) -> Option<(String, Verdict)> 
             return if is_first && subject.starts_with("call ") { ask_about_call(journal, action, args) } else { None };
         }
         Event::Admitted => (Stage::Start, Vec::new()),
-        Event::ModelAsked { purpose, profile } => (Stage::Model, vec![("model", model_doc(profile, *purpose))]),
+        Event::ModelAsked { purpose, profile, .. } => (Stage::Model, vec![("model", model_doc(profile, *purpose))]),
         Event::Succeeded { call, observed } => {
             let (action, args) = (action_doc(state.action_of(*call)?), (&state.calls[*call].args).into());
             (Stage::Result, vec![("action", action), ("args", args), ("result", (&observed.result).into())])

@@ -55,7 +55,8 @@ pub mod internal {
     };
     pub use crate::drive::{ADMISSION_HOLDS_FOR, Driver, Supervisor, now, unanswered};
     pub use crate::store::{
-        ANONYMOUS, Filter, Follower, Head, IdempotencyKey, KeptRevision, Lease, Notice, Remembered, Revisions, Stored,
+        ANONYMOUS, Draft, Filter, Follower, Head, IdempotencyKey, KeptRevision, Lease, Notice, Remembered, Revisions,
+        Stored,
     };
     pub use crate::telemetry::{
         Span, Work, flush as flush_traces, forward as forward_traces, start as start_traces, trace_id, trace_to_join,

@@ -9,7 +9,7 @@ use belay_models::{Cached, Host};
 use serde_json::Value as Json;
 
 use crate::drive::Scope;
-use crate::store::{Key, Kind};
+use crate::store::{Drafting, Key, Kind};
 use crate::{Runtime, Store};
 
 impl Runtime {
@@ -17,7 +17,10 @@ impl Runtime {
         if let Some(model) = &self.stand_in {
             return Ok(model(call));
         }
-        self.models.call(call, &ForCall { store: &self.store, secrets: self.actions.secrets(), call, scope }).await
+        let draft = call.speech().map(|speech| self.store.begin_draft(&scope.run, speech));
+        self.models
+            .call(call, &ForCall { store: &self.store, secrets: self.actions.secrets(), call, scope, draft })
+            .await
     }
 }
 
@@ -26,6 +29,7 @@ struct ForCall<'a> {
     secrets: Arc<Secrets>,
     call: &'a ModelCall,
     scope: &'a Scope,
+    draft: Option<Drafting<'a>>,
 }
 
 impl ForCall<'_> {
@@ -41,6 +45,12 @@ impl ForCall<'_> {
 impl Host for ForCall<'_> {
     fn secrets(&self) -> &Secrets {
         &self.secrets
+    }
+
+    fn text(&self, piece: &str) {
+        if let Some(draft) = &self.draft {
+            draft.push(piece);
+        }
     }
 
     fn content(&self, attachment: &Attachment) -> Option<Vec<u8>> {

@@ -47,6 +47,26 @@ pub struct Limits {
     grace: Option<Duration>,
     /// Take up the runs of these agents that began under another source of policies, and hold them to this one alone.
     pub adopt: bool,
+    /// The web pages that may call the server.
+    pub cors: Vec<WebOrigin>,
+}
+
+/// As a browser writes it in `Origin`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct WebOrigin(pub String);
+
+impl TryFrom<String> for WebOrigin {
+    type Error = &'static str;
+
+    fn try_from(written: String) -> Result<Self, Self::Error> {
+        match Address::try_from(written) {
+            Ok(Address(url)) if url.path() == "/" && !url.as_str().contains(['*', '?', '#']) => {
+                Ok(Self(url.origin().ascii_serialization()))
+            }
+            _ => Err("this is not an origin; name each in full, with no path, like \"https://app.example.com\""),
+        }
+    }
 }
 
 impl Limits {

@@ -33,12 +33,14 @@ fn every_route_refuses_no_credential_and_shows_another_user_nothing() {
     let (id, mut open) = (run["run"].as_str().unwrap(), BTreeSet::new());
     for (route, methods) in served.get("/openapi.json").is(200)["paths"].as_object().unwrap() {
         let path = route
-            .replace("{id}", if route.contains("approvals") { run["waiting"]["id"].as_str().unwrap() } else { id });
+            .replace("{id}", if route.contains("approvals") { run["waiting"]["id"].as_str().unwrap() } else { id })
+            .replace("{name}", "pay");
         let body = match route.rsplit('/').next().unwrap() {
             "messages" => json!({ "message": "hi" }),
             "runs" => paying(60),
             "decide" | "calls" => json!({ "action": "send" }),
             "result" => json!({ "result": 1 }),
+            "ag-ui" => json!({ "threadId": "t", "runId": "r" }),
             _ if route.contains("approvals") => json!({ "approve": true }),
             _ => json!({}),
         };

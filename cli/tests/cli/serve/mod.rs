@@ -5,6 +5,7 @@ mod approvals;
 mod attachments;
 mod auth;
 mod bundles;
+mod chat;
 mod console;
 mod load;
 mod mcp;

@@ -129,7 +129,7 @@ pub enum Event {
         text: String,
         sort: bool,
     },
-    /// A session's client calls the message before this one so, and may send it again.
+    /// A client calls the message that follows so, and may send it again.
     MessageNamed {
         id: String,
     },
@@ -243,6 +243,9 @@ pub enum Event {
     ModelAsked {
         purpose: belay_ir::Purpose,
         profile: Name,
+        /// Present if its words go to the user with no gate in between. It tells this attempt from the run's others.
+        #[serde(default, skip_serializing_if = "is_default")]
+        speech: Option<usize>,
     },
     ModelReplied {
         reply: ModelReply,

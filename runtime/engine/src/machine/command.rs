@@ -11,9 +11,10 @@ use crate::error::BadInput;
 use crate::input::Ticket;
 use crate::journal::Journal;
 use crate::journal::gate::{self, Matter, Pass};
-use crate::log::{CallId, Event, Record};
+use crate::log::{CallId, Event, Record, Task};
 use crate::model::{ModelRequest, Wants};
 use crate::prompt;
+use crate::query::findings::open_inquiry;
 use crate::query::target::Target;
 use crate::state::State;
 
@@ -92,13 +93,14 @@ impl Outbox {
         let matter = Matter::new(Stage::Model, Some(purpose.name()), subject);
         let pass = gate::pass(journal, &matter, &[("model", model_doc(&profile, purpose))]);
         if let Pass::Cleared = pass {
-            journal.emit(Event::ModelAsked { purpose, profile });
-            self.send_question(journal);
+            let speech = is_speaking(journal).then_some(journal.state().events);
+            journal.emit(Event::ModelAsked { purpose, profile, speech });
+            self.send_question(journal, speech);
         }
         pass
     }
 
-    fn send_question(&mut self, journal: &Journal) {
+    fn send_question(&mut self, journal: &Journal, speech: Option<usize>) {
         let state = journal.state();
         let Some(consult) = state.consult.as_ref().filter(|consult| consult.is_in_flight()) else { return };
         let route = journal.context.profiles.get(&*consult.profile).cloned().unwrap_or_default();
@@ -112,6 +114,7 @@ impl Outbox {
             purpose: consult.task.purpose(),
             request,
             time_left: journal.time_left(),
+            speech,
             caller: caller(state),
         }));
     }
@@ -130,11 +133,22 @@ impl Outbox {
                     outbox.send_call(journal, permit);
                 }
             }
-            Event::ModelAsked { .. } => outbox.send_question(journal),
+            Event::ModelAsked { speech, .. } => outbox.send_question(journal, *speech),
             _ => {}
         }
         Ok(outbox.0.pop())
     }
+}
+
+/// Under a goal a model's words can only become a call, and the answer to an open question is checked first.
+fn is_speaking(journal: &Journal) -> bool {
+    let state = journal.state();
+    journal.path.is_empty()
+        && state.consult.as_ref().is_some_and(|consult| match consult.task {
+            Task::Reply | Task::Aside => true,
+            Task::Decide => state.is_conversation() && open_inquiry(state).is_none(),
+            _ => false,
+        })
 }
 
 pub(crate) fn model_doc(profile: &str, purpose: Purpose) -> Doc {
@@ -252,6 +266,7 @@ pub struct ModelCall {
     purpose: Purpose,
     request: ModelRequest,
     time_left: Duration,
+    speech: Option<usize>,
     caller: Caller,
 }
 
@@ -274,6 +289,11 @@ impl ModelCall {
 
     pub fn request(&self) -> &ModelRequest {
         &self.request
+    }
+
+    /// Present if the user may see its words as they come. It is that of its `ModelAsked`.
+    pub fn speech(&self) -> Option<usize> {
+        self.speech
     }
 
     /// What the run's time limit leaves.

@@ -55,6 +55,8 @@ pub(crate) fn take(journal: &mut Journal, input: Input) -> Result<(), BadInput> 
         Input::Intent(action, arguments) => session::take_call(journal, &action, arguments)?,
         Input::Told(call, raw, ending) => session::take_result(journal, call, &raw, ending)?,
         Input::Said(text, id) => session::take_message(journal, text, id)?,
+        Input::Name(id) if journal.state().person.message_ids.contains(&id) => return Err(BadInput::AlreadyHeard),
+        Input::Name(id) => journal.emit(Event::MessageNamed { id }),
         Input::Trace(parent) => journal.emit(Event::Traced { parent }),
         Input::Cancel(person) => cancel::cancel(journal, &person)?,
     }

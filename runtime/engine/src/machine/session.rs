@@ -105,11 +105,10 @@ pub(super) fn take_message(journal: &mut Journal, text: String, id: Option<Strin
     if id.as_ref().is_some_and(|id| journal.state().person.message_ids.contains(id)) {
         return Ok(());
     }
-    answers::hear(journal, Answer::Message(text), &Sender::default(), None)?;
     if let Some(id) = id {
         journal.emit(Event::MessageNamed { id });
     }
-    Ok(())
+    answers::hear(journal, Answer::Message(text), &Sender::default(), None)
 }
 
 /// It may be told twice, and the first telling counts.

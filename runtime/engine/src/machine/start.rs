@@ -25,6 +25,9 @@ pub(crate) fn start(journal: &mut Journal, mut start: Start) -> Result<(), BadIn
     let values = journal.state().facts.iter().map(|(_, entry)| entry.value.to_text());
     let about = Vec::from_iter(values.chain(start.message.clone())).join("\n");
     memory::recall(journal, &start.memories, &about);
+    if let Some(id) = start.message_id {
+        journal.emit(Event::MessageNamed { id });
+    }
     attach(journal, start.attachments);
     if let Some(text) = start.message {
         let sort = journal.waits().missing_input().is_some() && journal.has_model(Purpose::Extract);

@@ -18,7 +18,7 @@ pub(crate) struct Person {
     /// Messages that a model has yet to sort.
     pub(crate) inbox: VecDeque<String>,
     pub(crate) claims: VecDeque<OpenClaim>,
-    /// The names that a session's client gave to its messages.
+    /// The names that a client gave to its messages.
     pub(crate) message_ids: std::collections::BTreeSet<String>,
     /// What a correction has asked them.
     pub(crate) question: Option<String>,

@@ -153,7 +153,7 @@ impl Spans {
                     findings.extend(all.iter().map(|finding| (at, *stage, kind, finding.clone())));
                 }
             }
-            Event::ModelAsked { purpose, profile } => {
+            Event::ModelAsked { purpose, profile, .. } => {
                 self.model = self.child(
                     at,
                     Work::Model { profile: profile.clone(), purpose: *purpose, input: 0, output: 0, cost: 0.0 },

@@ -1,6 +1,7 @@
 //! The routes. The OpenAPI document is made from the same list as the router.
 
 mod approvals;
+mod chat;
 mod decide;
 mod direct;
 mod events;
@@ -11,6 +12,7 @@ mod revisions;
 mod runs;
 mod sessions;
 mod status;
+mod tail;
 mod values;
 
 use std::sync::Arc;
@@ -60,6 +62,7 @@ pub(crate) fn router(service: &Served) -> Router {
         .routes(routes!(approvals::list))
         .routes(routes!(approvals::answer))
         .routes(routes!(decide::decide))
+        .routes(routes!(chat::ag_ui))
         .routes(routes!(sessions::call))
         .routes(routes!(sessions::result))
         .routes(routes!(sessions::message))
@@ -86,6 +89,7 @@ fn finish(router: Router<Served>, service: &Served) -> Router {
         .method_not_allowed_fallback(|| async {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route has no such method")
         })
+        .layer(guard::cors(service))
         .layer(from_fn_with_state(service.clone(), guard::refuse_foreigners))
         .with_state(service.clone())
 }

@@ -87,12 +87,8 @@ pub(super) struct Gated {
     /// The result or the error as a model may see it.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Value>)]
-    result: Option<Shown>,
+    result: Option<Exact>,
 }
-
-#[derive(Serialize)]
-#[serde(transparent)]
-struct Shown(#[serde(serialize_with = "belay_ir::exact_json::serialize")] Value);
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Heard {
@@ -141,7 +137,7 @@ fn gated((run, answered): (String, Option<Answered>)) -> Outcome<Json<Gated>> {
         warnings: verdict.warn,
         waited,
         approval,
-        result: result.map(|result| Shown(result.to_tagged_json())),
+        result: result.map(|result| Exact(result.to_tagged_json())),
     }))
 }
 

@@ -15,7 +15,7 @@ use crate::problem::{Outcome, Problem};
 /// Any JSON, with every digit of its numbers.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(super) struct Exact(#[serde(deserialize_with = "belay_ir::exact_json::deserialize")] pub(super) Json);
+pub(super) struct Exact(#[serde(with = "belay_ir::exact_json")] pub(super) Json);
 
 impl Exact {
     /// As the text of a tool's reply, which a string is already.
@@ -60,9 +60,9 @@ impl Reading {
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Upload {
-    name: String,
+    pub(super) name: String,
     /// In Base64.
-    data: String,
+    pub(super) data: String,
 }
 
 pub(super) fn size_of_uploads(uploads: &[Upload]) -> usize {

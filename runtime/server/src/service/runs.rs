@@ -23,6 +23,10 @@ pub(crate) struct Told<'a> {
     pub(crate) expects: &'a (dyn Fn(&Report) -> Result<(), Error> + Sync),
 }
 
+fn successor_key(run: &str, events: usize) -> String {
+    format!("{run} {events}")
+}
+
 impl Service {
     /// Gives the run, and whether it is new.
     pub(crate) async fn begin(
@@ -147,11 +151,16 @@ impl Service {
             let Some(request) = request else { return Ok(()) };
             let revision = self.live().revision()?;
             let agent = revision.agent(&driver.agent.catalog.agent().name).unwrap_or(&driver.agent);
-            let key = IdempotencyKey { key: &format!("{} {}", driver.id, driver.position), request: "" };
+            let key = IdempotencyKey { key: &successor_key(&driver.id, driver.position), request: "" };
             self.begin(agent, request.into_start(), Some(key), Audience::Admin).await?;
             Ok(())
         };
         begin.boxed()
+    }
+
+    pub(crate) fn successor_of(&self, owner: &str, run: &Head) -> Result<Option<String>, Error> {
+        let key = IdempotencyKey { key: &successor_key(&run.id, run.events), request: "" };
+        Ok(self.store.started_by(owner, key)?.map(|(id, _)| id))
     }
 
     /// The run once it is no longer running or, at the latest, after this long.
