@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Sequen
 from contextlib import aclosing, closing, suppress
 from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, overload
 
-from belay import _native, _traces
+from belay import _native, _threads, _traces
 from belay._errors import Error
 from belay._records import Event, Output, Run, Waiting
 from belay._values import dumps, loads, revive
@@ -89,16 +89,17 @@ class Agent(Generic[Inputs, Output]):
         scope = dict(sys._getframe(1).f_locals)
         if isinstance(function, str):
             return lambda served: self._register(function, served, scope)
-        return self._register(function.__name__, function, scope)
+        return self._register(None, function, scope)
 
-    def _register(self, name: str, served: Served, scope: dict[str, Any]) -> Served:
+    def _register(self, name: str | None, served: Served, scope: dict[str, Any]) -> Served:
         from belay._functions import Function
 
+        function = Function(served, scope)
+        name = name or function.name
         actions = [each for each in self._interface["actions"] if each["name"] == name]
         if not actions:
             known = ", ".join(each["name"] for each in self._interface["actions"]) or "none"
             raise Error(f"`{self.name}` has no action `{name}` that is `via host`; it has {known}")
-        function = Function(served, scope)
         for action in actions:
             function.check(action)
         self._functions[name] = function
@@ -207,7 +208,10 @@ class _Job:
         text = dumps(order | {"traceparent": _traces.traceparent()})
         self.native = agent._native.start(text, sorted(agent._functions), self.serve, tell, streams)
 
-    def serve(self, request: str) -> str:
+    def serve(self, request: str, reply: _native.Reply) -> None:
+        _threads.start(lambda: self.call(request), reply.send)
+
+    def call(self, request: str) -> str:
         call = loads(request)
         function = self.agent._functions[call["action"]]
         return dumps(self.context.copy().run(function.serve, call, self.loop, self.tasks))

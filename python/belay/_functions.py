@@ -43,11 +43,15 @@ class Function:
     def __init__(self, function: Callable[..., Any], scope: dict[str, Any] | None = None) -> None:
         """`scope` has the local names that its annotations may use."""
         self.function = function
-        self.name: str = getattr(function, "__name__", repr(function))
+        # A partial or an object is known by what it calls, and what a partial binds is not open.
+        inner: Any = function.func if isinstance(function, functools.partial) else function
+        self._bound = function.keywords if isinstance(function, functools.partial) else {}
+        self.name: str = getattr(inner, "__name__", type(inner).__name__)
         self.signature = inspect.signature(function)
         try:
-            is_plain = inspect.isroutine(function)
-            self.hints = typing.get_type_hints(function, None, scope, True) if is_plain else {}
+            is_plain = inspect.isroutine(inspect.unwrap(inner))
+            annotated = inspect.unwrap(inner) if is_plain else inner.__call__
+            self.hints = typing.get_type_hints(annotated, None, scope, True)
             self.parameters = [
                 each for each in self.signature.parameters.values() if self._is_open(each)
             ]
@@ -63,7 +67,8 @@ class Function:
         hint = self.hints.get(parameter.name)
         package = getattr(typing.get_origin(hint) or hint, "__module__", "").split(".")[0]
         is_rest = parameter.kind is Parameter.VAR_POSITIONAL
-        return not (is_rest or package in _FRAMEWORKS or parameter.name in ("self", "cls"))
+        is_filled = package in _FRAMEWORKS or parameter.name in ("self", "cls", *self._bound)
+        return not (is_rest or is_filled)
 
     def _stand_in(self) -> Any:
         """Takes what the function takes, by name, and only hands it back."""
@@ -79,6 +84,9 @@ class Function:
         arguments.__annotations__ = {each.name: each.annotation for each in parameters}
         arguments.__dict__["__signature__"] = inspect.Signature(parameters)
         return arguments
+
+    def validate(self, args: dict[str, Any]) -> dict[str, Any]:
+        return self._arguments.validate_python(args)
 
     def result_schema(self) -> Schema:
         try:
@@ -106,6 +114,8 @@ class Function:
         extra = [field["name"] for field in fields if field["name"] not in known and not takes_any]
         problem = f"it has no parameter `{extra[0]}`" if extra else None
         problem = problem or misfit_fields(fields, self.schema, self.schema, is_given=True)
+        if next(iter(self.signature.parameters), None) in ("self", "cls"):
+            problem = "it is a method, so give it with its object, as `agent.action(shop.refund)`"
         result = self.result_schema()
         if not problem and (wrong := misfit(action["result"], result, result, is_given=False)):
             problem = f"its result: {wrong}"
@@ -126,7 +136,7 @@ class Function:
         try:
             # An optional argument that was left out.
             absent = dict.fromkeys(self.schema.get("required", []))
-            named = self._arguments.validate_python(absent | call["args"])
+            named = self.validate(absent | call["args"])
         except pydantic.ValidationError as error:
             first = error.errors()[0]
             return {"unfit": f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}"}

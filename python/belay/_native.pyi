@@ -7,6 +7,7 @@ __all__ = [
     "Agent",
     "Gate",
     "Job",
+    "Reply",
     "__version__",
     "flush_spans",
     "forward_logs",
@@ -36,7 +37,7 @@ class Agent:
         self,
         order: str,
         functions: list[str],
-        serve: Callable[[str], str],
+        serve: Callable[[str, Reply], object],
         tell: Callable[[str, Any], object],
         streams: bool,
     ) -> Job: ...
@@ -44,6 +45,10 @@ class Agent:
 @final
 class Job:
     def stop(self) -> None: ...
+
+@final
+class Reply:
+    def send(self, ending: str) -> None: ...
 
 @final
 class Gate:

@@ -13,7 +13,7 @@ use belay_engine::model::{ModelReply, ToolCall};
 use belay_runtime::internal::{FunctionCall, FunctionEnding};
 use pyo3::prelude::*;
 use serde_json::json;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, oneshot};
 
 use crate::error::Failure;
 use crate::order::{self, Order};
@@ -45,10 +45,21 @@ struct Opened {
 #[pyclass(frozen, module = "belay._native")]
 pub(crate) struct Job(Arc<Notify>);
 
+#[pyclass(frozen, module = "belay._native")]
+pub(crate) struct Reply(Mutex<Option<oneshot::Sender<String>>>);
+
+#[pymethods]
+impl Reply {
+    /// Takes the call's ending as JSON. The run may have stopped waiting for it.
+    fn send(&self, ending: String) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take().map(|sender| sender.send(ending));
+    }
+}
+
 /// The Python side of one run.
 struct Caller {
-    /// Takes a call as JSON, and gives its ending as JSON.
-    serve: Arc<Py<PyAny>>,
+    /// Takes a call as JSON and its `Reply`, and hands them to another thread.
+    serve: Py<PyAny>,
     /// Takes a kind of news, and the news.
     tell: Py<PyAny>,
     /// Present if events are wanted.
@@ -93,7 +104,7 @@ impl Agent {
     ) -> Result<Job, Failure> {
         let (order, executor): (Order, _) = (order::parse(order)?, executor()?);
         let (loaded, stop, last_word) = (self.loaded.clone(), Arc::new(Notify::new()), tell.clone_ref(py));
-        let caller = Caller { serve: serve.into(), tell, story: streams.then(|| Story::new(Detail::Live).into()) };
+        let caller = Caller { serve, tell, story: streams.then(|| Story::new(Detail::Live).into()) };
         let job = Job(stop.clone());
         let work = CALLER.scope(caller, async move {
             let run = async { order.carry_out(&*loaded.runtime(functions)?, &loaded.agent).await };
@@ -139,12 +150,10 @@ impl Loaded {
     }
 }
 
-/// On another thread, so that the run can time it out, and go on with its other calls.
-async fn serve(call: FunctionCall) -> FunctionEnding {
-    let (serve, request) = (CALLER.with(|caller| caller.serve.clone()), call.to_json().to_string());
-    let ask = move || Python::try_attach(|py| serve.call1(py, (request,)).ok()?.extract::<String>(py).ok())?;
-    let answer = tokio::task::spawn_blocking(ask).await.ok().flatten();
-    let ending = answer.and_then(|answer| serde_json::from_str(&answer).ok());
+async fn serve(request: FunctionCall) -> FunctionEnding {
+    let (sender, answer) = oneshot::channel();
+    CALLER.with(|caller| call(&caller.serve, (request.to_json().to_string(), Reply(Some(sender).into()))));
+    let ending = answer.await.ok().and_then(|answer| serde_json::from_str(&answer).ok());
     ending.unwrap_or_else(|| FunctionEnding::Raised("the function gave no answer".into()))
 }
 

@@ -22,7 +22,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::agent::{Agent, Job};
+    use crate::agent::{Agent, Job, Reply};
     use crate::error::Failure;
     #[pymodule_export]
     use crate::gate::Gate;
@@ -35,6 +35,8 @@ mod _native {
         if let Some(interpreter) = module.py().import("sys")?.getattr("executable")?.extract()? {
             belay_runtime::internal::use_python(interpreter);
         }
+        let leave = wrap_pyfunction!(crate::process::leave, module)?;
+        module.py().import("atexit")?.call_method1("register", (leave,))?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 

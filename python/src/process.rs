@@ -2,6 +2,9 @@
 
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
 
 use belay::Store;
 use belay_server::log::{self, Level};
@@ -10,8 +13,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use crate::error::Failure;
 
-/// Each run has a thread, and so has each of its functions that is at work. A limit would let the runs use them all
-/// up and wait for ever, so only the system sets one.
+/// Each run has a thread. A limit would let the runs use them all up and wait for ever on work that needs another.
 const MOST_THREADS: usize = 1 << 20;
 /// The evaluators recurse to their nesting limits. Only what is used of it takes memory.
 const STACK: usize = 16 << 20;
@@ -49,9 +51,30 @@ pub(crate) fn open_store(address: &Path) -> Result<Store, Failure> {
     Ok(if address == Path::new(":memory:") { Store::in_memory()? } else { belay::runs::open_store(address)? })
 }
 
-/// Calls Python from any thread. It does nothing once the interpreter is ending.
+/// A thread of ours that is inside Python when the interpreter ends would crash the process.
+static IS_ENDING: AtomicBool = AtomicBool::new(false);
+static INSIDE_PYTHON: AtomicUsize = AtomicUsize::new(0);
+
+/// Calls a function that returns at once, from any thread.
 pub(crate) fn call<A: for<'py> pyo3::call::PyCallArgs<'py>>(function: &Py<PyAny>, args: A) {
-    Python::try_attach(|py| function.call1(py, args).map_err(|error| error.write_unraisable(py, None)).is_ok());
+    INSIDE_PYTHON.fetch_add(1, SeqCst);
+    if !IS_ENDING.load(SeqCst) {
+        Python::attach(|py| function.call1(py, args).map_err(|error| error.write_unraisable(py, None)).is_ok());
+    }
+    INSIDE_PYTHON.fetch_sub(1, SeqCst);
+}
+
+/// For `atexit`. From here on, no thread of ours enters Python.
+#[pyfunction]
+pub(crate) fn leave(py: Python) {
+    IS_ENDING.store(true, SeqCst);
+    py.detach(|| {
+        // A fork may have been given a count that no thread of its own will lower.
+        let deadline = Instant::now() + Duration::from_secs(2);
+        while INSIDE_PYTHON.load(SeqCst) > 0 && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    });
 }
 
 #[pyfunction]

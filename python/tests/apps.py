@@ -102,7 +102,7 @@ class OpenAIAgents:
         from agents.testing import ScriptedModel
 
         agents.set_trace_processors([])
-        self.model = ScriptedModel()
+        self.model, self.settings = ScriptedModel(), {"group_id": "chat/1"}
         tools = [agents.function_tool(refund, strict_mode=False), agents.function_tool(read_mail)]
         self.gate = gate_for(source, tools)
         self.agent = agents.Agent("desk", model=self.model, tools=self.gate.openai_agents(tools))
@@ -130,7 +130,7 @@ class OpenAIAgents:
 
         if not self.model.remaining_steps or isinstance(given, str):
             self.model.enqueue([assistant_message("Done.")])
-        config = agents.RunConfig(group_id="chat/1")
+        config = agents.RunConfig(**self.settings)
         result = await agents.Runner.run(self.agent, given, run_config=config)
         if result.interruptions:
             Path("state").write_text(result.to_state().to_string())

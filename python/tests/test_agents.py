@@ -1,5 +1,6 @@
 import asyncio
 import contextvars
+import functools
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from typing import Literal
 
 import belay
 import pytest
-from conftest import eventually, write
+from conftest import command, eventually, write
 from pydantic import BaseModel, Field
 
 SHOP = """belay 1
@@ -270,3 +271,38 @@ except KeyboardInterrupt as stop:
         run = agent.resume(process.communicate()[0].decode().strip())
     assert (run.waiting.kind, paid, process.returncode) == ("outcome", [], 0)
     assert (agent.resume(run, happened=False).status, paid) == ("finished", [5])
+
+
+@pytest.mark.parametrize(
+    "ending", ["next(e for e in stream if e.type == 'sent')", "time.sleep(0.2)"]
+)
+def test_a_process_ends_cleanly_while_a_function_is_at_work(ending):
+    shop()
+    script = f"""
+import belay, threading, time
+agent = belay.load("shop.agent")
+@agent.action
+def refund(amount):
+    while True:
+        time.sleep(0.001)
+threading.Thread(target=agent.run, args=({{"amount": 1}},), daemon=True).start()
+stream = agent.stream({{"amount": 2}})
+{ending}
+"""
+    command(sys.executable, "-c", script, timeout=60)
+
+
+def test_partials_objects_and_methods_get_their_annotations():
+    class Shop:
+        def refund(self, amount: Decimal, lock: threading.Lock = None) -> Receipt:  # noqa: RUF013
+            return Receipt(type(amount).__name__, amount)
+
+        def __call__(self, amount: Decimal) -> Receipt:
+            return self.refund(amount)
+
+    for function in (Shop(), functools.partial(Shop().refund, lock=threading.Lock())):
+        agent = shop()
+        agent.action("refund")(function)
+        assert agent.run({"amount": 0.5}).output["id"] == "Decimal"
+    with pytest.raises(belay.Error, match="it is a method"):
+        shop().action("refund")(Shop.__call__)

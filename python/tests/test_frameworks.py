@@ -202,3 +202,92 @@ def test_pydantic_ais_own_tools_and_models_are_read():
             write("policies/call.rego", RULES.replace("args.", "args.request."))
         result = agent.run_sync("Go", capabilities=[belay.Gate("policies", tools).pydantic_ai()])
         assert "No more than 300" in result.output and paid() == []
+
+
+def tool_node(tools):
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.prebuilt import ToolNode
+
+    node = ToolNode(tools, wrap_tool_call=belay.Gate("policies", tools).langchain().wrap_tool_call)
+    graph = StateGraph(MessagesState).add_node("tools", node).add_edge(START, "tools")
+    return graph.compile(InMemorySaver()).with_config(configurable={"thread_id": "1"})
+
+
+def asking_for(*calls):
+    from langchain_core.messages import AIMessage
+
+    made = [{"name": name, "args": args, "id": apps.call_id()} for name, args in calls]
+    return {"messages": [AIMessage("", tool_calls=made)]}
+
+
+def test_a_tool_node_pauses_only_for_a_call_that_is_by_itself():
+    from langgraph.types import Command
+
+    graph = tool_node([apps.refund])
+    state = graph.invoke(asking_for(refunds("A", 120), refunds("B", 120), refunds("C", 1)))
+    assert ["by itself" in each.text for each in state["messages"][1:]] == [True, True, False]
+    assert "__interrupt__" in graph.invoke(asking_for(refunds("A", 120)))
+    graph.invoke(Command(resume=True))
+    assert paid() == ["C 1", "A 120"]
+
+
+def test_arguments_are_gated_as_validators_and_factories_leave_them():
+    from langchain_core.tools import tool
+    from pydantic import BaseModel, Field, field_validator
+
+    class Args(BaseModel):
+        amount: float = Field(default_factory=lambda: 4)
+
+        @field_validator("amount")
+        @classmethod
+        def in_cents(cls, amount):
+            return amount * 100
+
+    pay = tool("pay", args_schema=Args, description="Pays.")(
+        lambda amount: apps.refund("A", amount)
+    )
+    write("policies/call.rego", RULES.replace("300\n", "3\n"))
+    graph = tool_node([pay])
+    for args in ({}, {"amount": 1}):
+        assert graph.invoke(asking_for(("pay", args)))["messages"][-1].text.startswith("Refused")
+
+
+@each_app
+def test_an_error_whose_words_are_withheld_is_not_passed_on(App):
+    rule = 'deny contains "No" if contains(input.result, "line went dead")'
+    write("policies/result.rego", f"package belay.result\n{rule}")
+    try:
+        told = App().turn("Refund", refunds("broken", 1))
+    except belay.Error as error:
+        told = [str(error)]
+    assert told and "went dead" not in told[0]
+
+
+@pytest.mark.parametrize("group", ["chat/1", None])
+def test_a_conversations_cap_holds_in_the_openai_sdk_with_tracing_off(group):
+    write(
+        "policies/data.json",
+        '{"std": {"caps": {"spend": {"refund": {"argument": "amount", "most": 200}}}}}',
+    )
+    app = apps.OpenAIAgents()
+    app.settings = {"group_id": group, "tracing_disabled": True}
+    assert app.turn("Refund", refunds("A", 100), refunds("B", 120)) is None
+    app.answer(True)
+    assert paid() == ["A 100"]
+    app.turn("Refund", refunds("C", 101))
+    assert len(paid()) == (1 if group else 2)
+
+
+def test_a_call_that_another_guardrail_stops_uses_no_cap():
+    import agents
+
+    add_cap()
+    app = apps.OpenAIAgents()
+    stop = agents.tool_input_guardrail(
+        lambda _: agents.ToolGuardrailFunctionOutput.reject_content("No")
+    )
+    tool = agents.function_tool(apps.refund, strict_mode=False, tool_input_guardrails=[stop])
+    app.agent.tools = app.gate.openai_agents([tool])
+    assert app.turn("Refund", refunds("A", 150)) == ["No"]
+    assert app.gate.decide("refund", {"order": "A", "amount": 200}).allowed

@@ -135,3 +135,32 @@ def test_a_fork_after_use_gets_an_error_and_does_not_hang(gate):
             os._exit(7 if "forked" in str(error) else 1)
         os._exit(1)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
+
+
+def test_a_guarded_function_gives_its_own_result_however_it_gives_it():
+    write(
+        "policies/result.rego",
+        'package belay.result\ndeny contains "No" if input.result == "SECRET"',
+    )
+    gate, whole = belay.Gate("policies"), {1: 10**30, "at": Decimal("0.10")}
+
+    async def later():
+        return "SECRET"
+
+    @gate.guard
+    def large():
+        return whole
+
+    @gate.guard
+    def lazy():
+        yield from (1, 2)
+
+    @gate.guard
+    def wrapped():
+        return later()
+
+    assert large() is whole and list(lazy()) == [1, 2]
+    with pytest.raises(belay.Denied):
+        asyncio.run(wrapped())
+    with pytest.raises(belay.Error, match="args"):
+        belay.Gate("policies").guard(lambda *amounts: None)

@@ -11,7 +11,7 @@ from conftest import BELAY, ROOT, command, write
 def blocks(page):
     """Each fenced block's language, file name and text. Those with a name are saved."""
     text = (ROOT / page).read_text(encoding="utf-8")
-    found = re.findall(r'^```(\w+)(?: title="(.*)")?\n((?s:.*?))^```', text, re.M)
+    found = re.findall(r'^```(\w+)(?: title="(.*)")?\n((?s:.*?))^```', text, re.MULTILINE)
     for _, name, content in found:
         name and write(name, content)
     return found

@@ -1,19 +1,21 @@
 """One tool call under the gate, as every framework needs it. Whatever goes wrong, it says no."""
 
+import json
 import logging
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from belay import _tools
-from belay._errors import GateError, NotDone
+from belay._errors import Error, GateError, NotDone
 from belay._gate import Gate
 from belay._records import Decision, Finding
 from belay._session import Session
-from belay._values import dumps, loads
+from belay._values import dumps
 
 # What a model gives to an agent that it calls as a tool arrives there as a user's message.
 _IS_IN_A_TOOL: ContextVar[bool] = ContextVar("belay in a tool", default=False)
@@ -55,10 +57,20 @@ def refusal(decision: Decision) -> str:
 
 def is_changed(result: object, shown: object) -> bool:
     """The gate reads a text that holds JSON as that JSON, and gives it back so."""
+
+    def exact(text: str) -> object:
+        return json.loads(text, parse_float=Decimal)
+
     if isinstance(result, str) and result != shown:
         with suppress(ValueError):
-            return bool(loads(result.strip() or "null") != shown)
-    return bool(loads(dumps(result)) != shown)
+            return exact(result.strip() or "null") != exact(dumps(shown))
+    return exact(dumps(result)) != exact(dumps(shown))
+
+
+def check_error(error: Exception, shown: str) -> None:
+    """Code further out may show an exception to the model, so one with withheld words is replaced."""
+    if " ".join(str(error).split())[:500] not in " ".join(shown.split()):
+        raise Error(shown) from error
 
 
 def as_json(result: object) -> object:
@@ -76,14 +88,16 @@ class GatedCall:
     ) -> None:
         """`key` is the framework's id for the conversation, and `tool` has the parameters' schema."""
         self.gate, self.name, self.args = gate, name, args
-        self._key, self._tool = key, tool
+        self.key, self._tool = key, tool
+        # Gives the arguments as the tool's own validators will leave them.
+        self.validate: Callable[[Any], Mapping[str, Any]] = dict
         self._session: Session | None = None
         self.decision = Decision("deny", [Finding("unasked", "the gate was not asked")])
 
     def ask(self, said: Iterable[tuple[str, str]] = ()) -> Decision:
         """`said` is the user's messages, each after an id."""
         try:
-            self._session = session = self._session or self.gate._current(self._key)
+            self._session = session = self._session or self.gate._current(self.key)
             for id, text in () if _IS_IN_A_TOOL.get() else said:
                 mark = (self.gate._own_key, session.key, dumps(session._caller), id)
                 if text and mark not in _HEARD:
@@ -91,7 +105,11 @@ class GatedCall:
                     _HEARD[mark] = True
             listed = self.gate._tools.get(self.name) or next(_tools.describe([self._tool]))
             schema = listed["inputSchema"]
-            self.decision = session.ask(self.name, _tools.as_it_will_run(self.args, schema, schema))
+            args = _tools.as_it_will_run(self.args, schema, schema)
+            # If they are not valid, the framework will not run the tool.
+            with suppress(ValueError, TypeError):
+                args = {**args, **self.validate(self.args)} if self.validate is not dict else args
+            self.decision = session.ask(self.name, args)
         except Exception as error:
             self._fail_closed(error)
         return self.decision

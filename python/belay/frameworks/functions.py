@@ -3,19 +3,26 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any, NoReturn
 
-from belay._errors import ApprovalNeeded, Denied
+from belay._errors import ApprovalNeeded, Denied, Error
 from belay._functions import Function
 from belay._gate import Gate
 from belay._records import Decision
 from belay._session import Session
-from belay.frameworks._gated import as_json, is_changed, refusal, withheld
+from belay.frameworks._gated import as_json, check_error, is_changed, refusal, withheld
+
+Admitted = tuple[Session, Decision]
 
 
 def guarded(gate: Gate, tool: Function) -> Callable[..., Any]:
-    def admit(args: Any, kwargs: Any) -> tuple[Session, Decision]:
+    if any(each.kind is each.VAR_POSITIONAL for each in tool.signature.parameters.values()):
+        raise Error(f"a rule cannot name the `*args` of `{tool.name}`; take a list instead")
+    if inspect.isasyncgenfunction(tool.function):
+        raise Error(f"the gate must see all of the result of `{tool.name}`; return a list")
+
+    def admit(args: Any, kwargs: Any) -> Admitted:
         bound = tool.signature.bind(*args, **kwargs)
         bound.apply_defaults()
         named = {each.name: bound.arguments[each.name] for each in tool.parameters}
@@ -27,31 +34,45 @@ def guarded(gate: Gate, tool: Function) -> Callable[..., Any]:
             raise (ApprovalNeeded if call.verdict == "ask" else Denied)(refusal(call), call)
         return session, call
 
-    def screen(session: Session, call: Decision, result: object) -> object:
-        sent = as_json(result)
-        decision = session.returned(call, sent)
-        if not decision.allowed:
-            raise Denied(withheld(decision.message).text, decision)
-        return decision.result if is_changed(sent, decision.result) else result
-
     @functools.wraps(tool.function)
     def plain(*args: Any, **kwargs: Any) -> object:
-        session, call = admit(args, kwargs)
+        admitted = admit(args, kwargs)
         try:
             result = tool.function(*args, **kwargs)
-        except Exception as error:
-            session.raised(call, error)
-            raise
-        return screen(session, call, result)
+            # A generator does its work as it is read.
+            items = list(result) if isinstance(result, Iterator) else None
+        except Exception as error:  # noqa: BLE001
+            _fail(admitted, error)
+        if inspect.isawaitable(result):
+            return _finish(admitted, result)
+        return _screen(admitted, result) if items is None else iter(_screen(admitted, items))
 
     @functools.wraps(tool.function)
     async def awaited(*args: Any, **kwargs: Any) -> object:
-        session, call = await asyncio.to_thread(admit, args, kwargs)
-        try:
-            result = await tool.function(*args, **kwargs)
-        except Exception as error:
-            await asyncio.to_thread(session.raised, call, error)
-            raise
-        return await asyncio.to_thread(screen, session, call, result)
+        admitted = await asyncio.to_thread(admit, args, kwargs)
+        return await _finish(admitted, tool.function(*args, **kwargs))
 
     return awaited if inspect.iscoroutinefunction(tool.function) else plain
+
+
+async def _finish(admitted: Admitted, work: Awaitable[object]) -> object:
+    try:
+        result = await work
+    except Exception as error:  # noqa: BLE001
+        await asyncio.to_thread(_fail, admitted, error)
+    return await asyncio.to_thread(_screen, admitted, result)
+
+
+def _fail(admitted: Admitted, error: Exception) -> NoReturn:
+    session, call = admitted
+    decision = session.raised(call, error)
+    check_error(error, str(decision.result or decision.message))
+    raise error
+
+
+def _screen(admitted: Admitted, result: object) -> Any:
+    (session, call), sent = admitted, as_json(result)
+    decision = session.returned(call, sent)
+    if not decision.allowed:
+        raise Denied(withheld(decision.message).text, decision)
+    return decision.result if is_changed(sent, decision.result) else result

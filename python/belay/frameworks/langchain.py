@@ -6,12 +6,14 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
-from langchain_core.messages import HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command, interrupt
+from pydantic import BaseModel
 
 from belay._gate import Gate
-from belay.frameworks._gated import GatedCall, refusal
+from belay._records import Decision, Finding
+from belay.frameworks._gated import GatedCall, Shown, check_error, refusal
 
 Result = ToolMessage | Command[Any]
 
@@ -56,9 +58,16 @@ class GateMiddleware(AgentMiddleware):
         call = GatedCall(
             self.gate, key, request.tool or {"name": name}, name, request.tool_call["args"]
         )
+        model = getattr(request.tool, "args_schema", None)
+        if isinstance(model, type) and issubclass(model, BaseModel):
+            call.validate = lambda args: dict(model.model_validate(args))
         decision = call.ask(said)
+        if _shares_its_node(request):
+            if decision.approval:
+                alone = Finding("alone", "it needs approval, so make this call again by itself")
+                call.decision = Decision("deny", [alone])
         # After a pause the node runs again, and a no must count even if the gate now says yes.
-        if decision.approval or (decision.allowed and decision.waited):
+        elif decision.approval or (decision.allowed and decision.waited):
             try:
                 answer = interrupt(_question(call))
             except BaseException:
@@ -69,13 +78,25 @@ class GateMiddleware(AgentMiddleware):
         return call
 
 
+def _messages(state: Any) -> list[Any]:
+    is_mapping = isinstance(state, Mapping)
+    messages = state.get("messages") if is_mapping else getattr(state, "messages", state)
+    return messages if isinstance(messages, list) else []
+
+
+def _shares_its_node(request: ToolCallRequest) -> bool:
+    """A plain `ToolNode` makes all of a reply's calls in one step, where `create_agent` sends each.
+
+    Such a step cannot pause. It would make the other calls again, and it hands answers out in the
+    order in which threads happen to ask, so one call could get another's yes.
+    """
+    path = request.runtime.config.get("metadata", {}).get("langgraph_path", ())
+    replies = (each for each in reversed(_messages(request.state)) if isinstance(each, AIMessage))
+    return "__pregel_push" not in path and len(next(replies, AIMessage("")).tool_calls) != 1
+
+
 def _said(state: Any) -> Iterator[tuple[str, str]]:
-    messages = (
-        state.get("messages", [])
-        if isinstance(state, Mapping)
-        else getattr(state, "messages", state)
-    )
-    for message in messages if isinstance(messages, list) else []:
+    for message in _messages(state):
         # A summary is a model's work, though it is filed as the user's.
         if isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs:
             yield message.id or message.text, message.text
@@ -128,7 +149,7 @@ def _note_failure(call: GatedCall, error: Exception) -> None:
         # LangGraph will run the tool again from its start, so it must have done nothing yet.
         call.release("it has paused")
     else:
-        call.raised(error)
+        check_error(error, call.raised(error).text)
 
 
 def _screen(request: ToolCallRequest, call: GatedCall, result: Result) -> Result:
@@ -142,11 +163,13 @@ def _screen(request: ToolCallRequest, call: GatedCall, result: Result) -> Result
         ),
         None,
     )
+    contents = [getattr(each, "content", each) for each in messages]
+    shown: Shown | None
     if own and own.status == "error":
         shown = call.raised(own.text)
-    elif not (shown := call.returned(own.content if own else update)):  # type: ignore[assignment]
+    elif not (shown := call.returned(contents[0] if len(contents) == 1 else contents or update)):
         return result
-    if shown.is_withheld or own is None:
+    if shown.is_withheld or own is None or len(contents) > 1:
         return _error(request, shown.text)
     changed = own.model_copy(update={"content": shown.text})
     if isinstance(result, Command) and isinstance(update, Mapping):

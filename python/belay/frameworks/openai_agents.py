@@ -6,139 +6,173 @@ import hashlib
 import inspect
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from agents import (
-    FunctionTool,
-    RunContextWrapper,
-    ToolApprovalItem,
-    ToolGuardrailFunctionOutput,
-    ToolInputGuardrailData,
-    get_current_trace,
-    tool_input_guardrail,
-)
+import agents
+from agents import FunctionTool, RunContextWrapper, ToolApprovalItem, ToolGuardrailFunctionOutput
 from agents.tool import (
     maybe_invoke_function_tool_failure_error_function,
     set_function_tool_failure_error_function,
 )
 from agents.tool_context import ToolContext
+from pydantic import BaseModel
 
 from belay._errors import Error
+from belay._functions import Function
 from belay._gate import Gate
 from belay._values import loads
-from belay.frameworks._gated import GatedCall, Recent, refusal
+from belay.frameworks._gated import GatedCall, Recent, check_error, refusal
+
+Context = RunContextWrapper[Any]
 
 
 def gated(gate: Gate, tool: FunctionTool) -> FunctionTool:
     if not isinstance(tool, FunctionTool):
         raise Error(f"a {type(tool).__name__} is not run by your process, so it cannot be gated")
-    # The SDK would turn an exception into a result, and a failure would pass for a success.
-    bare = set_function_tool_failure_error_function(copy.copy(tool), None)
-    # The SDK has three hooks for one call, and the gate is asked only once.
-    calls = Recent()
+    hooks, under_gate = _Hooks(gate, tool), copy.copy(tool)
+    under_gate.needs_approval = hooks.needs_approval
+    under_gate.tool_input_guardrails = [agents.tool_input_guardrail(hooks.guardrail, name="belay")]
+    under_gate.on_invoke_tool = hooks.invoke
+    return under_gate
 
-    async def ask(context: RunContextWrapper[Any], args: Any, id: str) -> GatedCall:
-        mark = (_run_key(context), id)
-        if mark not in calls or calls[mark].decision.verdict == "ask":
-            calls[mark] = GatedCall(gate, _session_key(context), tool, tool.name, args)
-            await asyncio.to_thread(calls[mark].ask, list(_said(context)))
-        call: GatedCall = calls[mark]
+
+class _Hooks:
+    """The SDK has three for one call, and the gate is asked only once."""
+
+    def __init__(self, gate: Gate, tool: FunctionTool) -> None:
+        self.gate, self.tool, self.calls = gate, tool, Recent()
+        # The SDK would turn an exception into a result, and a failure would pass for a success.
+        self.bare = set_function_tool_failure_error_function(copy.copy(tool), None)
+        self.function = None
+        with suppress(AttributeError, Error):
+            self.function = Function(tool.__wrapped__)
+
+    async def ask(self, context: Context, args: Any, id: str) -> GatedCall:
+        mark, key = (_note(context, "run"), id), _session_key(context)
+        call: GatedCall | None = self.calls.get(mark)
+        if call and call.key != key:
+            await asyncio.to_thread(call.reject, "it is asked again in its conversation's session")
+        elif call and call.decision.verdict != "ask":
+            return call
+        call = self.calls[mark] = GatedCall(self.gate, key, self.tool, self.tool.name, args)
+        if self.function:
+            call.validate = self.function.validate
+        await asyncio.to_thread(call.ask, list(_said(context)))
         return call
 
-    async def needs_approval(
-        context: RunContextWrapper[Any], args: dict[str, Any], id: str
-    ) -> bool:
-        own: Any = (
-            tool.needs_approval(context, args, id)
-            if callable(tool.needs_approval)
-            else tool.needs_approval
-        )
+    def forget(self, context: ToolContext[Any]) -> GatedCall | None:
+        call: GatedCall | None = self.calls.pop((_note(context, "run"), context.tool_call_id), None)
+        return call
+
+    async def needs_approval(self, context: Context, args: dict[str, Any], id: str) -> bool:
+        own: Any = self.tool.needs_approval
+        own = own(context, args, id) if callable(own) else own
         if await own if inspect.isawaitable(own) else own:
             return True
-        return (await ask(context, args, id)).decision.verdict == "ask"
+        return (await self.ask(context, args, id)).decision.verdict == "ask"
 
-    @tool_input_guardrail(name="belay")
-    async def guardrail(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
+    async def guardrail(self, data: agents.ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         context = data.context
+        for own in self.tool.tool_input_guardrails or []:
+            output = await own.run(data)
+            if output.behavior["type"] != "allow":
+                if unmade := self.forget(context):
+                    await asyncio.to_thread(unmade.reject, "another guardrail stopped it")
+                return output
         try:
             args = loads(context.tool_arguments or "{}")
         except ValueError:
             return ToolGuardrailFunctionOutput.reject_content("Refused: the arguments are not JSON")
-        call = await ask(context, args, context.tool_call_id)
+        call = await self.ask(context, args, context.tool_call_id)
         if call.decision.approval:
             # The SDK can be set to run guardrails before it pauses, and must still get to pause.
-            if not _is_approved(context, tool):
+            if not _is_approved(context):
                 return ToolGuardrailFunctionOutput.allow()
             await asyncio.to_thread(call.approve)
         if call.decision.allowed:
             return ToolGuardrailFunctionOutput.allow()
-        del calls[_run_key(context), context.tool_call_id]
+        self.forget(context)
         return ToolGuardrailFunctionOutput.reject_content(refusal(call.decision))
 
-    async def invoke(context: ToolContext[Any], arguments: str) -> Any:
-        call = await ask(context, loads(arguments or "{}"), context.tool_call_id)
-        del calls[_run_key(context), context.tool_call_id]
+    async def invoke(self, context: ToolContext[Any], arguments: str) -> Any:
+        call = await self.ask(context, loads(arguments or "{}"), context.tool_call_id)
+        self.forget(context)
         if not call.decision.allowed:
             return refusal(call.decision)
         try:
-            with call.running():
-                result = await bare.on_invoke_tool(context, arguments)
+            try:
+                with call.running():
+                    result = await self.bare.on_invoke_tool(context, arguments)
+            except Exception as error:
+                check_error(error, (await asyncio.to_thread(call.raised, error)).text)
+                raise
         except Exception as error:
-            shown = await asyncio.to_thread(call.raised, error)
             # Whether the model hears of a failure, and how much, stays the tool's own setting.
             words = await maybe_invoke_function_tool_failure_error_function(
-                function_tool=tool,
-                context=context,
-                error=Error(shown.text).with_traceback(error.__traceback__),
+                function_tool=self.tool, context=context, error=error
             )
             if words is None:
                 raise
             return words
-        screened = await asyncio.to_thread(call.returned, result)
-        return screened.text if screened else result
-
-    under_gate = copy.copy(tool)
-    under_gate.on_invoke_tool, under_gate.needs_approval = invoke, needs_approval
-    under_gate.tool_input_guardrails = [*(tool.tool_input_guardrails or []), guardrail]
-    return under_gate
+        result = list(result) if isinstance(result, Iterator) else result
+        shown = await asyncio.to_thread(call.returned, _with_every_field(result))
+        return shown.text if shown else result
 
 
-def _is_approved(context: ToolContext[Any], tool: FunctionTool) -> bool:
-    if context.agent is None or context.tool_call is None:
-        return False
+def _with_every_field(result: object) -> object:
+    """The model is sent `str(result)`, which also has the fields that a dump would leave out."""
+    if isinstance(result, (BaseModel, dict)):
+        return {name: _with_every_field(value) for name, value in dict(result).items()}
+    return list(map(_with_every_field, result)) if isinstance(result, (list, tuple)) else result
+
+
+def _is_approved(context: ToolContext[Any]) -> bool:
     agent: Any = context.agent
-    item = ToolApprovalItem(
-        agent, context.tool_call, tool_name=tool.name, tool_namespace=context.tool_namespace
-    )
+    name, space = context.tool_name, context.tool_namespace
+    if context.tool_call is None:
+        return False
+    item = ToolApprovalItem(agent, context.tool_call, tool_name=name, tool_namespace=space)
     status = context.get_approval_status(
-        tool.name,
-        context.tool_call_id,
-        tool_namespace=context.tool_namespace,
-        current_invocation=item,
+        name, context.tool_call_id, tool_namespace=space, current_invocation=item
     )
     return status is True
 
 
-def _run_key(context: RunContextWrapper[Any]) -> str:
-    """Each hook gets another context, and all those of a run share its usage."""
-    return str(vars(context.usage).setdefault("_belay_run", os.urandom(12).hex()))
+def _note(context: Context, name: str, value: str | None = None) -> str:
+    """A value that all of a run's hooks share, and that is saved with its state.
+
+    The SDK has no place for one but its approvals, so it is the reason for rejecting a call that
+    was never made. Without `value`, it is what was noted before, or else a new random one.
+    """
+    tool = f"belay_{name}"
+    known = context.get_rejection_message(tool, tool)
+    value = value or known or os.urandom(12).hex()
+    if value != known:
+        call = {"type": "function_call", "name": tool, "call_id": tool, "arguments": "{}"}
+        item = ToolApprovalItem(_NOBODY, call, tool_name=tool)
+        context.reject_tool(item, always_reject=True, rejection_message=value)
+    return value
 
 
-def _session_key(context: RunContextWrapper[Any]) -> str:
-    """A run's trace is saved with its state, so it outlasts a restart."""
-    trace = get_current_trace()
-    if trace is None or trace.trace_id == "no-op":
-        return _run_key(context)
-    return getattr(trace, "group_id", None) or trace.trace_id
+_NOBODY = agents.Agent[Any]("belay")
 
 
-def _said(context: RunContextWrapper[Any]) -> Iterator[tuple[str, str]]:
+def _session_key(context: Context) -> str:
+    """With tracing off, `needs_approval` learns the `group_id` only from a hook that came before."""
+    trace: Any = agents.get_current_trace()
+    config = getattr(context, "run_config", None)
+    group = getattr(config, "group_id", None) or getattr(trace, "group_id", None)
+    is_traced = trace is not None and trace.trace_id != "no-op"
+    return _note(context, "session", group or (trace.trace_id if is_traced else None))
+
+
+def _said(context: Context) -> Iterator[tuple[str, str]]:
     items: list[Any] = context.turn_input
-    for position, item in enumerate(each for each in items if each.get("role") == "user"):
-        content = item["content"]
-        text = (
-            content
-            if isinstance(content, str)
-            else "\n".join(part.get("text", "") for part in content)
-        )
-        yield hashlib.sha256(f"{position} {text}".encode()).hexdigest()[:32], text
+    contents = [item["content"] for item in items if item.get("role") == "user"]
+    for position, content in enumerate(contents, 1):
+        parts = [{"text": content}] if isinstance(content, str) else content
+        text = "\n".join(part.get("text", "") for part in parts)
+        # The last is new with this run, even if the user has said the same before.
+        place = _note(context, "run") if position == len(contents) else position
+        yield hashlib.sha256(f"{place} {text}".encode()).hexdigest()[:32], text

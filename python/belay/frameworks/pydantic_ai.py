@@ -12,7 +12,8 @@ from pydantic_ai.messages import ToolCallPart, ToolReturnPart, UserPromptPart
 from pydantic_ai.tools import ToolDefinition
 
 from belay._gate import Gate
-from belay.frameworks._gated import GatedCall, refusal
+from belay._values import dumps, loads
+from belay.frameworks._gated import GatedCall, as_json, check_error, refusal
 
 
 @dataclass
@@ -62,8 +63,10 @@ class GateCapability(AbstractCapability[Any]):
         except (ToolRetryError, ToolFailedError) as error:
             raise ToolFailed((await asyncio.to_thread(gated.raised, error)).text) from error
         except Exception as error:
-            await asyncio.to_thread(gated.raised, error)
+            check_error(error, (await asyncio.to_thread(gated.raised, error)).text)
             raise
+        # The gate must not use it up.
+        result = list(result) if isinstance(result, Iterator) else result
         shown = await asyncio.to_thread(gated.returned, _for_the_model(result))
         if shown and shown.is_withheld:
             raise ToolFailed(shown.text)
@@ -72,10 +75,12 @@ class GateCapability(AbstractCapability[Any]):
 
 def _named(args: dict[str, Any], schema: dict[str, Any]) -> Any:
     """A function whose only parameter is a model is shown with that model's fields."""
-    is_wrapped = (
-        len(args) == 1 and "properties" in schema and not args.keys() & schema["properties"].keys()
-    )
-    return next(iter(args.values())) if is_wrapped else args
+    if len(args) != 1 or "properties" not in schema:
+        return args
+    ((name, value),) = args.items()
+    shown, fields = schema["properties"].keys(), loads(dumps(as_json(value)))
+    is_wrapped = name not in shown or (isinstance(fields, dict) and fields.keys() == shown)
+    return value if is_wrapped else args
 
 
 def _for_the_model(result: object) -> object:
