@@ -13,6 +13,7 @@ mod login;
 mod lsp;
 mod memory;
 mod prompt;
+mod prove;
 mod run;
 mod runs;
 mod serve;
@@ -71,8 +72,10 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn dispatch(Cli { command, shared }: Cli) -> Outcome {
-    if let Some(owner) = shared.format.owner().filter(|owner| Some(*owner) != command.with_own_formats()) {
-        return Err(Failure(format!("only `belay {owner}` has that format; use --format human or --format json")));
+    let owners = shared.format.owners();
+    if !owners.is_empty() && command.with_own_formats().is_none_or(|own| !owners.contains(&own)) {
+        let (named, verb) = (owners.join("` and `belay "), if owners.len() == 1 { "has" } else { "have" });
+        return Err(Failure(format!("only `belay {named}` {verb} that format; use --format human or --format json")));
     }
     serve::log::to_stderr(&shared);
     if let Err(problem) = belay_runtime::internal::start_traces() {
@@ -84,6 +87,7 @@ fn dispatch(Cli { command, shared }: Cli) -> Outcome {
         Command::Login(flags) => login::login(&flags, &shared),
         Command::Check(flags) => check::check(&flags, &shared),
         Command::Test(flags) => test::test(&flags, &shared),
+        Command::Prove(flags) => prove::prove(&flags, &shared),
         Command::Fmt(flags) => authoring::fmt(&flags, &shared),
         Command::Explain { code } => explain::explain(code.as_deref(), &shared),
         Command::Schema(flags) => authoring::schema(&flags, &shared),

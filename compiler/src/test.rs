@@ -175,7 +175,7 @@ impl Script<'_> {
             },
             M::Expect(expectation) => Move::Expect(self.expectation(expectation)?),
             M::AnyModel(runs) => Move::AnyModel(runs.as_ref().and_then(|runs| at.count(runs, 1))),
-            M::Always { on: None, holds } => Move::Always { on: None, holds: self.checker.clone().boolean(holds) },
+            M::Always { on: None, holds } => Move::Always { on: None, holds: self.checker.admitting().boolean(holds) },
             M::Always { on: Some(name), holds } => {
                 let is_a_subs =
                     |action: &&Action| *action.name == name.text && self.subject.roster.position(&name.text).is_none();
@@ -187,10 +187,10 @@ impl Script<'_> {
                     Some(params) => params,
                     None => &self.subject.roster.find(&self.checker, name)?.params,
                 };
-                Move::Always {
-                    on: Some(name.text.as_str().into()),
-                    holds: self.checker.with_args(params).boolean(holds),
-                }
+                let checker = self.checker.with_args(params).watching_a_call();
+                // A sub-agent's call is watched from the agent above it, which has no totals as of that call.
+                let mut checker = if of_sub.is_some() { checker } else { checker.admitting() };
+                Move::Always { on: Some(name.text.as_str().into()), holds: checker.boolean(holds) }
             }
         })
     }

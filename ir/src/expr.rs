@@ -61,6 +61,8 @@ pub enum Var {
     Stderr,
     Headers,
     Error,
+    /// For a test: who agreed to the call that is being sent, and where its arguments came from.
+    Call,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -48,6 +48,8 @@ pub enum Error {
     NoTests,
     #[error("no test has {} in its name", quoted(filters))]
     NoTestMatches { filters: Vec<String> },
+    #[error(transparent)]
+    Solver(#[from] belay_prover::SolverError),
     #[error("{}: {source}", path.display())]
     Cases { path: PathBuf, source: CasesError },
     #[error("{}: {source}", path.display())]

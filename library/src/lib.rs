@@ -33,6 +33,7 @@ pub mod import;
 mod init;
 mod json;
 mod project;
+pub mod prove;
 pub mod runs;
 mod serving;
 pub mod story;

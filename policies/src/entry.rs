@@ -4,7 +4,7 @@ use crate::Stage;
 use crate::tree::{Module, RuleInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Kind {
+pub enum Kind {
     Deny,
     Ask,
     Warn,

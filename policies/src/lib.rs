@@ -7,6 +7,7 @@
 //! A decision is a pure function of its input and the policies' revision. Whatever goes wrong is
 //! a denial. This crate reads no files, and serves the other Belay crates only.
 
+pub mod analysis;
 mod budget;
 mod builtins;
 mod check;

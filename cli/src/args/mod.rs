@@ -56,9 +56,9 @@ pub(crate) enum Format {
     Json,
     /// Workflow annotations, for `check`
     Github,
-    /// SARIF 2.1.0, for `check`
+    /// SARIF 2.1.0, for `check` and `prove`
     Sarif,
-    /// JUnit XML, for `test`
+    /// JUnit XML, for `test` and `prove`
     Junit,
     /// For `graph`, which writes it by default
     Mermaid,
@@ -69,13 +69,14 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    /// The only command that has it, unless all do.
-    pub(crate) fn owner(self) -> Option<&'static str> {
+    /// The commands that have it. There are none if all do.
+    pub(crate) fn owners(self) -> &'static [&'static str] {
         match self {
-            Self::Human | Self::Json => None,
-            Self::Github | Self::Sarif => Some("check"),
-            Self::Junit => Some("test"),
-            Self::Mermaid | Self::Dot | Self::Svg => Some("graph"),
+            Self::Human | Self::Json => &[],
+            Self::Github => &["check"],
+            Self::Sarif => &["check", "prove"],
+            Self::Junit => &["test", "prove"],
+            Self::Mermaid | Self::Dot | Self::Svg => &["graph"],
         }
     }
 }
@@ -85,6 +86,7 @@ impl Command {
         match self {
             Self::Check(_) => Some("check"),
             Self::Test(_) => Some("test"),
+            Self::Prove(_) => Some("prove"),
             Self::Graph(_) => Some("graph"),
             _ => None,
         }
@@ -106,6 +108,8 @@ pub(crate) enum Command {
     Check(Check),
     /// Run the tests in .agent files, and the `test_` rules of their policies
     Test(Test),
+    /// Prove that no model can break the `always` lines of tests, or compare two sets of policies
+    Prove(crate::prove::Prove),
     /// Put .agent files in the one style
     Fmt(Fmt),
     /// Say what a diagnostic code or a ready-made policy means, or list them

@@ -2,14 +2,14 @@
 
 use belay_dsl::Span;
 use belay_dsl::ast::{self, ExprKind};
-use belay_ir::{Expr, Function, Type, Value, text};
+use belay_ir::{Expr, Function, Type, Value, Var, text};
 
 use super::operator::is_ordered;
 use super::{Checker, Typed};
 use crate::relate::{self, is_numeric, is_text, item_of};
 
 /// Each function with how it is called. Those without a `Function` have their own lowering.
-pub const FUNCTIONS: [(&str, (Option<Function>, &str)); 34] = [
+pub const FUNCTIONS: [(&str, (Option<Function>, &str)); 38] = [
     ("all", (Some(Function::All), "all(x > 0 for x in list)")),
     ("any", (Some(Function::Any), "any(x > 0 for x in list)")),
     ("sum", (Some(Function::Sum), "sum(list of numbers or durations)")),
@@ -44,6 +44,10 @@ pub const FUNCTIONS: [(&str, (Option<Function>, &str)); 34] = [
     ("verified", (None, "verified(fact) or verified(fact[key])")),
     ("called", (None, "called(action)")),
     ("judge", (None, "judge(value, \"rubric\")")),
+    ("approved", (None, "approved()")),
+    ("confirmed", (None, "confirmed()")),
+    ("trusted", (None, "trusted(args.name)")),
+    ("untrusted", (None, "untrusted(args.name)")),
 ];
 
 impl Checker<'_> {
@@ -135,6 +139,16 @@ impl Checker<'_> {
                 }
                 _ => return None,
             },
+            ("approved" | "confirmed" | "trusted" | "untrusted", ..) if !self.watches_a_call => self.refuse(
+                name.span,
+                &format!("`{}` cannot be used here", name.text),
+                "it is for a test's `always on ACTION: …`; to demand it of a call, write a policy",
+            ),
+            (part @ ("approved" | "confirmed"), [], _) => Typed::new(field(Expr::Var(Var::Call), part), Type::Bool),
+            (part @ ("trusted" | "untrusted"), [argument], _) => {
+                let Expr::Arg(param) = self.infer(argument).expr else { return None };
+                Typed::new(field(field(Expr::Var(Var::Call), part), &param), Type::Bool)
+            }
             ("judge", ..) if !self.may_judge => self.refuse(
                 name.span,
                 "`judge` cannot be used here",
@@ -147,6 +161,10 @@ impl Checker<'_> {
             _ => return None,
         })
     }
+}
+
+fn field(record: Expr, name: &str) -> Expr {
+    Expr::Index(record.into(), Expr::Const(name.into()).into())
 }
 
 fn result_of(function: Function, args: &[&Type]) -> Option<Type> {

@@ -47,6 +47,8 @@ pub(crate) struct Checker<'a> {
     pub(crate) may_judge: bool,
     /// It says whether a call may be made, and so may read a ledger.
     admits: bool,
+    /// It is an `always on`, and so may ask about the call's approvals and origins.
+    watches_a_call: bool,
     pub(crate) locals: Vec<(Name, Type)>,
     depth: usize,
     /// The deepest that evaluation will go, through the `let` names that were used.
@@ -63,6 +65,7 @@ impl<'a> Checker<'a> {
             in_trigger: false,
             may_judge: false,
             admits: false,
+            watches_a_call: false,
             locals: Vec::new(),
             depth: 0,
             deepest: 0,
@@ -79,6 +82,10 @@ impl<'a> Checker<'a> {
 
     pub(crate) fn admitting(&self) -> Self {
         Self { admits: true, ..self.clone() }
+    }
+
+    pub(crate) fn watching_a_call(&self) -> Self {
+        Self { watches_a_call: true, ..self.clone() }
     }
 
     pub(crate) fn with_judge(&self) -> Self {

@@ -57,6 +57,9 @@ impl Checker<'_> {
         if !self.admits {
             let message = format!("the ledger `{}` is read only when a call is admitted", name.text);
             self.at.mismatch(name.span, message, "use it in a `hard` constraint `on` an action, or in `requires`");
+        } else if self.args.is_none() && key.contains(is_lacking) {
+            let message = format!("the key of `{}` is made from an argument, and there is no call here", name.text);
+            self.at.mismatch(name.span, message, "write `always on ACTION: …`");
         } else if key.contains(is_lacking) {
             let message = format!("this action lacks an argument that the key of `{}` is made from", name.text);
             self.at.mismatch(name.span, message, "give it that parameter, or put the rule `on` the ledger's actions");

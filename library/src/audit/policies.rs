@@ -14,7 +14,7 @@ use crate::{Agent, Error, Project};
 
 impl Project {
     /// With no paths, the agent has its own policies.
-    pub(super) fn agent_under(&self, name: Option<&str>, paths: &[PathBuf]) -> Result<Agent, Error> {
+    pub(crate) fn agent_under(&self, name: Option<&str>, paths: &[PathBuf]) -> Result<Agent, Error> {
         let policies = if paths.is_empty() { PolicySource::Compiled } else { PolicySource::Instead(paths.into()) };
         let agent = Agent::load(Arc::new(self.build()?), name, Origin { policies, ..Origin::default() })?;
         for path in paths {

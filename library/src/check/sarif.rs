@@ -11,6 +11,11 @@ const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').rem
 
 pub(super) fn log(diagnostics: &[Diagnostic]) -> Json {
     let codes: BTreeSet<&str> = diagnostics.iter().map(Diagnostic::code).collect();
+    let rules = all_codes().filter(|about| codes.contains(about.name)).map(rule).collect();
+    document(rules, diagnostics.iter().map(result).collect())
+}
+
+pub(crate) fn document(rules: Json, results: Json) -> Json {
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -18,10 +23,10 @@ pub(super) fn log(diagnostics: &[Diagnostic]) -> Json {
             "tool": { "driver": {
                 "name": "belay",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": all_codes().filter(|about| codes.contains(about.name)).map(rule).collect::<Json>(),
+                "rules": rules,
             } },
             "columnKind": "unicodeCodePoints",
-            "results": diagnostics.iter().map(result).collect::<Json>(),
+            "results": results,
         }],
     })
 }
@@ -55,7 +60,7 @@ fn result(diagnostic: &Diagnostic) -> Json {
 }
 
 /// SARIF reads `[text](target)` in a message as a link.
-fn plain(text: &str) -> String {
+pub(crate) fn plain(text: &str) -> String {
     if text.contains("](") { text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") } else { text.into() }
 }
 

@@ -1,8 +1,8 @@
 //! Running the tests in `.agent` files, and the `test_` rules of their policies.
 
 mod coverage;
-mod junit;
-mod script;
+pub(crate) mod junit;
+pub(crate) mod script;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -66,7 +66,7 @@ pub struct TestFailure {
     pub shortest: Option<String>,
     /// The run's last rounds, as a [story](crate::story).
     #[serde(skip)]
-    story: String,
+    pub(crate) story: String,
 }
 
 impl Project {
@@ -161,9 +161,7 @@ impl Runner<'_> {
     }
 
     fn is_wanted(&self, name: &str) -> bool {
-        let name = name.to_lowercase();
-        let filters = &self.options.filters;
-        filters.is_empty() || filters.iter().any(|words| name.contains(&words.to_lowercase()))
+        is_picked(&self.options.filters, name)
     }
 
     fn record(&mut self, result: TestResult) {
@@ -172,8 +170,13 @@ impl Runner<'_> {
     }
 }
 
+pub(crate) fn is_picked(filters: &[String], name: &str) -> bool {
+    let name = name.to_lowercase();
+    filters.is_empty() || filters.iter().any(|words| name.contains(&words.to_lowercase()))
+}
+
 /// A path in an agent's policies, as the user would type it.
-fn beside(agent_file: &Path, path: &str) -> String {
+pub(crate) fn beside(agent_file: &Path, path: &str) -> String {
     join(&agent_file.parent().unwrap_or(Path::new("")).to_string_lossy(), path)
 }
 
@@ -185,7 +188,12 @@ impl TestReport {
 
     /// As JUnit XML, with a suite for each file.
     pub fn to_junit(&self) -> String {
-        junit::document(&self.tests)
+        junit::document(&Vec::from_iter(self.tests.iter().map(|test| junit::Case {
+            name: test.name.clone(),
+            file: &test.file,
+            time: test.time,
+            failure: test.failure.as_ref().map(|failure| &*failure.why).zip(test.explain()),
+        })))
     }
 }
 
@@ -219,6 +227,6 @@ impl TestResult {
     }
 }
 
-fn indented(text: &str) -> String {
+pub(crate) fn indented(text: &str) -> String {
     text.lines().map(|line| format!("    {line}\n")).collect()
 }

@@ -41,7 +41,7 @@ impl Script<'_> {
             None => {
                 let played = simulation.play();
                 reached.note(self.program, &played.records);
-                (None, Some(Found { lines: Vec::new(), played }))
+                (None, Some(Found { lines: Vec::new(), is_replayed: false, played }))
             }
             Some(own_runs) => {
                 let runs = options.runs.or(own_runs.map(u64::from)).unwrap_or(DEFAULT_RUNS);
@@ -104,17 +104,18 @@ impl Script<'_> {
             round: Some(failure.round),
             why: failure.why,
             story: last_rounds(&found.played.records),
-            shortest: (!found.lines.is_empty()).then(|| self.as_test(&found.lines)),
+            shortest: (!found.lines.is_empty()).then(|| as_test(self.test, "the shortest run", &found.lines)),
         })
     }
+}
 
-    fn as_test(&self, lines: &[String]) -> String {
-        let name = written::string(&format!("{} (the shortest run)", self.test.name));
-        let agent = written::name(&self.test.agent);
-        let source = format!("belay 1\ntest {name} for {agent} {{\n{}\n}}\n", lines.join("\n"));
-        let formatted = belay_dsl::format(&source).unwrap_or(source);
-        formatted.trim_start_matches("belay 1").trim_start().to_owned()
-    }
+/// The lines of a run that breaks one of a test's own, as a test to paste.
+pub(crate) fn as_test(test: &Test, title: &str, lines: &[String]) -> String {
+    let name = written::string(&format!("{} ({title})", test.name));
+    let agent = written::name(&test.agent);
+    let source = format!("belay 1\ntest {name} for {agent} {{\n{}\n}}\n", lines.join("\n"));
+    let formatted = belay_dsl::format(&source).unwrap_or(source);
+    formatted.trim_start_matches("belay 1").trim_start().to_owned()
 }
 
 fn on_every_core<T: Send>(work: impl Fn() -> T + Sync) -> Result<Vec<T>, Error> {
@@ -134,7 +135,7 @@ fn on_every_core<T: Send>(work: impl Fn() -> T + Sync) -> Result<Vec<T>, Error> 
 }
 
 /// The round in which the model is being asked has little to tell, so the one before it is shown too.
-fn last_rounds(records: &[Record]) -> String {
+pub(crate) fn last_rounds(records: &[Record]) -> String {
     let mut story = Story::new(Detail::Live);
     let mut rounds: Vec<String> = Vec::new();
     for record in records {

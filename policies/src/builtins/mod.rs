@@ -34,7 +34,7 @@ use crate::value::{Kind, compare, mark};
 
 type Outcome = Result<Value, Failure>;
 
-pub(crate) struct Builtin {
+pub struct Builtin {
     pub(crate) name: &'static str,
     pub(crate) arity: usize,
     run: fn(&Operands) -> Outcome,

@@ -13,18 +13,18 @@ use super::NodeId;
 use crate::builtins::Builtin;
 use crate::eval::Evaluators;
 
-pub(crate) type Var = usize;
+pub type Var = usize;
 
-pub(crate) struct Body {
-    pub(crate) params: Vec<Var>,
-    pub(crate) statements: Vec<Statement>,
+pub struct Body {
+    pub params: Vec<Var>,
+    pub statements: Vec<Statement>,
     /// What it gives for each way in which it holds.
-    pub(crate) results: Vec<Term>,
+    pub results: Vec<Term>,
     pub(crate) evaluators: Evaluators,
 }
 
 #[derive(Clone)]
-pub(crate) enum Statement {
+pub enum Statement {
     Bind {
         var: Var,
         term: Term,
@@ -45,26 +45,26 @@ pub(crate) enum Statement {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Operand {
-    pub(crate) var: Var,
+pub struct Operand {
+    pub var: Var,
     /// It says what is allowed, as the list in `not host in allowed` does.
-    pub(crate) is_limit: bool,
+    pub is_limit: bool,
 }
 
 #[derive(Clone)]
-pub(crate) enum Term {
+pub enum Term {
     Const(Value),
     Var(Var),
     Call(Arc<Call>, Vec<Term>),
 }
 
-pub(crate) struct Call {
-    pub(crate) op: Op,
+pub struct Call {
+    pub op: Op,
     /// As `path:line`.
-    pub(crate) at: Name,
+    pub at: Name,
 }
 
-pub(crate) enum Op {
+pub enum Op {
     /// The arguments are the steps of the reference, after the value that it starts from if that is its root.
     Read(Read),
     /// The keys of the package whose path is the arguments, without evaluating its rules.
@@ -84,8 +84,8 @@ pub(crate) enum Op {
     With(Vec<Replacement>, Body),
 }
 
-pub(crate) struct Read {
-    pub(crate) root: Root,
+pub struct Read {
+    pub root: Root,
     /// For each step, whether it is computed.
     pub(crate) computed: Vec<bool>,
     /// Every computed step comes from the arguments of the action, so a message may quote it.
@@ -94,27 +94,27 @@ pub(crate) struct Read {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Root {
+pub enum Root {
     Input,
     Data,
     Value,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Collection {
+pub enum Collection {
     Array,
     Set,
     Object,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Callee {
+pub enum Callee {
     Builtin(&'static Builtin),
     Function(NodeId),
 }
 
 #[derive(Clone)]
-pub(crate) enum Replacement {
+pub enum Replacement {
     Input(Vec<Value>),
     Data(Vec<Value>),
     /// By another function or, given none, by the value.
@@ -132,7 +132,7 @@ impl PartialEq for Callee {
 }
 
 impl Callee {
-    pub(crate) fn builtin_name(self) -> Option<&'static str> {
+    pub fn builtin_name(self) -> Option<&'static str> {
         if let Self::Builtin(builtin) = self { Some(builtin.name) } else { None }
     }
 }
@@ -153,11 +153,11 @@ impl Body {
         self.results.iter().map(|result| result.constant().cloned()).collect()
     }
 
-    pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
         self.statements.iter().map(Statement::term).chain(&self.results)
     }
 
-    pub(crate) fn variables_used(&self) -> BTreeSet<Var> {
+    pub fn variables_used(&self) -> BTreeSet<Var> {
         self.terms().flat_map(Term::variables).collect()
     }
 
@@ -202,7 +202,7 @@ impl Statement {
 
 impl Collection {
     /// An object takes keys and values in turn.
-    pub(crate) fn of(self, items: Vec<Value>) -> Value {
+    pub fn of(self, items: Vec<Value>) -> Value {
         match self {
             Self::Array => items.into(),
             Self::Set => BTreeSet::from_iter(items).into(),
@@ -214,7 +214,7 @@ impl Collection {
 }
 
 impl Term {
-    pub(crate) fn constant(&self) -> Option<&Value> {
+    pub fn constant(&self) -> Option<&Value> {
         if let Self::Const(value) = self { Some(value) } else { None }
     }
 

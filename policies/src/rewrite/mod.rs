@@ -29,7 +29,7 @@ use crate::{Fault, PolicyError};
 /// The time that regorus takes to order a body's statements grows with their square.
 const MAX_STATEMENTS: usize = 1000;
 
-pub(crate) type NodeId = usize;
+pub type NodeId = usize;
 
 /// The tree under `data` that packages and rules make. The root comes first.
 pub(crate) struct Documents {
@@ -37,15 +37,15 @@ pub(crate) struct Documents {
 }
 
 #[derive(Default)]
-pub(crate) struct Node {
-    pub(crate) path: Vec<Value>,
-    pub(crate) children: BTreeMap<Value, NodeId>,
+pub struct Node {
+    pub path: Vec<Value>,
+    pub children: BTreeMap<Value, NodeId>,
     /// `None` for a package, or for the start of a longer head.
-    pub(crate) kind: Option<NodeKind>,
+    pub kind: Option<NodeKind>,
     /// Above zero for a function.
-    pub(crate) arity: usize,
-    pub(crate) definitions: Vec<Definition>,
-    pub(crate) default: Option<Body>,
+    pub arity: usize,
+    pub definitions: Vec<Definition>,
+    pub default: Option<Body>,
     pub(crate) has_guards: bool,
     /// The positions of the definitions that are for some actions only, by the name of each such action.
     named: BTreeMap<Value, Vec<usize>>,
@@ -53,7 +53,7 @@ pub(crate) struct Node {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum NodeKind {
+pub enum NodeKind {
     /// A function, or a rule with one value.
     Value,
     /// `name contains item`.
@@ -63,15 +63,15 @@ pub(crate) enum NodeKind {
 }
 
 /// One rule as it is written.
-pub(crate) struct Definition {
-    pub(crate) path: Name,
-    pub(crate) line: usize,
+pub struct Definition {
+    pub path: Name,
+    pub line: usize,
     /// As `path:line`.
-    pub(crate) at: Name,
+    pub at: Name,
     /// Its body, then that of each `else`. Each gives the computed keys of its head, then the value.
-    pub(crate) branches: Vec<Body>,
+    pub branches: Vec<Body>,
     /// Its value is an item of a set.
-    pub(crate) adds_item: bool,
+    pub adds_item: bool,
     /// It is a `deny`, `ask` or `warn` of some stage.
     pub(crate) gives_findings: bool,
     guards: Vec<Guard>,
@@ -133,7 +133,7 @@ impl Documents {
 }
 
 impl Node {
-    pub(crate) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         path_text("data", &self.path)
     }
 

@@ -75,6 +75,10 @@ impl Exact {
         Some(Self { numerator: numerator.parse().ok()?, denominator: denominator.parse().ok()? })
     }
 
+    pub(crate) fn fraction(&self) -> (String, String) {
+        (self.numerator.to_string(), self.denominator.to_string())
+    }
+
     pub(crate) fn into_value(self) -> Value {
         if self.denominator.is_one() {
             return Value::Number(self.numerator.into());

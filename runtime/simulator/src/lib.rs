@@ -5,6 +5,7 @@
 
 mod expect;
 mod invent;
+mod itinerary;
 mod player;
 mod search;
 mod shrink;
@@ -15,7 +16,9 @@ use std::sync::Arc;
 
 use belay_engine::Policies;
 use belay_ir::{Condition, Expectation, Expr, Line, Move, NoSuchAgent, Program, Purpose, Test, Via};
+pub use itinerary::{Itinerary, Leg};
 use player::Player;
+pub use player::START;
 pub use search::Failed;
 
 use belay_engine::log::Record;
@@ -55,6 +58,8 @@ pub struct Failure {
 /// A run that breaks an `always`, cut down to a test.
 pub struct Found {
     pub lines: Vec<String>,
+    /// Those lines were played, and broke an `always`.
+    pub is_replayed: bool,
     pub played: Played,
 }
 

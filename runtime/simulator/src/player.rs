@@ -15,7 +15,7 @@ use belay_engine::{
 };
 
 /// Noon on a Monday, so that a test means the same whenever it is run.
-const START: &str = "2025-01-06T12:00:00Z";
+pub const START: &str = "2025-01-06T12:00:00Z";
 
 pub(crate) struct Player<'a> {
     simulation: &'a Simulation<'a>,

@@ -3,9 +3,10 @@
 //! Every move is a line that a person could have written, so a run that breaks an `always` is already a test.
 
 use belay_ir::time::Duration;
-use belay_ir::{Action, Expr, Gives, Line, Map, Move, Name, Purpose, Type, Value, Via};
+use belay_ir::{Action, Expr, Gives, Input, Line, Map, Move, Name, Purpose, Type, Value, Via};
 
 use crate::invent::{Inventor, Pool};
+use crate::itinerary::{Guide, Itinerary};
 use crate::player::Player;
 use crate::{Failure, Played, Simulation};
 use belay_engine::log::{Record, Status, WaitKind};
@@ -29,9 +30,30 @@ pub struct Failed {
     pub(crate) played: Played,
 }
 
+impl Failed {
+    /// An `always` is broken, as opposed to a script that does not fit the run.
+    pub fn is_violation(&self) -> bool {
+        self.played.failure.as_ref().is_some_and(|failure| failure.is_violation)
+    }
+}
+
 impl Simulation<'_> {
     /// Tries the seeds in order, and stops at the first run that fails. `see` is shown every run's records.
     pub fn search(&self, seeds: impl Iterator<Item = u64>, see: &mut dyn FnMut(&[Record])) -> Result<(), Box<Failed>> {
+        self.try_seeds(None, seeds, see)
+    }
+
+    /// As [`search`](Self::search), but only what the itinerary leaves open is made up.
+    pub fn follow(&self, itinerary: &Itinerary, seeds: impl Iterator<Item = u64>) -> Result<(), Box<Failed>> {
+        self.try_seeds(Some(itinerary), seeds, &mut |_| {})
+    }
+
+    fn try_seeds(
+        &self,
+        itinerary: Option<&Itinerary>,
+        seeds: impl Iterator<Item = u64>,
+        see: &mut dyn FnMut(&[Record]),
+    ) -> Result<(), Box<Failed>> {
         let conditions = self
             .test
             .lines
@@ -40,7 +62,10 @@ impl Simulation<'_> {
         let pool = Pool::of(self.catalog.program(), conditions);
         for seed in seeds {
             let (mut player, mut script) = (Player::new(self, &self.test.lines), Script::default());
-            let ended = self.explore(&mut player, &mut script, &mut Inventor::new(seed, &pool));
+            let inputs = itinerary.iter().flat_map(|itinerary| &itinerary.inputs);
+            script.inputs.extend(inputs.map(|(name, value)| Move::Given(vec![(name.to_string(), value.clone())])));
+            let guide = itinerary.map(|itinerary| Guide::new(itinerary, seed));
+            let ended = self.explore(&mut player, &mut script, &mut Inventor::new(seed, &pool), guide);
             see(&player.records);
             ended.map_err(|failure| {
                 Box::new(Failed { seed, script, played: Played { records: player.records, failure: Some(failure) } })
@@ -49,13 +74,20 @@ impl Simulation<'_> {
         Ok(())
     }
 
-    fn explore(&self, player: &mut Player, script: &mut Script, inventor: &mut Inventor) -> Result<(), Failure> {
+    fn explore(
+        &self,
+        player: &mut Player,
+        script: &mut Script,
+        inventor: &mut Inventor,
+        mut guide: Option<Guide>,
+    ) -> Result<(), Failure> {
         let (agent, lines) = (self.catalog.agent(), &self.test.lines);
         let given = || {
             lines.iter().filter_map(|line| if let Move::Given(all) = &line.does { Some(all) } else { None }).flatten()
         };
         given().for_each(|(_, value)| inventor.remember(value));
-        for input in agent.inputs.iter().filter(|input| given().all(|(name, _)| **name != *input.field.name)) {
+        let is_open = |input: &&Input| guide.is_none() && given().all(|(name, _)| **name != *input.field.name);
+        for input in agent.inputs.iter().filter(is_open) {
             let value =
                 (input.default.is_none() || inventor.chance(50)).then(|| inventor.valid(&input.field.ty)).flatten();
             script.inputs.extend(value.map(|value| Move::Given(vec![(input.field.name.to_string(), value)])));
@@ -69,7 +101,11 @@ impl Simulation<'_> {
         // A stand-in is written above the move that leads to its call, so that it comes before a real file.
         let mut last_move = 0;
         for _ in 0..MAX_MOVES {
-            let Some(next) = next_move(player, inventor) else { break };
+            let next = match &mut guide {
+                Some(guide) => guide.next_move(player, inventor),
+                None => next_move(player, inventor),
+            };
+            let Some(next) = next else { break };
             let place = if next.is_setting() { last_move } else { script.moves.len() };
             last_move = place + usize::from(next.is_setting());
             script.moves.insert(place, next.clone());
@@ -84,7 +120,7 @@ impl Simulation<'_> {
     }
 }
 
-fn next_move(player: &Player, inventor: &mut Inventor) -> Option<Move> {
+pub(crate) fn next_move(player: &Player, inventor: &mut Inventor) -> Option<Move> {
     let top = player.state()?;
     let state = top.deciding();
     let is_call = |command: &&Command| !matches!(command, Command::Model(call) if call.purpose() == Purpose::Decide);
@@ -128,7 +164,7 @@ fn next_move(player: &Player, inventor: &mut Inventor) -> Option<Move> {
     }
 }
 
-fn stand_in(top: Inspector, command: &Command, inventor: &mut Inventor) -> Option<Move> {
+pub(crate) fn stand_in(top: Inspector, command: &Command, inventor: &mut Inventor) -> Option<Move> {
     let call = match command {
         Command::Action(call) => call,
         Command::Model(call) => {

@@ -13,26 +13,32 @@ struct Shrinker<'a> {
     simulation: &'a Simulation<'a>,
     best: Script,
     tries: usize,
+    may_go_on: &'a dyn Fn() -> bool,
 }
 
 impl Simulation<'_> {
     /// It has no lines if the test's own went wrong before the search began.
     pub fn shrink(&self, failed: Failed) -> Found {
+        self.shrink_while(failed, &|| true)
+    }
+
+    pub fn shrink_while(&self, failed: Failed, may_go_on: &dyn Fn() -> bool) -> Found {
         let Failed { script, played: first, .. } = failed;
         if first.failure.as_ref().is_none_or(|failure| !failure.is_violation) {
-            return Found { lines: Vec::new(), played: first };
+            return Found { lines: Vec::new(), is_replayed: false, played: first };
         }
-        let mut shrinker = Shrinker { simulation: self, best: script, tries: 0 };
+        let mut shrinker = Shrinker { simulation: self, best: script, tries: 0, may_go_on };
         while shrinker.drop_moves() | shrinker.simplify() {}
         let lines = self.lines_of(&shrinker.best);
         let mut played = self.play_lines(&lines);
+        let is_replayed = played.failure.as_ref().is_some_and(|failure| failure.is_violation);
         match &mut played.failure {
             Some(failure) if failure.is_violation => {
                 failure.line = self.test.lines.iter().position(|own| *own == lines[failure.line]).unwrap_or_default();
             }
             _ => played = first,
         }
-        Found { lines: lines.into_iter().map(|line| line.text).collect(), played }
+        Found { lines: lines.into_iter().map(|line| line.text).collect(), is_replayed, played }
     }
 
     /// The compiler holds a stub to its action's result. The run itself refuses other ill-typed moves.
@@ -52,7 +58,7 @@ impl Simulation<'_> {
 impl Shrinker<'_> {
     /// Takes the script if it still breaks an `always`, less the moves that no longer fit and those after the break.
     fn attempt(&mut self, mut script: Script) -> bool {
-        while self.tries < MAX_TRIES {
+        while self.tries < MAX_TRIES && (self.may_go_on)() {
             self.tries += 1;
             let lines = self.simulation.lines_of(&script);
             let (mut player, own) = (Player::new(self.simulation, &lines), lines.len() - script.moves.len());

@@ -42,6 +42,11 @@ impl<'a> Origins<'a> {
         Doc::object(self.found.iter().map(|(name, origins)| (&**name, list(origins))))
     }
 
+    /// An argument that is left out has no bad origin.
+    pub(super) fn is_good(&self, name: &Name) -> bool {
+        self.found.get(name).is_none_or(|origins| origins.iter().any(|origin| origin.is_good()))
+    }
+
     /// For each argument that its user must confirm.
     pub(super) fn questions(&self, state: &State) -> Vec<Finding> {
         let params = self.action.params.iter().filter(|param| !param.prose);

@@ -1,13 +1,14 @@
 //! From a proposed call to its recorded intent. A command can be made only from a [`Permit`].
 
 use belay_ir::{Action, Value};
-use belay_policy::{Ruling, Stage};
+use belay_policy::{Party, Ruling, Stage};
 
+use crate::admission::origins::Origins;
 use crate::admission::{Admission, Case, CheckpointResult, has_fixed_arguments, pace};
 use crate::effects;
-use crate::journal::Journal;
 use crate::journal::gate::{self, Matter, Pass};
-use crate::log::{CallId, Event, Task};
+use crate::journal::{Journal, Watched};
+use crate::log::{CallId, Event, Grounds, Task};
 use crate::query::checkpoints::{has_passed, was_refuted_since};
 use crate::query::target::Target;
 use crate::state::State;
@@ -57,6 +58,7 @@ impl Permit {
                 None
             }
             Pass::Cleared => {
+                let watched = journal.context.monitor.map(|_| watched(journal.state(), id, action, &args, &grounds));
                 let call = &journal.state().calls[id];
                 grounds.values.extend(call.proposal.cited.iter().cloned());
                 if has_fixed_arguments(journal.state(), id, action) {
@@ -66,6 +68,9 @@ impl Permit {
                 grounds.values.dedup();
                 journal.fences.append(&mut fences);
                 journal.emit(Event::Sent { call: id, args, grounds });
+                if let Some(watched) = watched {
+                    journal.show_call(watched, Some(id));
+                }
                 Some(Self { id, target })
             }
         }
@@ -83,6 +88,29 @@ impl Permit {
     pub(crate) fn into_parts(self) -> (CallId, Option<Target>) {
         (self.id, self.target)
     }
+}
+
+/// Of a call that is about to be sent.
+fn watched(state: &State, id: CallId, action: &Action, args: &Value, grounds: &Grounds) -> Watched {
+    let call = &state.calls[id];
+    let subject = subject(id, action, if call.pages.is_empty() { args } else { &call.args });
+    let has_agreed = |party| state.person.approval(&subject, party).is_some_and(|asked| asked.granted == Some(true));
+    let is_first = call.attempts == 0;
+    let origins =
+        if is_first { Origins::of(state, action, args, grounds) } else { Origins::as_sent(state, action, id) };
+    // Another attempt sends nothing new, and is not asked about again.
+    let is_exposed = is_first && state.passages.open().has_untrusted;
+    let for_each_param = |says: &dyn Fn(bool) -> bool| -> Value {
+        let names = action.params.iter().map(|param| &param.field.name);
+        names.map(|name| (name.clone(), Value::Bool(says(origins.is_good(name))))).collect()
+    };
+    let details = [
+        ("approved".into(), Value::Bool(has_agreed(Party::Approver))),
+        ("confirmed".into(), Value::Bool(has_agreed(Party::User))),
+        ("trusted".into(), for_each_param(&|is_good| is_good)),
+        ("untrusted".into(), for_each_param(&|is_good| is_exposed && !is_good)),
+    ];
+    Watched { action: action.name.clone(), args: args.clone(), details: details.into_iter().collect() }
 }
 
 /// Whether a call is refused only for writes that other runs have in flight, any of which may yet be released.

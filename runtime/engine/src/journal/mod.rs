@@ -7,7 +7,7 @@ pub(crate) mod rulebook;
 pub(crate) mod totals;
 
 use belay_ir::time::{Duration, Time};
-use belay_ir::{Action, Agent, Name, Purpose, Value, text};
+use belay_ir::{Action, Agent, Name, Purpose, Value, Var, text};
 use belay_policy::{Doc, Offers, Stage};
 
 use crate::books::Fence;
@@ -39,8 +39,16 @@ pub(crate) struct Journal<'a> {
     pub(crate) fences: Vec<Fence>,
     records: Vec<Record>,
     /// In a sub-agent under test: the calls that the monitor has yet to be shown.
-    sent: Vec<(Name, Value)>,
+    sent: Vec<Watched>,
     fault: Option<Inconsistency>,
+}
+
+/// A call as a test is shown it.
+pub(crate) struct Watched {
+    pub(crate) action: Name,
+    pub(crate) args: Value,
+    /// What `approved`, `confirmed`, `trusted` and `untrusted` read.
+    pub(crate) details: Value,
 }
 
 /// What keeps the run from going on, as found in the last pass.
@@ -142,13 +150,8 @@ impl<'a> Journal<'a> {
         if let Err(fault) = applied {
             return self.fail(fault);
         }
-        if let Some(monitor) = self.context.monitor {
-            if self.path.is_empty() {
-                monitor.after_event(self.view(), &event);
-            }
-            if let Event::Sent { call, args, .. } = &event {
-                self.show_call(self.state.calls[*call].proposal.action.clone(), args.clone());
-            }
+        if let Some(monitor) = self.context.monitor.filter(|_| self.path.is_empty()) {
+            monitor.after_event(self.view().with_totals(&self.totals(None, AsOf::Now)), &event);
         }
         self.records.push(Record { at: self.context.now, event });
     }
@@ -167,11 +170,11 @@ impl<'a> Journal<'a> {
         }
     }
 
-    fn show_call(&mut self, action: Name, args: Value) {
-        match self.context.monitor {
-            Some(monitor) if self.path.is_empty() => monitor.after_call(self.view(), &action, &args),
-            _ => self.sent.push((action, args)),
-        }
+    /// Shows a test a call that was just sent. `own` is its id, unless a sub-agent sent it.
+    pub(crate) fn show_call(&mut self, call: Watched, own: Option<CallId>) {
+        let Some(monitor) = self.context.monitor.filter(|_| self.path.is_empty()) else { return self.sent.push(call) };
+        let (totals, vars) = (self.totals(own, AsOf::Now), [(Var::Call, call.details)]);
+        monitor.after_call(self.view().with_totals(&totals).with_vars(&vars), &call.action, &call.args);
     }
 
     /// Ends the step with nothing recorded. Only a bug in the engine leads here.
@@ -328,8 +331,8 @@ impl<'a> Journal<'a> {
         let (busy, sent) = (sub.blockers.busy, std::mem::take(&mut sub.sent));
         self.fences.append(&mut sub.fences);
         let (records, wake_at) = sub.close()?;
-        for (action, args) in sent {
-            self.show_call(action, args);
+        for call in sent {
+            self.show_call(call, None);
         }
         for Record { at, event } in records {
             let event = Event::Sub { call, event: event.into() };

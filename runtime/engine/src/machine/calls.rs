@@ -31,17 +31,17 @@ pub(super) fn drive(journal: &mut Journal, outbox: &mut Outbox, advance: Advance
     let mut in_flight = open.iter().filter(|id| calls[**id].phase == Phase::InFlight).count();
     let events_before = journal.state().events;
 
+    // No call goes out ahead of one that must be made alone.
+    let mut is_way_clear = true;
     for id in open {
         let action = journal.action_of(id)?;
+        is_way_clear = is_way_clear && may_overlap(journal, first, id);
         let state = journal.state();
         match state.calls[id].phase.clone() {
             _ if state.events != events_before && journal.should_yield() => break,
             Phase::Due(at) if at > state.now => journal.wake_at(at),
             Phase::Proposed | Phase::Due(_) => {
-                if in_flight < MAX_IN_FLIGHT
-                    && state.consult.is_none()
-                    && (id == first || may_overlap(journal, first, id))
-                {
+                if in_flight < MAX_IN_FLIGHT && state.consult.is_none() && (id == first || is_way_clear) {
                     try_to_send(journal, outbox, id, action);
                     in_flight += usize::from(journal.state().calls[id].phase == Phase::InFlight);
                 } else if waits_together(journal, id) {

@@ -1,0 +1,249 @@
+//! Proves one `always` line, or says what is in the way.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use belay_ir::{Action, BinaryOp, Expr, Move, Name, text};
+
+use crate::admission::Guard;
+use crate::candidates::{Cone, counted, through_lets};
+use crate::expr::Scope;
+use crate::induction::Invariants;
+use crate::smt::{Precision, Query, Solver, Term, arena};
+use crate::state::State;
+use crate::steps::{Sending, is_alone};
+use crate::subject::Subject;
+use crate::value::Size;
+use crate::{Obstacle, Proof};
+
+/// For a question whose answer is expected to be "possible", and then does not matter.
+pub(crate) const GLANCE: Duration = Duration::from_millis(300);
+
+pub(crate) struct Property<'a> {
+    pub(crate) on: Option<&'a Name>,
+    pub(crate) holds: &'a Expr,
+}
+
+/// One way in which the property could be broken: at a call by some agent, or in some state.
+struct Case<'a> {
+    /// The states that the invariants hold of.
+    states: Vec<State<'a>>,
+    given: Term,
+    guards: Vec<Guard>,
+    is_broken: Term,
+}
+
+pub(crate) enum Attempt {
+    Proved(Proof),
+    /// It is not broken, but only because this action is never called.
+    Vacuous(Obstacle),
+    Failed(Obstacle),
+}
+
+pub(crate) fn attempt(solver: &mut Solver, subject: &Subject, property: &Property) -> Attempt {
+    let (state, subs) = (State::any(subject, Size::Unbounded), subject.sub_agents());
+    let cases = cases(subject, &subs, &state, property);
+    let lines = Vec::from_iter(subject.moves().filter_map(|does| match does {
+        Move::Always { on, holds } => Some((on.as_ref().and_then(|name| subject.action(name)), holds)),
+        _ => None,
+    }));
+    let cone = Cone::of(subject, &[property.holds], &Vec::from_iter(property.on));
+
+    let mut invariants = Invariants::none();
+    let mut rests_on = rule_out(solver, &cases, &invariants);
+    if rests_on.is_none() {
+        let candidates = cone.candidates(subject, &lines);
+        invariants = Invariants::infer(solver, (subject, &state), (&cone, candidates), Precision::Exact);
+        rests_on = rule_out(solver, &cases, &invariants);
+    } else {
+        invariants = Invariants::infer(solver, (subject, &state), (&cone, cone.nevers(subject)), Precision::Coarse);
+    }
+    let Some(rests_on) = rests_on else { return Attempt::Failed(obstacle(solver, subject, property, &cases)) };
+
+    if let Some(vacuity) = vacuity(solver, (subject, &state), property, &cases, &invariants) {
+        return Attempt::Vacuous(vacuity);
+    }
+    // Without the time to look for that, it cannot be told from a real proof.
+    match solver.take_trouble().or(arena::is_exhausted().then(|| "the agent is too large to encode".into())) {
+        Some(trouble) => Attempt::Failed(Obstacle::of_trouble(trouble)),
+        None => Attempt::Proved(Proof { rests_on, assumes: assumptions(subject, property, &cone) }),
+    }
+}
+
+fn cases<'a>(subject: &'a Subject, subs: &'a [Subject], state: &State<'a>, property: &Property) -> Vec<Case<'a>> {
+    let Some(name) = property.on else {
+        let is_broken = !Scope::of(&state.as_seen()).holds(property.holds);
+        return vec![Case { states: vec![state.clone()], given: Term::TRUE, guards: Vec::new(), is_broken }];
+    };
+    let mut cases = Vec::new();
+    if let Some(action) = subject.action(name) {
+        let Sending { call, seen, first } = Sending::from(subject, state, action);
+        // Admission does not count a write against itself. The line does, if an earlier attempt may have happened.
+        let mut watched = seen.clone();
+        watched.counts = state.counts.clone();
+        let may_be_in_doubt = call.is_again & action.idempotent.into();
+        let given = is_alone(subject, state, name) & state.counts[name].is_in_doubt.implies(may_be_in_doubt);
+        let is_broken = !call.scope(&seen, &watched).holds(property.holds);
+        cases.push(Case { states: vec![state.clone(), first], given, guards: call.guards, is_broken });
+    }
+    for (sub, action) in subs.iter().filter_map(|sub| Some((sub, sub.action(name)?))) {
+        let mut theirs = State::any(sub, Size::Unbounded);
+        theirs.principal = state.principal.clone();
+        let Sending { call, seen, .. } = Sending::from(sub, &theirs, action);
+        let mut watched = state.as_seen();
+        watched.books = crate::books::Books::any(&subject.agent.ledgers);
+        let is_broken = !call.scope(&seen, &watched).holds(property.holds);
+        cases.push(Case { states: vec![state.clone()], given: Term::TRUE, guards: call.guards, is_broken });
+    }
+    cases
+}
+
+/// The guards that show each case to be impossible, if they do.
+fn rule_out(solver: &mut Solver, cases: &[Case], invariants: &Invariants) -> Option<Vec<String>> {
+    let mut titles = Vec::new();
+    for case in cases {
+        titles.extend(blame(solver, case, case.is_broken, invariants, Duration::MAX)?);
+    }
+    Some(distinct(titles))
+}
+
+/// The guards for which something cannot be so in a case, if it cannot.
+fn blame(
+    solver: &mut Solver,
+    case: &Case,
+    is_so: Term,
+    invariants: &Invariants,
+    patience: Duration,
+) -> Option<Vec<String>> {
+    let mut named = Vec::from_iter(case.guards.iter().map(|guard| guard.holds));
+    named.extend(invariants.at(&Vec::from_iter(&case.states)));
+    // Half of the time is kept for what comes next.
+    let patience = patience.min(arena::deadline().saturating_duration_since(std::time::Instant::now()) / 3);
+    let core = solver.rule_out(&Query { named, patience, ..Query::of([case.given, is_so]) })?;
+    let mut titles = Vec::from_iter(core.iter().filter_map(|at| Some(case.guards.get(*at)?.title.clone())));
+    titles.extend(invariants.guards_behind(solver, core.iter().filter_map(|at| at.checked_sub(case.guards.len()))));
+    Some(titles)
+}
+
+pub(crate) fn distinct(titles: Vec<String>) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    titles.into_iter().filter(|title| seen.insert(title.clone())).collect()
+}
+
+/// Why an action can never be called, if it cannot.
+pub(crate) fn why_never<'a>(
+    solver: &mut Solver,
+    (subject, state): (&Subject, &State<'a>),
+    action: &'a Action,
+    invariants: &Invariants,
+) -> Option<String> {
+    let Sending { call, first, .. } = Sending::from(subject, state, action);
+    let case =
+        Case { states: vec![state.clone(), first], given: Term::TRUE, guards: call.guards, is_broken: Term::TRUE };
+    blame(solver, &case, Term::TRUE, invariants, GLANCE).map(because)
+}
+
+pub(crate) fn because(titles: Vec<String>) -> String {
+    if titles.is_empty() { String::new() } else { format!(", because of {}", text::list(distinct(titles), 4)) }
+}
+
+fn vacuity(
+    solver: &mut Solver,
+    (subject, state): (&Subject, &State),
+    property: &Property,
+    cases: &[Case],
+    invariants: &Invariants,
+) -> Option<Obstacle> {
+    let (name, why) = match property.on {
+        Some(name) => {
+            let each = cases.iter().map(|case| blame(solver, case, Term::TRUE, invariants, GLANCE));
+            (name.clone(), because(each.collect::<Option<Vec<_>>>()?.concat()))
+        }
+        None => counted(subject, [property.holds]).into_iter().find_map(|name| {
+            let why = why_never(solver, (subject, state), subject.action(&name)?, invariants)?;
+            // A line that says that the action is never called is proved by just that.
+            let is_called = Term::number(0).below(state.called(&name));
+            let allows_a_call = Query { patience: GLANCE, ..Query::of([!cases[0].is_broken, is_called]) };
+            solver.rule_out(&allows_a_call).is_none().then_some((name, why))
+        })?,
+    };
+    Some(Obstacle {
+        why: format!("it holds only because `{name}` can never be called{why}"),
+        help: format!("let the test reach `{name}`, with `as` or a stub, or state `always called({name}) == 0`"),
+        is_vacuous: true,
+    })
+}
+
+fn obstacle(solver: &mut Solver, subject: &Subject, property: &Property, cases: &[Case]) -> Obstacle {
+    let in_the_line = arena::blamed(&Vec::from_iter(cases.iter().map(|case| case.is_broken)));
+    let in_guards = cases.iter().flat_map(|case| &case.guards).filter_map(|guard| {
+        let blamed = arena::blamed(&[guard.holds]);
+        (!blamed.is_empty()).then(|| format!("{} uses {}", guard.title, text::list(blamed, 3)))
+    });
+    let not_modelled = Vec::from_iter(
+        (!in_the_line.is_empty())
+            .then(|| format!("the line uses {}", text::list(&in_the_line, 3)))
+            .into_iter()
+            .chain(in_guards),
+    );
+    let names = subject.agent.mentioned([property.holds]).into_iter();
+    let unsteady =
+        Vec::from_iter(names.filter(|name| !subject.traits[name].is_steady && !subject.agent.is_keyed(name)));
+    let guard = match property.on {
+        Some(action) => format!("state it as a `hard` constraint `on {action}`"),
+        None => "guard each action that can change it, or add an `always` line for what it depends on".into(),
+    };
+
+    let (why, help) = match (solver.take_trouble(), unsteady.first()) {
+        (Some(trouble), _) => {
+            let mut obstacle = Obstacle::of_trouble(trouble);
+            obstacle.why.extend(not_modelled.first().map(|first| format!("; {first}")));
+            return obstacle;
+        }
+        _ if !not_modelled.is_empty() => (
+            format!("not all of it is modelled: {}", not_modelled[..not_modelled.len().min(3)].join("; ")),
+            format!("write the line with the very expression that guards it, or {guard}"),
+        ),
+        (None, Some(fact)) => (
+            format!("no guard implies it, and `{fact}` may be unknown, since it can go stale or be taken back"),
+            format!("write `not known({fact}) or …`, or {guard}"),
+        ),
+        (None, None) => ("no guard implies it, and no invariant that was found does".into(), guard),
+    };
+    Obstacle { why, help, is_vacuous: false }
+}
+
+fn assumptions(subject: &Subject, property: &Property, cone: &Cone) -> Vec<String> {
+    let mut all = vec!["effects are declared truthfully, and the policies stay as they are".to_owned()];
+    let (mut computes, mut ledgers) = (false, BTreeSet::new());
+    through_lets(subject, cone.actions.iter().flat_map(|action| action.exprs()).chain([property.holds]), &mut |part| {
+        computes |= matches!(
+            part,
+            Expr::Binary(BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide, ..)
+                | Expr::Call(belay_ir::Function::Sum, _)
+        );
+        if let Expr::Total(ledger, _) = part {
+            ledgers.insert(ledger.clone());
+        }
+    });
+    let named = subject.agent.mentioned([property.holds]);
+    let steady = named.iter().filter(|name| subject.traits[*name].is_steady).map(|name| format!("`{name}`"));
+    let steady = Vec::from_iter(steady);
+    if !steady.is_empty() {
+        all.push(format!(
+            "the user disputes no fact, and gives every input at the start, so {} stays known once it is",
+            text::list(steady, 4)
+        ));
+    }
+    if computes {
+        all.push("no result of arithmetic needs more than 28 digits".into());
+    }
+    all.extend(ledgers.iter().map(|name| format!("any other agent that shares the ledger `{name}` guards it as well")));
+    if let Some(principal) = subject
+        .principal()
+        .filter(|_| subject.moves().any(|does| matches!(does, Move::As(_))) || subject.uses_principal())
+    {
+        all.push(format!("the principal is {}", belay_ir::written::value(&principal)));
+    }
+    all
+}

@@ -1,0 +1,382 @@
+//! Looks for a short run that breaks a property, with few items in each collection.
+//!
+//! Its model of the engine is only a guide. What it finds is an itinerary for the simulator, which decides.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use belay_ir::time::Duration as Span;
+use belay_ir::{Action, Expr, Name, Type, Value, Window};
+use belay_simulator::{Itinerary, Leg, START};
+
+use crate::admission::Call;
+use crate::books::Books;
+use crate::candidates::Cone;
+use crate::effects::Reply;
+use crate::expr::Scope;
+use crate::proof::Property;
+use crate::rego::input::{past_call, record_of};
+use crate::smt::{Answer, Model, Precision, Query, Solver, Sort, Term, arena};
+use crate::state::{State, nothing};
+use crate::subject::Subject;
+use crate::value::{Atom, Entry, Place, Size, Sym, same};
+
+pub(crate) const MOST_STEPS: usize = 8;
+/// How many itineraries of one length are tried.
+const TRIES: usize = 3;
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// One thing that may happen at a step.
+struct Choice<'a> {
+    is_chosen: Term,
+    event: Event<'a>,
+}
+
+enum Event<'a> {
+    Call { action: &'a Action, args: Sym, trusted: Vec<(Name, Term)>, result: Sym, is_lost: Term },
+    Correction(Name, Sym),
+    Wait(Span),
+}
+
+struct Search<'a> {
+    subject: &'a Subject<'a>,
+    actions: Vec<&'a Action>,
+    settable: Vec<Name>,
+    size: Size,
+    inputs: Vec<(Name, Sym)>,
+    state: State<'a>,
+    steps: Vec<Vec<Choice<'a>>>,
+    /// What must be so for the steps to be taken.
+    facts: Vec<Term>,
+}
+
+/// Gives the first thing that `replay` makes of an itinerary.
+pub(crate) fn find<T>(
+    solver: &mut Solver,
+    subject: &Subject,
+    property: &Property,
+    mut replay: impl FnMut(&Itinerary) -> Option<T>,
+) -> Option<T> {
+    let mut search = Search::new(subject, property);
+    let target = match property.on {
+        Some(name) => Some(subject.action(name)?),
+        None => None,
+    };
+    for _ in 0..=MOST_STEPS {
+        let (is_broken, last) = search.ending(target, property.holds);
+        let mut facts = [&search.facts[..], &[is_broken]].concat();
+        let choices = Vec::from_iter(search.steps.iter().flatten().chain(&last));
+        let values =
+            search.inputs.iter().map(|(_, value)| value).chain(choices.iter().flat_map(|choice| choice.event.values()));
+        let mut wanted = Vec::from_iter(values.flat_map(Sym::terms));
+        wanted.extend(choices.iter().flat_map(|choice| choice.flags()));
+        for _ in 0..TRIES {
+            let Some(model) = example(solver, &facts, &wanted) else { break };
+            let chosen = Vec::from_iter(choices.iter().filter(|choice| model.holds(choice.is_chosen)));
+            let inputs =
+                search.inputs.iter().filter_map(|(name, value)| Some((name.clone(), value.read(&model)?))).collect();
+            let legs = chosen.iter().filter_map(|choice| choice.event.read(&model)).collect();
+            if let Some(found) = replay(&Itinerary { inputs, legs }) {
+                return Some(found);
+            }
+            facts.push(!Term::all(chosen.iter().map(|choice| choice.is_chosen)));
+        }
+        if arena::is_exhausted() || !search.extend() {
+            break;
+        }
+    }
+    None
+}
+
+/// Values for which the facts hold. It prefers plain ones, which the engine is likelier to take and a reader to follow.
+pub(crate) fn example(solver: &mut Solver, facts: &[Term], wanted: &[Term]) -> Option<Model> {
+    let wanted = Vec::from_iter(BTreeSet::from_iter(wanted.iter().copied()));
+    let mut ask = |wishes: &[Term], patience| {
+        let query = Query {
+            wanted: wanted.clone(),
+            precision: Precision::Hinted,
+            patience,
+            ..Query::of([facts, wishes].concat())
+        };
+        if let Answer::Possible(model) = solver.ask(&query) { Some(model) } else { None }
+    };
+    let mut best = ask(&[], PATIENCE)?;
+    let open = |sort| {
+        wanted
+            .iter()
+            .copied()
+            .filter(move |term| term.sort() == sort && term.as_text().is_none() && term.as_number().is_none())
+    };
+    let wishes = [
+        Term::all(open(Sort::Text).map(|text| !text.equals(Term::text("")))),
+        Term::all(open(Sort::Real).map(|number| number.times(Term::number(100)).is_whole())),
+    ];
+    let is_untidy = |model: &Model, sort| {
+        open(sort)
+            .filter_map(|term| model.get(term))
+            .any(|value| matches!(value, Value::Number(number) if number.scale() > 2) || value == "".into())
+    };
+    let mut granted = Vec::new();
+    for (wish, sort) in wishes.into_iter().zip([Sort::Text, Sort::Real]) {
+        if is_untidy(&best, sort)
+            && let Some(plainer) = ask(&[&granted[..], &[wish]].concat(), PATIENCE / 6)
+        {
+            best = plainer;
+            granted.push(wish);
+        }
+    }
+    Some(best)
+}
+
+/// Collections get one member more than any small number that the agent or its policies compare with.
+pub(crate) fn size_for(subject: &Subject, more: &[&Expr]) -> Size {
+    let mut most = 2;
+    for expr in subject.agent.exprs().chain(more.iter().copied()) {
+        expr.walk(&mut |part| {
+            if let Expr::Binary(_, left, right) = part
+                && let (Expr::Call(belay_ir::Function::Count, _), Expr::Const(Value::Number(limit)))
+                | (Expr::Const(Value::Number(limit)), Expr::Call(belay_ir::Function::Count, _)) = (&**left, &**right)
+            {
+                most =
+                    usize::try_from(*limit).ok().filter(|limit| *limit <= 12).map_or(most, |limit| most.max(limit + 1));
+            }
+        });
+    }
+    Size::AtMost(most)
+}
+
+/// A state in which nothing has been called, at the time at which a test starts.
+pub(crate) fn fresh_state<'a>(subject: &'a Subject<'a>, size: Size) -> State<'a> {
+    let mut state = State::any(subject, size).settled(None);
+    let at = subject
+        .moves()
+        .filter_map(|does| if let belay_ir::Move::At(time) = does { Some(time.to_text()) } else { None });
+    let now = belay_ir::time::Time::parse(&at.last().unwrap_or(START.into())).unwrap_or_default();
+    state.now = Term::fraction(&now.0.to_string(), "1");
+    state.books = Books::empty(&subject.agent.ledgers);
+    state.has_read_untrusted = Term::FALSE;
+    state.past = Some(Vec::new());
+    for count in state.counts.values_mut() {
+        count.done = Term::number(0);
+    }
+    state
+}
+
+impl<'a> Search<'a> {
+    fn new(subject: &'a Subject<'a>, property: &Property) -> Self {
+        let (agent, size) = (subject.agent, size_for(subject, &[property.holds]));
+        let (mut state, mut inputs) = (fresh_state(subject, size), Vec::new());
+        for (name, value) in &mut state.stored {
+            let default = agent.facts.get(name).and_then(|fact| fact.default.as_ref());
+            *value = match subject.given(name).or(default) {
+                Some(known) => Sym::from(known).conformed(agent.type_of(name).unwrap_or(&Type::Json)),
+                None if agent.input(name).is_some() => {
+                    inputs.push((name.clone(), value.there()));
+                    value.there()
+                }
+                None => nothing(agent, name),
+            };
+        }
+        let cone = Cone::of(subject, &[property.holds], &Vec::from_iter(property.on));
+        let counts_all = subject.policies.iter().any(|policies| policies.reads("history"));
+        let matters = |action: &&Action| {
+            counts_all
+                || cone.actions.iter().any(|own| own.name == action.name)
+                || action.untrusted
+                || !action.postings.is_empty()
+                || action.invalidates.iter().any(|(fact, _)| cone.facts.contains(fact))
+        };
+        let settable = cone
+            .facts
+            .iter()
+            .filter(|name| subject.traits[*name].is_settable && !agent.is_keyed(name))
+            .cloned()
+            .collect();
+        let actions = agent.actions.iter().filter(matters).collect();
+        Self { subject, actions, settable, size, inputs, state, steps: Vec::new(), facts: Vec::new() }
+    }
+
+    /// That the property is broken after the steps so far, and the call that breaks it if it is about one.
+    fn ending(&self, target: Option<&'a Action>, holds: &Expr) -> (Term, Option<Choice<'a>>) {
+        let Some(action) = target else { return (!Scope::of(&self.state).holds(holds), None) };
+        let (call, is_sent) = self.call(action);
+        let result = Place::fresh().typed(&action.result, self.size);
+        let last = Choice { is_chosen: Term::TRUE, event: Event::of_call(&call, result, Term::FALSE) };
+        (is_sent & !call.scope(&self.state, &self.state).holds(holds), Some(last))
+    }
+
+    /// A call, and that it is sent. A run that has met its goal makes none, and a write is not made twice.
+    fn call(&self, action: &'a Action) -> (Call<'a>, Term) {
+        let (subject, state) = (self.subject, &self.state);
+        let call = Call::chosen(subject, state, action, self.size).gated(subject, state);
+        let criteria = subject.agent.criteria().iter().map(|criterion| Scope::of(state).holds(&criterion.expr));
+        let is_finished = Term::all(criteria) & subject.agent.goal.is_some().into();
+        let is_counted = subject
+            .agent
+            .criteria()
+            .iter()
+            .any(|criterion| criterion.expr.contains(|part| *part == Expr::Called(action.name.clone())));
+        let args = chosen_args(&call);
+        let repeats = self.steps.iter().flatten().map(|choice| match &choice.event {
+            Event::Call { action: other, args: theirs, .. }
+                if other.name == action.name && !action.is_read() && !is_counted && !action.is_closed() =>
+            {
+                choice.is_chosen & same(&args, theirs)
+            }
+            _ => Term::FALSE,
+        });
+        let is_sent = call.is_sent() & !is_finished & !Term::any(repeats);
+        (call, is_sent)
+    }
+
+    /// Adds a step, and says whether there is anything that could happen at it.
+    fn extend(&mut self) -> bool {
+        let (agent, selector) = (self.subject.agent, Place::fresh().whole(""));
+        let (mut next, mut choices) = (self.state.clone(), Vec::new());
+        let choose = |choices: &[Choice]| selector.equals(Term::number(choices.len()));
+        for action in self.actions.clone() {
+            let is_chosen = choose(&choices);
+            choices.push(Choice { is_chosen, event: self.add_call(action, is_chosen, &mut next) });
+        }
+        for name in &self.settable {
+            let (is_chosen, value) = (choose(&choices), self.state.any_value(name, self.size).there());
+            self.facts.push(is_chosen.implies(!same(&self.state.stored[name], &value)));
+            next.stored.insert(name.clone(), Sym::pick(is_chosen, value.clone(), next.stored[name].clone()));
+            self.dirty(&mut next, name, is_chosen & self.state.stored[name].is_there());
+            choices.push(Choice { is_chosen, event: Event::Correction(name.clone(), value) });
+        }
+        let windows = agent
+            .ledgers
+            .values()
+            .filter_map(|ledger| if let Window::Last(length) = ledger.window { Some(length) } else { None });
+        for length in BTreeSet::from_iter(agent.facts.values().filter_map(|fact| fact.expires).chain(windows)) {
+            let (is_chosen, wait) = (choose(&choices), Span(length.0.saturating_add(Span::seconds(1).0)));
+            for (name, _) in
+                agent.facts.iter().filter(|(_, fact)| fact.expires.is_some_and(|lifetime| lifetime <= length))
+            {
+                self.lose(&mut next, name, is_chosen);
+            }
+            for (name, _) in
+                agent.ledgers.iter().filter(|(_, ledger)| matches!(ledger.window, Window::Last(own) if own <= length))
+            {
+                next.books.clear(name, is_chosen);
+            }
+            next.now = is_chosen.pick(next.now.plus(Term::number(wait.0)), next.now);
+            choices.push(Choice { is_chosen, event: Event::Wait(wait) });
+        }
+        self.facts.push(Term::any(choices.iter().map(|choice| choice.is_chosen)));
+        self.state = next;
+        self.steps.push(choices);
+        self.steps.last().is_some_and(|choices| !choices.is_empty())
+    }
+
+    fn add_call(&mut self, action: &'a Action, is_chosen: Term, next: &mut State<'a>) -> Event<'a> {
+        let (call, is_sent) = self.call(action);
+        let reply = Reply::to(self.subject, &self.state, &call, self.size);
+        let may_be_lost = !action.is_read() && !self.subject.has_stub(action) && action.via.leaves_the_run();
+        let is_lost = Place::fresh().flag("") & may_be_lost.into();
+        self.facts.push(is_chosen.implies(is_sent & Term::all(reply.guards.iter().map(|guard| guard.holds))));
+
+        let gives = is_chosen & !is_lost;
+        for (name, _) in &action.invalidates {
+            self.lose(next, name, gives);
+        }
+        let before =
+            BTreeMap::from_iter(action.provides.iter().map(|each| (&each.fact, next.stored[&each.fact].clone())));
+        reply.store(next, action, || gives, || Term::TRUE);
+        for (name, old) in before.into_iter().filter(|(name, _)| !self.subject.agent.is_keyed(name)) {
+            let has_changed = gives & old.is_there() & !same(&old, &next.stored[name]);
+            self.dirty(next, name, has_changed);
+        }
+        if let Some(count) = next.counts.get_mut(&action.name) {
+            count.done = count.done.plus(is_chosen.pick(Term::number(1), Term::number(0)));
+        }
+        let mut scope = Scope::of(&self.state).with_args(&call.args);
+        for posting in &action.postings {
+            let amount = scope.value(&posting.amount).as_number().unwrap_or_else(|| Term::number(0));
+            next.books.add(
+                &posting.ledger,
+                &scope.value(&posting.key).there(),
+                is_chosen.pick(amount, Term::number(0)),
+            );
+        }
+        next.has_read_untrusted = next.has_read_untrusted | (is_chosen & action.untrusted.into());
+        let made = past_call(action, record_of(&call.args).as_input(), Term::TRUE, self.state.now);
+        next.past.get_or_insert_default().push(Entry::one(is_chosen, Atom::Null.into(), made));
+        Event::of_call(&call, reply.free, is_lost)
+    }
+
+    fn lose(&self, state: &mut State, name: &Name, when: Term) {
+        let default = self.subject.agent.facts.get(name).and_then(|fact| fact.default.as_ref());
+        let Some(old) = state.stored.get_mut(name) else { return };
+        *old = Sym::pick(when, default.map_or_else(|| nothing(self.subject.agent, name), Sym::from), old.clone());
+    }
+
+    /// What a read gave is no longer usable once something that it read has changed.
+    fn dirty(&self, state: &mut State, changed: &Name, when: Term) {
+        let (mut pending, mut seen) = (vec![changed.clone()], BTreeSet::from([changed.clone()]));
+        while let Some(name) = pending.pop() {
+            let reads_it =
+                |action: &&&Action| action.is_read() && self.subject.agent.mentioned(action.exprs()).contains(&name);
+            for provide in self.actions.iter().filter(reads_it).flat_map(|action| &action.provides) {
+                if seen.insert(provide.fact.clone()) {
+                    self.lose(state, &provide.fact, when);
+                    pending.push(provide.fact.clone());
+                }
+            }
+        }
+    }
+}
+
+impl Choice<'_> {
+    fn flags(&self) -> Vec<Term> {
+        let mut flags = vec![self.is_chosen];
+        if let Event::Call { trusted, is_lost, .. } = &self.event {
+            flags.extend(trusted.iter().map(|(_, is_trusted)| *is_trusted).chain([*is_lost]));
+        }
+        flags
+    }
+}
+
+impl<'a> Event<'a> {
+    fn of_call(call: &Call<'a>, result: Sym, is_lost: Term) -> Self {
+        let open = call.action.open_params().map(|param| &param.field.name);
+        let trusted = open.map(|name| (name.clone(), call.is_trusted(name))).collect();
+        Self::Call { action: call.action, args: chosen_args(call), trusted, result, is_lost }
+    }
+
+    fn values(&self) -> Vec<&Sym> {
+        match self {
+            Self::Call { args, result, .. } => vec![args, result],
+            Self::Correction(_, value) => vec![value],
+            Self::Wait(_) => Vec::new(),
+        }
+    }
+
+    fn read(&self, model: &Model) -> Option<Leg> {
+        Some(match self {
+            Self::Call { action, args, trusted, result, is_lost } => {
+                let args = args.read(model)?;
+                let said = trusted
+                    .iter()
+                    .filter(|(_, is_trusted)| model.holds(*is_trusted))
+                    .filter_map(|(name, _)| args.get(name));
+                let said = said.cloned().collect();
+                Leg::Call {
+                    action: action.name.clone(),
+                    args,
+                    said,
+                    result: result.read(model).filter(|_| !model.holds(*is_lost)),
+                }
+            }
+            Self::Correction(name, value) => Leg::Correction(name.clone(), value.read(model)?),
+            Self::Wait(length) => Leg::Wait(*length),
+        })
+    }
+}
+
+/// The arguments that a model gives.
+pub(crate) fn chosen_args(call: &Call) -> Sym {
+    let open = call.action.open_params().map(|param| &param.field.name);
+    record_of(&open.map(|name| (name.clone(), call.args[name].clone())).collect())
+}

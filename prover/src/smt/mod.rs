@@ -1,0 +1,15 @@
+//! Formulas, and the solver that decides them. Nothing here knows of agents.
+
+pub(crate) mod arena;
+mod model;
+mod pattern;
+mod print;
+mod solver;
+mod term;
+
+pub(crate) use model::Model;
+pub(crate) use pattern::{matches, matches_in};
+pub(crate) use print::Precision;
+pub(crate) use solver::{Answer, Query};
+pub use solver::{Solver, SolverError};
+pub(crate) use term::{Sort, Term};
