@@ -3,6 +3,7 @@
 
 use belay_ir::{Action, Condition, Due, Expr, Fill, Name, Pages, Param, Type, Var};
 use belay_policy::Stage;
+use belay_policy::analysis::EntryKind;
 
 use crate::effects::foreseen;
 use crate::expr::{Args, Scope};
@@ -69,8 +70,8 @@ impl<'a> Call<'a> {
         }
 
         let is_repeated = !action.is_read() || action.poll.is_some() || action.pages.is_some();
-        if is_repeated && !subject.is_immediate(action) {
-            call.is_again = call.place.flag("again");
+        call.is_again = call.place.flag("again") & (is_repeated && !subject.is_immediate(action)).into();
+        if call.is_again != Term::FALSE && !subject.binds_alike(action) {
             call.bind(earlier, &fixed);
             for guard in &mut call.guards {
                 guard.holds = call.is_again.implies(guard.holds);
@@ -224,6 +225,7 @@ impl<'a> Call<'a> {
 
     /// Adds the policies to its guards.
     pub(crate) fn gated(mut self, subject: &Subject, state: &State) -> Self {
+        self.pass_the_start(subject, state);
         for rule in self.rules(subject, state) {
             let has_agreed =
                 |is_of_user: Term| is_of_user.pick(self.place.flag("confirmed"), self.place.flag("approved"));
@@ -231,6 +233,24 @@ impl<'a> Call<'a> {
             self.require(rule.title, !rule.denies & !waits);
         }
         self
+    }
+
+    /// No call is made until `belay.start` has passed the inputs as they now are. All else may have changed since.
+    fn pass_the_start(&mut self, subject: &Subject, state: &State) {
+        let [policies] = subject.policies[..] else { return };
+        if !policies.covers(Stage::Start) {
+            return;
+        }
+        let mut then = State::any(subject, Size::Unbounded);
+        for name in subject.agent.inputs.iter().map(|input| &input.field.name) {
+            then.stored.insert(name.clone(), state.stored[name].clone());
+        }
+        then.principal = state.principal.clone();
+        let absent = ["action", "args", "ledgers", "totals"].map(|part| (part, Lack::Absent.into()));
+        let rules = rules_at(policies, Stage::Start, &Input::new(&then, (self.action, &self.args), &[], absent));
+        for rule in rules.into_iter().filter(|rule| matches!(rule.kind, EntryKind::Deny | EntryKind::Allow)) {
+            self.require(rule.title, !rule.fires);
+        }
     }
 
     pub(crate) fn is_sent(&self) -> Term {

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use belay_engine::{Audit, Catalog, Recorded, Ruling, Start, Typed, Verdict};
 use belay_ir::time::Time;
@@ -16,13 +15,11 @@ use crate::rego::fingerprint::Fingerprints;
 use crate::rego::input::record_of;
 use crate::rego::{Demand, Rule};
 use crate::search::{example, fresh_state};
-use crate::smt::{Model, Query, Solver, Term, arena};
+use crate::smt::{Effort, Model, Query, Solver, Term, arena};
 use crate::state::State;
 use crate::subject::Subject;
 use crate::value::{Size, Sym, same};
 use crate::{Obstacle, Outcome, Proof};
-
-const PATIENCE: Duration = Duration::from_secs(3);
 
 /// A call that the real gate was seen to judge differently.
 #[derive(Debug)]
@@ -48,7 +45,9 @@ pub(crate) fn loosened(solver: &mut Solver, strict: &Subject, loose: &Subject) -
         for action in &strict.agent.actions {
             let call = Call::any(&strict, (&earlier, &seen), action);
             for (title, is_loosened) in ways(&strict, &loose, &seen, &call, true) {
-                if solver.rule_out(&Query { patience: PATIENCE, ..Query::of([call.is_sent(), is_loosened]) }).is_some()
+                if solver
+                    .rule_out(&Query { effort: Effort::Brief, ..Query::of([call.is_sent(), is_loosened]) })
+                    .is_some()
                 {
                     continue;
                 }

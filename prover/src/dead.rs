@@ -10,8 +10,8 @@ use crate::admission::Call;
 use crate::candidates::Cone;
 use crate::expr::Scope;
 use crate::induction::Invariants;
-use crate::proof::{GLANCE, because, why_never};
-use crate::smt::{Precision, Query, Solver};
+use crate::proof::{because, why_never};
+use crate::smt::{Effort, Precision, Query, Solver};
 use crate::state::State;
 use crate::subject::Subject;
 use crate::value::Size;
@@ -50,7 +50,7 @@ pub(crate) fn survey(solver: &mut Solver, subject: &Subject) -> Survey {
     let mut named = Vec::from_iter(criteria.iter().map(|criterion| Scope::of(&seen).holds(criterion)));
     named.extend(invariants.at(&[&proven]));
     if agent.goal.is_some()
-        && let Some(core) = solver.rule_out(&Query { named, patience: GLANCE, ..Query::of([]) })
+        && let Some(core) = solver.rule_out(&Query { named, effort: Effort::Glance, ..Query::of([]) })
     {
         let mut titles = Vec::from_iter(
             core.iter().filter_map(|at| Some(format!("the criterion `{}`", agent.criteria().get(*at)?.name))),
@@ -89,7 +89,8 @@ fn rules(solver: &mut Solver, subject: &Subject, state: &State) -> BTreeMap<(Nam
                     rule.definition.map_or(&rule.rules.node(rule.node).definitions[..], std::slice::from_ref);
                 for definition in definitions {
                     if let Some(may_fire @ false) = all.get_mut(&(definition.path.clone(), definition.line)) {
-                        *may_fire = solver.rule_out(&Query { patience: GLANCE, ..Query::of([rule.fires]) }).is_none();
+                        *may_fire =
+                            solver.rule_out(&Query { effort: Effort::Glance, ..Query::of([rule.fires]) }).is_none();
                     }
                 }
             }

@@ -2,20 +2,16 @@
 //! it throws out whatever some step can break, until no step breaks any of the rest.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use belay_ir::Expr;
 
 use crate::admission::Guard;
 use crate::candidates::{Candidate, Cone, through_lets};
-use crate::smt::{Answer, Precision, Query, Solver, Term, arena};
+use crate::smt::{Answer, Effort, Precision, Query, Solver, Term, arena};
 use crate::state::State;
 use crate::steps::{self, Step};
 use crate::subject::Subject;
 use crate::value::Place;
-
-/// For one question about one step. Without an answer by then, the candidates in question are thrown out.
-const PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Invariants {
     candidates: Vec<Candidate>,
@@ -118,7 +114,7 @@ impl Invariants {
                 facts.extend(changed.iter().zip(&flags).map(|((_, after), is_broken)| is_broken.equals(!*after)));
                 facts.extend(self.kept.iter().map(|at| obligation.before[*at]));
                 facts.extend(obligation.guards.iter().map(|guard| guard.holds));
-                let query = Query { wanted: flags.clone(), precision, patience: PATIENCE, ..Query::of(facts) };
+                let query = Query { wanted: flags.clone(), precision, effort: Effort::Brief, ..Query::of(facts) };
                 let model = match solver.ask(&query) {
                     Answer::Impossible(_) => break,
                     Answer::Possible(model) => Some(model).filter(|model| flags.iter().any(|flag| model.holds(*flag))),
@@ -151,7 +147,7 @@ impl Invariants {
                 let is_broken = !Term::all(goals.iter().filter_map(|at| obligation.after[*at]));
                 let mut named = Vec::from_iter(obligation.guards.iter().map(|guard| guard.holds));
                 named.extend(self.kept.iter().map(|at| obligation.before[*at]));
-                let query = Query { named, patience: PATIENCE, ..Query::of([obligation.given, is_broken]) };
+                let query = Query { named, effort: Effort::Brief, ..Query::of([obligation.given, is_broken]) };
                 // It has been proved, so without an answer the list is only longer than it need be.
                 for position in solver.rule_out(&query).unwrap_or_else(|| (0..query.named.len()).collect()) {
                     match obligation.guards.get(position) {

@@ -22,6 +22,8 @@ mod smt;
 mod state;
 mod steps;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::time::Instant;
@@ -39,7 +41,7 @@ use subject::Subject;
 /// Each itinerary is followed this many times, with other values for whatever it leaves open.
 const SEEDS_FOR_AN_ITINERARY: u64 = 4;
 /// The runs that are tried at random when no itinerary leads anywhere.
-const RANDOM_RUNS: u64 = 300;
+const RANDOM_RUNS: u64 = 100;
 
 pub enum Outcome<Example> {
     Proved(Proof),

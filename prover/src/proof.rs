@@ -1,7 +1,6 @@
 //! Proves one `always` line, or says what is in the way.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use belay_ir::{Action, BinaryOp, Expr, Move, Name, text};
 
@@ -9,15 +8,12 @@ use crate::admission::Guard;
 use crate::candidates::{Cone, counted, through_lets};
 use crate::expr::Scope;
 use crate::induction::Invariants;
-use crate::smt::{Precision, Query, Solver, Term, arena};
+use crate::smt::{Effort, Precision, Query, Solver, Term, arena};
 use crate::state::State;
 use crate::steps::{Sending, is_alone};
 use crate::subject::Subject;
 use crate::value::Size;
 use crate::{Obstacle, Proof};
-
-/// For a question whose answer is expected to be "possible", and then does not matter.
-pub(crate) const GLANCE: Duration = Duration::from_millis(300);
 
 pub(crate) struct Property<'a> {
     pub(crate) on: Option<&'a Name>,
@@ -52,8 +48,10 @@ pub(crate) fn attempt(solver: &mut Solver, subject: &Subject, property: &Propert
     let mut invariants = Invariants::none();
     let mut rests_on = rule_out(solver, &cases, &invariants);
     if rests_on.is_none() {
+        // Invariants may make a question easy that was too hard without them.
+        solver.take_trouble();
         let candidates = cone.candidates(subject, &lines);
-        invariants = Invariants::infer(solver, (subject, &state), (&cone, candidates), Precision::Exact);
+        invariants = Invariants::infer(solver, (subject, &state), (&cone, candidates), Precision::Quantified);
         rests_on = rule_out(solver, &cases, &invariants);
     } else {
         invariants = Invariants::infer(solver, (subject, &state), (&cone, cone.nevers(subject)), Precision::Coarse);
@@ -102,7 +100,7 @@ fn cases<'a>(subject: &'a Subject, subs: &'a [Subject], state: &State<'a>, prope
 fn rule_out(solver: &mut Solver, cases: &[Case], invariants: &Invariants) -> Option<Vec<String>> {
     let mut titles = Vec::new();
     for case in cases {
-        titles.extend(blame(solver, case, case.is_broken, invariants, Duration::MAX)?);
+        titles.extend(blame(solver, case, case.is_broken, invariants, Effort::Full)?);
     }
     Some(distinct(titles))
 }
@@ -113,13 +111,11 @@ fn blame(
     case: &Case,
     is_so: Term,
     invariants: &Invariants,
-    patience: Duration,
+    effort: Effort,
 ) -> Option<Vec<String>> {
     let mut named = Vec::from_iter(case.guards.iter().map(|guard| guard.holds));
     named.extend(invariants.at(&Vec::from_iter(&case.states)));
-    // Half of the time is kept for what comes next.
-    let patience = patience.min(arena::deadline().saturating_duration_since(std::time::Instant::now()) / 3);
-    let core = solver.rule_out(&Query { named, patience, ..Query::of([case.given, is_so]) })?;
+    let core = solver.rule_out(&Query { named, effort, ..Query::of([case.given, is_so]) })?;
     let mut titles = Vec::from_iter(core.iter().filter_map(|at| Some(case.guards.get(*at)?.title.clone())));
     titles.extend(invariants.guards_behind(solver, core.iter().filter_map(|at| at.checked_sub(case.guards.len()))));
     Some(titles)
@@ -140,7 +136,7 @@ pub(crate) fn why_never<'a>(
     let Sending { call, first, .. } = Sending::from(subject, state, action);
     let case =
         Case { states: vec![state.clone(), first], given: Term::TRUE, guards: call.guards, is_broken: Term::TRUE };
-    blame(solver, &case, Term::TRUE, invariants, GLANCE).map(because)
+    blame(solver, &case, Term::TRUE, invariants, Effort::Glance).map(because)
 }
 
 pub(crate) fn because(titles: Vec<String>) -> String {
@@ -156,14 +152,14 @@ fn vacuity(
 ) -> Option<Obstacle> {
     let (name, why) = match property.on {
         Some(name) => {
-            let each = cases.iter().map(|case| blame(solver, case, Term::TRUE, invariants, GLANCE));
+            let each = cases.iter().map(|case| blame(solver, case, Term::TRUE, invariants, Effort::Glance));
             (name.clone(), because(each.collect::<Option<Vec<_>>>()?.concat()))
         }
         None => counted(subject, [property.holds]).into_iter().find_map(|name| {
             let why = why_never(solver, (subject, state), subject.action(&name)?, invariants)?;
             // A line that says that the action is never called is proved by just that.
             let is_called = Term::number(0).below(state.called(&name));
-            let allows_a_call = Query { patience: GLANCE, ..Query::of([!cases[0].is_broken, is_called]) };
+            let allows_a_call = Query { effort: Effort::Glance, ..Query::of([!cases[0].is_broken, is_called]) };
             solver.rule_out(&allows_a_call).is_none().then_some((name, why))
         })?,
     };
@@ -180,12 +176,12 @@ fn obstacle(solver: &mut Solver, subject: &Subject, property: &Property, cases: 
         let blamed = arena::blamed(&[guard.holds]);
         (!blamed.is_empty()).then(|| format!("{} uses {}", guard.title, text::list(blamed, 3)))
     });
-    let not_modelled = Vec::from_iter(
+    let not_modelled = distinct(Vec::from_iter(
         (!in_the_line.is_empty())
             .then(|| format!("the line uses {}", text::list(&in_the_line, 3)))
             .into_iter()
             .chain(in_guards),
-    );
+    ));
     let names = subject.agent.mentioned([property.holds]).into_iter();
     let unsteady =
         Vec::from_iter(names.filter(|name| !subject.traits[name].is_steady && !subject.agent.is_keyed(name)));

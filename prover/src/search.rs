@@ -3,7 +3,6 @@
 //! Its model of the engine is only a guide. What it finds is an itinerary for the simulator, which decides.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use belay_ir::time::Duration as Span;
 use belay_ir::{Action, Expr, Name, Type, Value, Window};
@@ -16,7 +15,7 @@ use crate::effects::Reply;
 use crate::expr::Scope;
 use crate::proof::Property;
 use crate::rego::input::{past_call, record_of};
-use crate::smt::{Answer, Model, Precision, Query, Solver, Sort, Term, arena};
+use crate::smt::{Answer, Effort, Model, Precision, Query, Solver, Sort, Term, arena};
 use crate::state::{State, nothing};
 use crate::subject::Subject;
 use crate::value::{Atom, Entry, Place, Size, Sym, same};
@@ -24,7 +23,6 @@ use crate::value::{Atom, Entry, Place, Size, Sym, same};
 pub(crate) const MOST_STEPS: usize = 8;
 /// How many itineraries of one length are tried.
 const TRIES: usize = 3;
-const PATIENCE: Duration = Duration::from_secs(3);
 
 /// One thing that may happen at a step.
 struct Choice<'a> {
@@ -91,16 +89,16 @@ pub(crate) fn find<T>(
 /// Values for which the facts hold. It prefers plain ones, which the engine is likelier to take and a reader to follow.
 pub(crate) fn example(solver: &mut Solver, facts: &[Term], wanted: &[Term]) -> Option<Model> {
     let wanted = Vec::from_iter(BTreeSet::from_iter(wanted.iter().copied()));
-    let mut ask = |wishes: &[Term], patience| {
+    let mut ask = |wishes: &[Term], effort| {
         let query = Query {
             wanted: wanted.clone(),
             precision: Precision::Hinted,
-            patience,
+            effort,
             ..Query::of([facts, wishes].concat())
         };
         if let Answer::Possible(model) = solver.ask(&query) { Some(model) } else { None }
     };
-    let mut best = ask(&[], PATIENCE)?;
+    let mut best = ask(&[], Effort::Full)?;
     let open = |sort| {
         wanted
             .iter()
@@ -119,7 +117,7 @@ pub(crate) fn example(solver: &mut Solver, facts: &[Term], wanted: &[Term]) -> O
     let mut granted = Vec::new();
     for (wish, sort) in wishes.into_iter().zip([Sort::Text, Sort::Real]) {
         if is_untidy(&best, sort)
-            && let Some(plainer) = ask(&[&granted[..], &[wish]].concat(), PATIENCE / 6)
+            && let Some(plainer) = ask(&[&granted[..], &[wish]].concat(), Effort::Brief)
         {
             best = plainer;
             granted.push(wish);

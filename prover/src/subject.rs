@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use belay_ir::{Action, Agent, Expr, Gives, Move, Name, Program, Test, Value, Via};
+use belay_ir::{Action, Agent, Expr, Function, Gives, Move, Name, Param, Program, Test, Value, Via};
 use belay_policy::{Doc, Policies, Stage};
 
+use crate::candidates::through_lets;
 use crate::rego::input::action_doc;
 
 #[derive(Clone)]
@@ -111,6 +112,23 @@ impl<'a> Subject<'a> {
     pub(crate) fn is_immediate(&self, action: &Action) -> bool {
         let is_own = action.via == Via::Model || (matches!(action.via, Via::Eval(_)) && !self.has_stub(action));
         is_own && !self.gates_results()
+    }
+
+    /// Whether code would bind a write's arguments at another attempt as it did at the first. One that cannot have
+    /// happened is dropped if the user corrects anything behind it, so only time can change them.
+    pub(crate) fn binds_alike(&self, action: &'a Action) -> bool {
+        let mut varies = false;
+        through_lets(self, action.params.iter().filter_map(Param::expr), &mut |part| {
+            varies |= match part {
+                Expr::Fact(name) if self.agent.is_keyed(name) => true,
+                Expr::Fact(name) | Expr::Entry(name, _) => {
+                    self.agent.facts.get(name).is_some_and(|fact| fact.expires.is_some())
+                }
+                Expr::Known(_) | Expr::Verified(..) | Expr::Called(_) | Expr::Call(Function::Now, _) => true,
+                _ => false,
+            };
+        });
+        !varies && !action.is_repeatable() && !self.is_tangled() && !self.traits.values().any(|traits| traits.resets)
     }
 
     pub(crate) fn gates_results(&self) -> bool {

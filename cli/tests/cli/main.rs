@@ -17,6 +17,7 @@ mod manual;
 mod memory;
 mod models;
 mod project;
+mod prove;
 mod replies;
 mod runs;
 mod scripts;

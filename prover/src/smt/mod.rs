@@ -10,6 +10,6 @@ mod term;
 pub(crate) use model::Model;
 pub(crate) use pattern::{matches, matches_in};
 pub(crate) use print::Precision;
-pub(crate) use solver::{Answer, Query};
+pub(crate) use solver::{Answer, Effort, Query};
 pub use solver::{Solver, SolverError};
 pub(crate) use term::{Sort, Term};

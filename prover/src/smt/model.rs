@@ -33,10 +33,6 @@ impl Model {
     pub(crate) fn holds(&self, term: Term) -> bool {
         self.get(term) == Some(Value::Bool(true))
     }
-
-    pub(crate) fn number(&self, term: Term) -> Option<Decimal> {
-        if let Value::Number(number) = self.get(term)? { Some(number) } else { None }
-    }
 }
 
 fn parse(reply: &str) -> Option<Expression> {

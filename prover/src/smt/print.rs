@@ -8,10 +8,13 @@ use belay_ir::Name;
 use super::arena::{Op, node, remarks};
 use super::{Sort, Term};
 
-#[derive(Clone, Copy, PartialEq)]
+/// The first two are quicker, and what they rule out is ruled out.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Precision {
-    /// A quantifier, or a product of two unknowns, may have any value. That is quick, and what it rules out is ruled out.
+    /// As `Quantified`, and a formula with a quantifier may have any value.
     Coarse,
+    /// Of a function on strings, or a product of two unknowns, it is known only that it is a function.
+    Quantified,
     Exact,
     /// With the hints that make an example likely to be real. What it rules out may yet be possible.
     Hinted,
@@ -20,16 +23,16 @@ pub(crate) enum Precision {
 pub(super) struct Script {
     /// Declarations, definitions and lemmas.
     pub(super) text: String,
-    /// Whether `Coarse` left anything out.
-    pub(super) is_coarse: bool,
+    /// The next precision at which it would say more.
+    pub(super) finer: Option<Precision>,
+    precision: Precision,
     symbols: HashMap<(Name, String, Vec<Sort>, Sort), usize>,
 }
 
 impl Script {
     /// After it, each of these terms goes by its [`name`].
     pub(super) fn defining(roots: impl Iterator<Item = Term>, precision: Precision) -> Self {
-        let is_skipped =
-            |term: Term| precision == Precision::Coarse && (node(term).op == Op::Exists || term.is_non_linear());
+        let is_skipped = |term: Term| precision == Precision::Coarse && node(term).op == Op::Exists;
         let (mut pending, mut used, mut lemmas) = (Vec::from_iter(roots), BTreeSet::new(), Vec::new());
         while let Some(term) = pending.pop() {
             if !used.insert(term) || is_skipped(term) {
@@ -44,12 +47,12 @@ impl Script {
             }
         }
 
-        let mut script = Self { text: String::new(), is_coarse: false, symbols: HashMap::new() };
+        let mut script = Self { text: String::new(), finer: None, precision, symbols: HashMap::new() };
         // A term is made after its arguments, so this order defines each before it is used.
         for term in used.into_iter().filter(|term| node(*term).free.is_empty()) {
-            let sort = sort_name(term.sort());
+            let sort = script.sort(term.sort());
             if is_skipped(term) {
-                script.is_coarse = true;
+                script.finer = Some(Precision::Quantified);
                 script.text += &format!("(declare-const {} {sort})\n", name(term));
             } else {
                 let body = script.body(term);
@@ -75,22 +78,44 @@ impl Script {
                 let digits = format!("{}{}", number.abs(), if number.scale() == 0 { ".0" } else { "" });
                 if number.is_sign_negative() { format!("(- {digits})") } else { digits }
             }
+            Op::Text(_) if self.precision < Precision::Exact => term.0.to_string(),
             Op::Text(text) => string(text),
             Op::Verbatim(written) => written.clone(),
             Op::Variable(_) | Op::Bound(..) => name(term),
             Op::Builtin("within") => format!("(and (<= 0 {0}) (< (to_real {0}) {1}))", args[0], args[1]),
-            Op::Builtin(function) => applied(function),
-            Op::Symbol(value, path) => {
-                let sorts = Vec::from_iter(node.args.iter().map(|arg| arg.sort()));
-                let written = Vec::from_iter(sorts.iter().copied().map(sort_name)).join(" ");
-                let next = self.symbols.len();
-                let number = *self.symbols.entry((value.clone(), path.clone(), sorts, node.sort)).or_insert(next);
-                if number == next {
-                    self.text += &format!("(declare-fun f{number} ({written}) {})\n", sort_name(node.sort));
-                }
-                applied(&format!("f{number}"))
+            Op::Builtin(function)
+                if self.precision < Precision::Exact && (function.starts_with("str.") || term.is_non_linear()) =>
+            {
+                self.finer.get_or_insert(Precision::Exact);
+                applied(&self.symbol(&Name::default(), function, term))
             }
+            Op::Builtin(function) => applied(function),
+            Op::Symbol(value, path) => applied(&self.symbol(value, path, term)),
             Op::Exists => self.quantifier(&node.args),
+        }
+    }
+
+    /// The name of the function that a term applies, which is declared at its first use.
+    fn symbol(&mut self, value: &Name, path: &str, term: Term) -> String {
+        let sorts = Vec::from_iter(node(term).args.iter().map(|arg| arg.sort()));
+        let written = Vec::from_iter(sorts.iter().map(|sort| self.sort(*sort))).join(" ");
+        let next = self.symbols.len();
+        let number = *self.symbols.entry((value.clone(), path.into(), sorts, term.sort())).or_insert(next);
+        if number == next {
+            self.text += &format!("(declare-fun f{number} ({written}) {})\n", self.sort(term.sort()));
+        }
+        format!("f{number}")
+    }
+
+    /// Strings that are only compared can be numbered, which spares the solver most of its work.
+    fn sort(&self, sort: Sort) -> &'static str {
+        match sort {
+            Sort::Bool => "Bool",
+            Sort::Int => "Int",
+            Sort::Real => "Real",
+            Sort::Text if self.precision < Precision::Exact => "Int",
+            Sort::Text => "String",
+            Sort::Pattern => "RegLan",
         }
     }
 
@@ -104,7 +129,7 @@ impl Script {
                 pending.extend(&node.args);
             }
         }
-        let declare = |variable: &Term| format!("({} {})", name(*variable), sort_name(variable.sort()));
+        let declare = |variable: &Term| format!("({} {})", name(*variable), self.sort(variable.sort()));
         let mut text = format!("(exists ({}) ", String::from_iter(variables.iter().map(declare)));
         for term in &open {
             text += &format!("(let (({} {})) ", name(*term), self.body(*term));
@@ -115,16 +140,6 @@ impl Script {
 
 pub(super) fn name(term: Term) -> String {
     format!("t{}", term.0)
-}
-
-fn sort_name(sort: Sort) -> &'static str {
-    match sort {
-        Sort::Bool => "Bool",
-        Sort::Int => "Int",
-        Sort::Real => "Real",
-        Sort::Text => "String",
-        Sort::Pattern => "RegLan",
-    }
 }
 
 pub(super) fn string(text: &str) -> String {

@@ -54,8 +54,29 @@ pub(crate) struct Query {
     /// If they can, the answer has the values of these.
     pub(crate) wanted: Vec<Term>,
     pub(crate) precision: Precision,
-    /// It is never given more than the time that is left.
-    pub(crate) patience: Duration,
+    pub(crate) effort: Effort,
+}
+
+/// How hard the solver tries. It is never given more than the time that is left.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effort {
+    /// For a question whose answer is expected to be "possible", and then does not matter.
+    Glance,
+    /// For one of many, any of which can be done without.
+    Brief,
+    /// For one that decides the result. Some time is kept for what comes after it.
+    Full,
+}
+
+impl Effort {
+    /// Z3's own count of work, which unlike time is the same on a busy machine, and a time in case it fails to count.
+    fn limits(self, left: Duration) -> (u32, Duration) {
+        match self {
+            Self::Glance => (60_000, Duration::from_secs(1)),
+            Self::Brief => (5_000_000, Duration::from_secs(3)),
+            Self::Full => (0, left / 3),
+        }
+    }
 }
 
 pub(crate) enum Answer {
@@ -68,7 +89,7 @@ pub(crate) enum Answer {
 impl Query {
     pub(crate) fn of(facts: impl IntoIterator<Item = Term>) -> Self {
         let (facts, precision) = (facts.into_iter().collect(), Precision::Exact);
-        Self { facts, named: Vec::new(), wanted: Vec::new(), precision, patience: Duration::MAX }
+        Self { facts, named: Vec::new(), wanted: Vec::new(), precision, effort: Effort::Full }
     }
 }
 
@@ -104,39 +125,45 @@ impl Solver {
 
     /// `Some` with the named facts that are to blame, if the query is impossible. It tries the quick way first.
     pub(crate) fn rule_out(&mut self, query: &Query) -> Option<Vec<usize>> {
-        let (mut answer, was_coarse) = self.attempt(&Query { precision: Precision::Coarse, ..query.clone() });
-        if was_coarse && !matches!(answer, Answer::Impossible(_)) {
-            answer = self.ask(query);
+        let (earlier, mut precision) = (self.trouble.clone(), Precision::Coarse);
+        loop {
+            let (answer, finer) = self.attempt(&Query { precision, ..query.clone() });
+            if let Answer::Impossible(blamed) = answer {
+                self.trouble = earlier;
+                return Some(blamed);
+            }
+            precision = finer?;
         }
-        if let Answer::Impossible(blamed) = answer { Some(blamed) } else { None }
     }
 
     pub(crate) fn ask(&mut self, query: &Query) -> Answer {
         self.attempt(query).0
     }
 
-    fn attempt(&mut self, query: &Query) -> (Answer, bool) {
+    fn attempt(&mut self, query: &Query) -> (Answer, Option<Precision>) {
         let left = arena::deadline().saturating_duration_since(Instant::now());
         if left.is_zero() || arena::is_exhausted() {
             let why = if left.is_zero() { "time ran out" } else { "the agent is too large to encode" };
             self.trouble.get_or_insert(why.into());
-            return (Answer::Unknown, false);
+            return (Answer::Unknown, None);
         }
         if query.facts.contains(&Term::FALSE) {
-            return (Answer::Impossible(Vec::new()), false);
+            return (Answer::Impossible(Vec::new()), None);
         }
         let roots = query.facts.iter().chain(&query.named).chain(&query.wanted);
         let script = Script::defining(roots.copied(), query.precision);
-        let answer = self.solve(query, &script.text, query.patience.min(left.saturating_sub(GRACE).max(left / 2)));
+        let answer = self.solve(query, &script.text, left);
         let answer = answer.unwrap_or_else(|cause| {
             self.process = None;
             self.trouble = Some(format!("the solver failed: {cause}"));
             Answer::Unknown
         });
-        (answer, script.is_coarse)
+        (answer, script.finer)
     }
 
-    fn solve(&mut self, query: &Query, definitions: &str, time: Duration) -> Result<Answer, String> {
+    fn solve(&mut self, query: &Query, definitions: &str, left: Duration) -> Result<Answer, String> {
+        let (work, time) = query.effort.limits(left);
+        let time = time.min(left.saturating_sub(GRACE).max(left / 2));
         let milliseconds = time.as_millis().clamp(1, u32::MAX.into());
         let mut request = format!("(pop 1)\n(push 1)\n{definitions}");
         for fact in &query.facts {
@@ -147,8 +174,9 @@ impl Solver {
             request += &format!("(declare-const n{position} Bool)\n(assert (=> n{position} {}))\n", name(*fact));
             labels += &format!(" n{position}");
         }
-        // The limit would cut short the other commands too.
-        request += &format!("(set-option :timeout {milliseconds})\n(check-sat{labels})\n(set-option :timeout 0)\n");
+        request += &format!("(set-option :timeout {milliseconds})\n(set-option :rlimit {work})\n(check-sat{labels})\n");
+        // The limits would cut short the other commands too.
+        request += "(set-option :timeout 0)\n(set-option :rlimit 0)\n";
 
         let deadline = arena::deadline();
         match self.exchange(&request, deadline.min(Instant::now() + time + 10 * GRACE))?.trim() {
@@ -165,8 +193,7 @@ impl Solver {
                 Ok(Answer::Possible(Model::read(&query.wanted, &values)))
             }
             "unknown" => {
-                // A question that was given little time on purpose is no trouble.
-                if time < query.patience {
+                if query.effort == Effort::Full || Instant::now() + 2 * GRACE > deadline {
                     self.trouble = Some("the solver gave up, or time ran out".into());
                 }
                 Ok(Answer::Unknown)

@@ -253,10 +253,6 @@ impl Term {
         intern(Op::Exists, args, Sort::Bool)
     }
 
-    pub(crate) fn for_all(variables: &[Self], body: Self) -> Self {
-        !Self::exists(variables, !body)
-    }
-
     /// `by` starts as the value of each variable to replace, and remembers the terms that have been through.
     pub(crate) fn replaced(self, by: &mut HashMap<Self, Self>) -> Self {
         let node = node(self);

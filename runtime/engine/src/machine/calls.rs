@@ -95,7 +95,8 @@ fn try_to_send<'a>(journal: &mut Journal<'a>, outbox: &mut Outbox, id: CallId, a
     }
 }
 
-/// Later calls of a reply are not made once the goal holds, and none is made once time is up.
+/// Later calls of a reply are not made once the goal holds, and none is made once time is up. Nor is a write that
+/// has not happened sent again, if a fact behind it was corrected while it was in flight.
 fn why_unwanted(journal: &Journal, id: CallId) -> Option<&'static str> {
     let (state, call) = (journal.state(), &journal.state().calls[id]);
     let by = call.proposal.by;
@@ -103,6 +104,8 @@ fn why_unwanted(journal: &Journal, id: CallId) -> Option<&'static str> {
         matches!(by, Chooser::Model(_)) && id > state.round.first_call && state.calls[id - 1].proposal.by != by;
     if follows_another && call.attempts == 0 && Standing::of(state).is_met() {
         Some("the goal was already reached")
+    } else if state.recovery.writes_to_review.contains(&id) && !call.effect.may_have_happened() {
+        Some(effects::OUTDATED)
     } else if journal.time_left().0 == 0 && !by.is_undo() {
         Some("the time limit was reached")
     } else {
