@@ -19,15 +19,24 @@ pub(crate) struct Candidate {
     holds: Expr,
     /// What stands for the arguments that it names.
     args: Vec<(Name, Expr)>,
+    /// With these, only their calls count while they are in doubt.
+    doubting: Option<Vec<Name>>,
 }
 
 impl Candidate {
     fn of(holds: Expr) -> Self {
-        Self { holds, args: Vec::new() }
+        Self { holds, args: Vec::new(), doubting: None }
     }
 
     pub(crate) fn at(&self, state: &State) -> Term {
-        let mut scope = Scope::of(state);
+        let settled = self.doubting.as_ref().map(|actions| {
+            let mut settled = state.clone().settled(None);
+            settled
+                .counts
+                .extend(actions.iter().filter_map(|action| Some((action.clone(), *state.counts.get(action)?))));
+            settled
+        });
+        let mut scope = Scope::of(settled.as_ref().unwrap_or(state));
         let args = Args::from_iter(
             self.args.iter().map(|(name, expr)| (name.clone(), scope.value(expr).or_else(|_| Lack::Missing.into()))),
         );
@@ -104,7 +113,11 @@ impl<'a> Cone<'a> {
                     }
                 };
                 let args = Vec::from_iter(on.iter().flat_map(|action| &action.params).filter_map(bound));
-                all.extend([part.clone(), not_false(part)].map(|holds| Candidate { holds, args: args.clone() }));
+                all.extend([part.clone(), not_false(part)].map(|holds| Candidate {
+                    holds,
+                    args: args.clone(),
+                    doubting: None,
+                }));
             }
         }
         all.extend(
@@ -120,6 +133,23 @@ impl<'a> Cone<'a> {
         );
         for action in &self.actions {
             self.guess_about(subject, action, &mut all);
+        }
+
+        // A call rests on others that are known to have happened, since none is made while another is in doubt.
+        let is_a_line =
+            |candidate: &Candidate| lines.iter().any(|(_, holds)| conjuncts(holds).contains(&&candidate.holds));
+        for candidate in all.clone() {
+            let actions = counted(subject, [&candidate.holds]);
+            if actions.len() > 1 {
+                all.extend(
+                    actions.into_iter().map(|action| Candidate { doubting: Some(vec![action]), ..candidate.clone() }),
+                );
+            } else if !actions.is_empty()
+                && !subject.agent.mentioned([&candidate.holds]).is_empty()
+                && is_a_line(&candidate)
+            {
+                all.push(Candidate { doubting: Some(Vec::new()), ..candidate });
+            }
         }
 
         let mut distinct = self.nevers(subject);
@@ -187,7 +217,7 @@ impl<'a> Cone<'a> {
                 _ => Vec::new(),
             };
             for guard in &guards {
-                all.push(Candidate { holds: not_false(guard), args: kept.clone() });
+                all.push(Candidate { holds: not_false(guard), args: kept.clone(), doubting: None });
                 if let Expr::Binary(op, left, right) = guard {
                     let as_fact = |side: &Expr| if *side == provide.value { fact.clone() } else { side.clone() };
                     all.push(Candidate::of(not_false(&Expr::Binary(*op, as_fact(left).into(), as_fact(right).into()))));

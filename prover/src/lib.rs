@@ -40,7 +40,7 @@ use subject::Subject;
 
 /// Each itinerary is followed this many times, with other values for whatever it leaves open.
 const SEEDS_FOR_AN_ITINERARY: u64 = 4;
-/// The runs that are tried at random when no itinerary leads anywhere.
+/// The runs that are tried at random when no itinerary leads anywhere. `belay test` is the place for many.
 const RANDOM_RUNS: u64 = 100;
 
 pub enum Outcome<Example> {
@@ -81,6 +81,8 @@ pub struct Prover<'a> {
     pub solver: &'a mut Solver,
     pub program: &'a Program,
     pub setting: Setting<'a>,
+    /// Without this, no runs are tried at random, and a refutation is not shortened.
+    pub is_thorough: bool,
 }
 
 impl Prover<'_> {
@@ -118,8 +120,8 @@ impl Prover<'_> {
             simulation.follow(itinerary, seeds(SEEDS_FOR_AN_ITINERARY)).err().filter(|failed| failed.is_violation())
         };
         let failed = search::find(self.solver, &subject, &property, follow)
-            .or_else(|| simulation.search(seeds(RANDOM_RUNS), &mut |_| {}).err());
-        match failed.map(|failed| simulation.shrink_while(*failed, &is_in_time)) {
+            .or_else(|| simulation.search(seeds(if self.is_thorough { RANDOM_RUNS } else { 0 }), &mut |_| {}).err());
+        match failed.map(|failed| simulation.shrink_while(*failed, &|| self.is_thorough && is_in_time())) {
             Some(found) if found.is_replayed => Outcome::Refuted(found),
             Some(Found { lines, played, .. }) if lines.is_empty() => Outcome::Unknown(Obstacle {
                 why: format!(

@@ -128,7 +128,10 @@ impl<'a> Subject<'a> {
                 _ => false,
             };
         });
-        !varies && !action.is_repeatable() && !self.is_tangled() && !self.traits.values().any(|traits| traits.resets)
+        !varies
+            && !action.is_repeatable()
+            && !self.is_tangled()
+            && !self.agent.facts.values().any(|fact| fact.expires.is_some() && fact.default.is_some())
     }
 
     pub(crate) fn gates_results(&self) -> bool {

@@ -129,7 +129,7 @@ impl<'a> Unit<'a> {
         let folder = folder_of(self.file)?;
         let read_file = |path: &str| belay_runtime::internal::read_file(&folder, path);
         let setting = Setting { policies: &self.policies, read_file: &read_file };
-        Ok(work(&mut Prover { solver, program: &self.program, setting }))
+        Ok(work(&mut Prover { solver, program: &self.program, setting, is_thorough: true }))
     }
 
     fn prove(&self, solver: &mut Solver, number: usize, position: usize, deadline: Instant) -> Result<Claim, Error> {

@@ -1,6 +1,7 @@
 //! Formulas, and the solver that decides them. Nothing here knows of agents.
 
 pub(crate) mod arena;
+mod arithmetic;
 mod model;
 mod pattern;
 mod print;

@@ -41,14 +41,13 @@ const WORDS: &Grammar = &[
     ("item", &[" ", " ", " ", "hard whole \"w\": called(pay) <= <few>", "hard whole \"w\": score <= <N>", "filter { drop pay when score > <N> }",
         "filter { only look, check when not known(order) }", "checkpoint first before pay { fine: score <= <N> }",
         "on action_failed(pay) => rollback then retry", "on denied => rollback"]),
-    ("ready", &[" ", " ", " ", "policy \"std:approvals\"", "policy \"std:caps\"", "policy \"std:order\"", "policy \"std:origins\""]),
     ("stub", &[" ", " ", " ", "stub look => { id: args.id, paid: <N>, state: \"open\" }", "stub pay => \"r\"", "given limit = <N>"]),
 ];
 
 const AGENT: &str = r#"belay 1
 agent a {
   policy "rules"
-  <ready>
+  READY
   input limit: int(0..=5)
   fact order: { id: string, paid: int(0..=5), state: "open" | "shut" } <flaw>
   fact score: int <flaw>
@@ -89,8 +88,13 @@ is_small if input.args.amount <= <limit>
 <verdict> contains "first" if { input.action.name == "pay"; <rule> }
 "#;
 
-const DATA: &str = r#"{"most": <N>, "std": {"caps": {"calls": {"pay": <few>}}, "order": {"pay": ["check"]},
-  "origins": {"arguments": ["to"], "ask": "user"}}}"#;
+/// Each ready-made policy, with its settings.
+const READY_MADE: [(&str, &str); 4] = [
+    ("approvals", "{}"),
+    ("caps", r#"{"calls": {"pay": <few>}}"#),
+    ("order", r#"{"pay": ["check"]}"#),
+    ("origins", r#"{"arguments": ["to"], "ask": "user"}"#),
+];
 
 pub(super) struct Sources {
     pub(super) agent: String,
@@ -101,6 +105,10 @@ pub(super) struct Sources {
 pub(super) fn generate(seed: u64) -> Sources {
     let mut rng = Rng::with_seed(seed);
     let (has_second, kind) = (rng.bool(), rng.u8(0..10));
+    let (ready_made, settings) = match READY_MADE.get(rng.usize(0..8)) {
+        Some((name, settings)) => (format!("policy \"std:{name}\""), format!(r#", "std": {{"{name}": {settings}}}"#)),
+        None => Default::default(),
+    };
     let mut say = |text: &str| expand(text, &[WORDS], &mut rng, 5);
     let (first, second) = (say("<guard>"), if has_second { say("requires <guard>") } else { String::new() });
     let line = match kind {
@@ -110,7 +118,7 @@ pub(super) fn generate(seed: u64) -> Sources {
         6 => say("on pay: <person>"),
         _ => say("<state>"),
     };
-    let agent = say(AGENT).replace("FIRST", &first).replace("SECOND", &second);
+    let agent = say(AGENT).replace("FIRST", &first).replace("SECOND", &second).replace("READY", &ready_made);
     let test = format!("test \"t\" {{\n{}\nagainst any model\nalways {line}\n}}\n", say("<stub>"));
-    Sources { agent: agent + &test, rules: say(POLICY), data: say(DATA) }
+    Sources { agent: agent + &test, rules: say(POLICY), data: say(&format!(r#"{{"most": <N>{settings}}}"#)) }
 }

@@ -15,7 +15,8 @@ fn check(agent: &str, (rules, data): (&str, &str), setting: &str, lines: &[&str]
         let built = Built::of(&source, &format!("package belay.call\n{rules}"), data)
             .unwrap_or_else(|errors| panic!("{errors}"));
         let test = &built.program.tests[0];
-        let mut prover = Prover { solver: &mut solver, program: &built.program, setting: built.setting() };
+        let mut prover =
+            Prover { solver: &mut solver, program: &built.program, setting: built.setting(), is_thorough: true };
         let (result, said) = match prover.line(test, test.lines.len() - 1, deadline()) {
             Outcome::Proved(proof) => ("proved", proof.rests_on.join("\n")),
             Outcome::Refuted(found) => ("refuted", found.lines.join("\n")),
@@ -131,7 +132,8 @@ fn a_write_that_is_sent_again_keeps_its_arguments_and_counts_itself() {
             "",
         )
         .unwrap();
-        let mut prover = Prover { solver: &mut solver(), program: &built.program, setting: built.setting() };
+        let mut prover =
+            Prover { solver: &mut solver(), program: &built.program, setting: built.setting(), is_thorough: true };
         assert!(!matches!(prover.line(&built.program.tests[0], 1, deadline()), Outcome::Proved(_)), "{line}");
     }
 }
@@ -165,9 +167,16 @@ fn the_ready_made_policies_are_modelled() {
             "policy \"rules\"\npolicy \"std:{name}\"\naction check(id: string) {{ effect read; via host }}\naction pay(to: string, amount: int(0..)) {{ effect irreversible; via host }}"
         )
     };
-    let data = r#"{"std": {"caps": {"calls": {"pay": 2}, "spend": {"pay": {"argument": "amount", "most": 50}}},
-        "order": {"pay": ["check"]}, "roles": {"pay": ["boss"]}, "origins": {"arguments": ["to"]}}}"#;
-    let with = |name, setting, lines: &[&str]| check(&agent(name), ("", data), setting, lines);
+    let settings = serde_json::json!({
+        "approvals": {},
+        "caps": { "calls": { "pay": 2 }, "spend": { "pay": { "argument": "amount", "most": 50 } } },
+        "order": { "pay": ["check"] },
+        "roles": { "pay": ["boss"] },
+        "origins": { "arguments": ["to"] },
+    });
+    let with = |name: &'static str, setting, lines: &[&str]| {
+        check(&agent(name), ("", &serde_json::json!({ "std": { name: settings[name] } }).to_string()), setting, lines)
+    };
     with(
         "approvals",
         "",

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use belay_compiler::{Diagnostic, Severity};
 use belay_engine::{ActionError, Reply};
 use belay_ir::Program;
 use belay_policy::Policies;
@@ -37,7 +38,10 @@ impl Built {
         let files = [("a.agent", source), ("rules/rules.rego", rules), ("rules/data.json", data)];
         let sources = BTreeMap::from(files.map(|(path, text)| (PathBuf::from(path), text.to_owned())));
         let compiled = belay_compiler::compile(Path::new("a.agent"), &sources);
-        let errors = || String::from_iter(compiled.diagnostics.iter().map(|diagnostic| diagnostic.render(false)));
+        let is_error = |diagnostic: &&Diagnostic| diagnostic.severity() == Severity::Error;
+        let errors = || {
+            String::from_iter(compiled.diagnostics.iter().filter(is_error).map(|diagnostic| diagnostic.render(false)))
+        };
         let program = compiled.program.clone().ok_or_else(errors)?;
         let policies = program.agents.iter().map(|agent| Policies::load(&agent.policy).unwrap()).collect();
         Ok(Self { program, policies })

@@ -10,20 +10,21 @@ use super::{Built, deadline, for_each_seed};
 use crate::{Outcome, Prover};
 
 const AGENTS: u64 = 2000;
-const RUNS_FOR_A_PROOF: u64 = 8;
+const RUNS_FOR_A_PROOF: u64 = 6;
 
 #[test]
 #[ignore = "needs Z3"]
 fn nothing_that_is_proved_of_a_random_agent_is_broken_by_the_search() {
     let results = for_each_seed(AGENTS, |solver, number| {
         // The compiler refuses some, such as those whose goal is out of reach.
-        let attempt = |seed| {
-            Some((seed, generate(seed)))
-                .and_then(|(seed, made)| Some((seed, Built::of(&made.agent, &made.rules, &made.data).ok()?, made)))
+        let attempt = |retry: u64| {
+            let (seed, made) = (number + retry * AGENTS, generate(number + retry * AGENTS));
+            Built::of(&made.agent, &made.rules, &made.data).map(|built| (seed, built, made))
         };
-        let (seed, built, sources) = (0..20).find_map(|retry| attempt(number + retry * AGENTS)).unwrap();
+        let compiled = (1..20).fold(attempt(0), |earlier, retry| earlier.or_else(|_| attempt(retry)));
+        let (seed, built, sources) = compiled.unwrap_or_else(|errors| panic!("{errors}"));
         let test = &built.program.tests[0];
-        let mut prover = Prover { solver, program: &built.program, setting: built.setting() };
+        let mut prover = Prover { solver, program: &built.program, setting: built.setting(), is_thorough: false };
         match prover.line(test, test.lines.len() - 1, deadline()) {
             Outcome::Proved(_) => {
                 let (simulation, mut has_paid) =

@@ -2,20 +2,24 @@
 //!
 //! Its model of the engine is only a guide. What it finds is an itinerary for the simulator, which decides.
 
+mod choice;
+mod example;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use belay_ir::time::Duration as Span;
 use belay_ir::{Action, Expr, Name, Type, Value, Window};
-use belay_simulator::{Itinerary, Leg, START};
+use belay_simulator::Itinerary;
+use choice::{Choice, Event, chosen_args};
+pub(crate) use example::{example, fresh_state};
 
 use crate::admission::Call;
-use crate::books::Books;
 use crate::candidates::Cone;
 use crate::effects::Reply;
 use crate::expr::Scope;
 use crate::proof::Property;
 use crate::rego::input::{past_call, record_of};
-use crate::smt::{Answer, Effort, Model, Precision, Query, Solver, Sort, Term, arena};
+use crate::smt::{Solver, Term, arena};
 use crate::state::{State, nothing};
 use crate::subject::Subject;
 use crate::value::{Atom, Entry, Place, Size, Sym, same};
@@ -23,18 +27,6 @@ use crate::value::{Atom, Entry, Place, Size, Sym, same};
 pub(crate) const MOST_STEPS: usize = 8;
 /// How many itineraries of one length are tried.
 const TRIES: usize = 3;
-
-/// One thing that may happen at a step.
-struct Choice<'a> {
-    is_chosen: Term,
-    event: Event<'a>,
-}
-
-enum Event<'a> {
-    Call { action: &'a Action, args: Sym, trusted: Vec<(Name, Term)>, result: Sym, is_lost: Term },
-    Correction(Name, Sym),
-    Wait(Span),
-}
 
 struct Search<'a> {
     subject: &'a Subject<'a>,
@@ -86,46 +78,6 @@ pub(crate) fn find<T>(
     None
 }
 
-/// Values for which the facts hold. It prefers plain ones, which the engine is likelier to take and a reader to follow.
-pub(crate) fn example(solver: &mut Solver, facts: &[Term], wanted: &[Term]) -> Option<Model> {
-    let wanted = Vec::from_iter(BTreeSet::from_iter(wanted.iter().copied()));
-    let mut ask = |wishes: &[Term], effort| {
-        let query = Query {
-            wanted: wanted.clone(),
-            precision: Precision::Hinted,
-            effort,
-            ..Query::of([facts, wishes].concat())
-        };
-        if let Answer::Possible(model) = solver.ask(&query) { Some(model) } else { None }
-    };
-    let mut best = ask(&[], Effort::Full)?;
-    let open = |sort| {
-        wanted
-            .iter()
-            .copied()
-            .filter(move |term| term.sort() == sort && term.as_text().is_none() && term.as_number().is_none())
-    };
-    let wishes = [
-        Term::all(open(Sort::Text).map(|text| !text.equals(Term::text("")))),
-        Term::all(open(Sort::Real).map(|number| number.times(Term::number(100)).is_whole())),
-    ];
-    let is_untidy = |model: &Model, sort| {
-        open(sort)
-            .filter_map(|term| model.get(term))
-            .any(|value| matches!(value, Value::Number(number) if number.scale() > 2) || value == "".into())
-    };
-    let mut granted = Vec::new();
-    for (wish, sort) in wishes.into_iter().zip([Sort::Text, Sort::Real]) {
-        if is_untidy(&best, sort)
-            && let Some(plainer) = ask(&[&granted[..], &[wish]].concat(), Effort::Brief)
-        {
-            best = plainer;
-            granted.push(wish);
-        }
-    }
-    Some(best)
-}
-
 /// Collections get one member more than any small number that the agent or its policies compare with.
 pub(crate) fn size_for(subject: &Subject, more: &[&Expr]) -> Size {
     let mut most = 2;
@@ -141,23 +93,6 @@ pub(crate) fn size_for(subject: &Subject, more: &[&Expr]) -> Size {
         });
     }
     Size::AtMost(most)
-}
-
-/// A state in which nothing has been called, at the time at which a test starts.
-pub(crate) fn fresh_state<'a>(subject: &'a Subject<'a>, size: Size) -> State<'a> {
-    let mut state = State::any(subject, size).settled(None);
-    let at = subject
-        .moves()
-        .filter_map(|does| if let belay_ir::Move::At(time) = does { Some(time.to_text()) } else { None });
-    let now = belay_ir::time::Time::parse(&at.last().unwrap_or(START.into())).unwrap_or_default();
-    state.now = Term::fraction(&now.0.to_string(), "1");
-    state.books = Books::empty(&subject.agent.ledgers);
-    state.has_read_untrusted = Term::FALSE;
-    state.past = Some(Vec::new());
-    for count in state.counts.values_mut() {
-        count.done = Term::number(0);
-    }
-    state
 }
 
 impl<'a> Search<'a> {
@@ -199,8 +134,12 @@ impl<'a> Search<'a> {
         let Some(action) = target else { return (!Scope::of(&self.state).holds(holds), None) };
         let (call, is_sent) = self.call(action);
         let result = Place::fresh().typed(&action.result, self.size);
-        let last = Choice { is_chosen: Term::TRUE, event: Event::of_call(&call, result, Term::FALSE) };
-        (is_sent & !call.scope(&self.state, &self.state).holds(holds), Some(last))
+        // A write whose reply is lost is sent again if that is harmless, and then counts itself.
+        let is_lost = Place::fresh().flag("") & (action.idempotent && !self.subject.has_stub(action)).into();
+        let mut watched = self.state.clone();
+        watched.counts.entry(action.name.clone()).and_modify(|count| count.is_in_doubt = is_lost);
+        let last = Choice { is_chosen: Term::TRUE, event: Event::of_call(&call, result, is_lost) };
+        (is_sent & !call.scope(&self.state, &watched).holds(holds), Some(last))
     }
 
     /// A call, and that it is sent. A run that has met its goal makes none, and a write is not made twice.
@@ -324,57 +263,4 @@ impl<'a> Search<'a> {
             }
         }
     }
-}
-
-impl Choice<'_> {
-    fn flags(&self) -> Vec<Term> {
-        let mut flags = vec![self.is_chosen];
-        if let Event::Call { trusted, is_lost, .. } = &self.event {
-            flags.extend(trusted.iter().map(|(_, is_trusted)| *is_trusted).chain([*is_lost]));
-        }
-        flags
-    }
-}
-
-impl<'a> Event<'a> {
-    fn of_call(call: &Call<'a>, result: Sym, is_lost: Term) -> Self {
-        let open = call.action.open_params().map(|param| &param.field.name);
-        let trusted = open.map(|name| (name.clone(), call.is_trusted(name))).collect();
-        Self::Call { action: call.action, args: chosen_args(call), trusted, result, is_lost }
-    }
-
-    fn values(&self) -> Vec<&Sym> {
-        match self {
-            Self::Call { args, result, .. } => vec![args, result],
-            Self::Correction(_, value) => vec![value],
-            Self::Wait(_) => Vec::new(),
-        }
-    }
-
-    fn read(&self, model: &Model) -> Option<Leg> {
-        Some(match self {
-            Self::Call { action, args, trusted, result, is_lost } => {
-                let args = args.read(model)?;
-                let said = trusted
-                    .iter()
-                    .filter(|(_, is_trusted)| model.holds(*is_trusted))
-                    .filter_map(|(name, _)| args.get(name));
-                let said = said.cloned().collect();
-                Leg::Call {
-                    action: action.name.clone(),
-                    args,
-                    said,
-                    result: result.read(model).filter(|_| !model.holds(*is_lost)),
-                }
-            }
-            Self::Correction(name, value) => Leg::Correction(name.clone(), value.read(model)?),
-            Self::Wait(length) => Leg::Wait(*length),
-        })
-    }
-}
-
-/// The arguments that a model gives.
-pub(crate) fn chosen_args(call: &Call) -> Sym {
-    let open = call.action.open_params().map(|param| &param.field.name);
-    record_of(&open.map(|name| (name.clone(), call.args[name].clone())).collect())
 }

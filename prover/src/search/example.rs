@@ -1,0 +1,69 @@
+//! What every search for an example starts from and ends with.
+
+use std::collections::BTreeSet;
+
+use belay_ir::Value;
+use belay_simulator::START;
+
+use crate::books::Books;
+use crate::smt::{Answer, Effort, Model, Precision, Query, Solver, Sort, Term};
+use crate::state::State;
+use crate::subject::Subject;
+use crate::value::Size;
+
+/// A state in which nothing has been called, at the time at which a test starts.
+pub(crate) fn fresh_state<'a>(subject: &'a Subject<'a>, size: Size) -> State<'a> {
+    let mut state = State::any(subject, size).settled(None);
+    let at = subject
+        .moves()
+        .filter_map(|does| if let belay_ir::Move::At(time) = does { Some(time.to_text()) } else { None });
+    let now = belay_ir::time::Time::parse(&at.last().unwrap_or(START.into())).unwrap_or_default();
+    state.now = Term::fraction(&now.0.to_string(), "1");
+    state.books = Books::empty(&subject.agent.ledgers);
+    state.has_read_untrusted = Term::FALSE;
+    state.past = Some(Vec::new());
+    for count in state.counts.values_mut() {
+        count.done = Term::number(0);
+    }
+    state
+}
+
+/// Values for which the facts hold. It prefers plain ones, which the engine is likelier to take and a reader to follow.
+pub(crate) fn example(solver: &mut Solver, facts: &[Term], wanted: &[Term]) -> Option<Model> {
+    let wanted = Vec::from_iter(BTreeSet::from_iter(wanted.iter().copied()));
+    let mut ask = |wishes: &[Term], effort| {
+        let query = Query {
+            wanted: wanted.clone(),
+            precision: Precision::Hinted,
+            effort,
+            ..Query::of([facts, wishes].concat())
+        };
+        if let Answer::Possible(model) = solver.ask(&query) { Some(model) } else { None }
+    };
+    let mut best = ask(&[], Effort::Full)?;
+    let open = |sort| {
+        wanted
+            .iter()
+            .copied()
+            .filter(move |term| term.sort() == sort && term.as_text().is_none() && term.as_number().is_none())
+    };
+    let wishes = [
+        Term::all(open(Sort::Text).map(|text| !text.equals(Term::text("")))),
+        Term::all(open(Sort::Real).map(|number| number.times(Term::number(100)).is_whole())),
+    ];
+    let is_untidy = |model: &Model, sort| {
+        open(sort)
+            .filter_map(|term| model.get(term))
+            .any(|value| matches!(value, Value::Number(number) if number.scale() > 2) || value == "".into())
+    };
+    let mut granted = Vec::new();
+    for (wish, sort) in wishes.into_iter().zip([Sort::Text, Sort::Real]) {
+        if is_untidy(&best, sort)
+            && let Some(plainer) = ask(&[&granted[..], &[wish]].concat(), Effort::Brief)
+        {
+            best = plainer;
+            granted.push(wish);
+        }
+    }
+    Some(best)
+}
