@@ -81,7 +81,7 @@ impl<'a> Call<'a> {
                 let is_cursor = action.pages.as_ref().and_then(Pages::param) == Some(name);
                 // A cursor is whatever the last page gave.
                 let then = if is_cursor {
-                    call.place.part("cursor").typed(&Type::Json, Size::Unbounded)
+                    Place::fresh().typed(&Type::Json, Size::Unbounded)
                 } else {
                     call.args[name].clone()
                 };

@@ -88,7 +88,7 @@ const RULES: &Grammar = &[
         "<num> > <num>", "<num> <= <num>", "<num> == <num>", "<num> != <num>", "not <num> > <num>", "not <num> == <num>",
         "<str> == <str>", "startswith(<str>, <str>)", "<num> in <list>", "not <num> in <list>", "<list> == <list>",
         "is_number(<num>)", "holds", "not holds", "above(<num>)", "not above(<num>)", "input.facts.j > <num>",
-        "input.facts.j.a == <num>", "every item in <list> { item < <num> }"]),
+        "input.facts.j.a == <num>", "input.args.i, <str> in input.args.ss", "every item in <list> { item < <num> }"]),
     ("body", &["<line>", "<line>\n<line>", "<line>\n<line>", "some one in <list>\none > <num>", "it := <num>\n<line>\nit < <num>",
         "some key, one in input.args.m\none > data.limits[key]"]),
     ("base", &["input.facts.n", "input.args.x", "input.facts.r.x", "input.args.opt", "data.limits[input.args.s]", "<N>"]),

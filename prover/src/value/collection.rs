@@ -272,10 +272,10 @@ fn undecided(one: Sym, other: Sym) -> Term {
     Place::of("equal", &[one, other]).blaming("whether two collections are equal").flag("")
 }
 
-/// Whether two values that are there are equal in every part.
+/// That two values are there, and equal in every part.
 pub(crate) fn same(one: &Sym, other: &Sym) -> Term {
-    if let (Some(one), Some(other)) = (one.as_text(), other.as_text()) {
-        return one.equals(other);
+    if let ([(_, Atom::Text(one))], [(_, Atom::Text(other))]) = (&*one.0, &*other.0) {
+        return one.equals(*other);
     }
     let mut ways = Vec::new();
     for (mine, one) in one.0.iter() {
