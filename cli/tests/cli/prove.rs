@@ -111,8 +111,7 @@ fn a_solver_that_is_missing_old_or_broken_proves_nothing() {
     with_solver(Some("exit 1")).exits(2).says("does not work as Z3 does");
     with_solver(Some(&format!("{}; {listens}", version("4.8.7")))).exits(2).says("is Z3 4.8.7, and proofs need 4.8.12");
     for fault in [listens, "kill -9 $$", "echo '(error \"no\")'; echo unsat; echo end-of-reply"] {
-        let ran = with_solver(Some(&format!("{}; {fault}", version("4.13.0")))).exits(1).says("UNKNOWN");
-        assert!(!ran.out.contains("proved"), "{}", ran.out);
+        with_solver(Some(&format!("{}; {fault}", version("4.13.0")))).exits(1).says("\n4 unknown");
     }
 }
 

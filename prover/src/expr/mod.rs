@@ -65,7 +65,7 @@ impl<'a> Scope<'a> {
                 let bound = self.locals.iter().rev().find(|(local, _)| local == name);
                 bound.map_or(Lack::Error.into(), |(_, value)| value.clone())
             }
-            Expr::Arg(name) => self.args.get(name).map_or(Lack::Error.into(), |arg| absent_as_null(arg)),
+            Expr::Arg(name) => self.args.get(name).map_or(Lack::Error.into(), absent_as_null),
             Expr::Var(Var::Principal) => self.state.principal.clone(),
             Expr::Var(var) => {
                 let known = self.vars.iter().find(|(known, _)| known == var);

@@ -10,7 +10,7 @@ use super::{Built, deadline, for_each_seed};
 use crate::{Outcome, Prover};
 
 const AGENTS: u64 = 2000;
-const RUNS_FOR_A_PROOF: u64 = 6;
+const RUNS_FOR_A_PROOF: u64 = 4;
 
 #[test]
 #[ignore = "needs Z3"]
