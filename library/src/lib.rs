@@ -34,6 +34,7 @@ mod init;
 mod interface;
 mod json;
 mod project;
+pub mod prove;
 pub mod runs;
 mod serving;
 pub mod story;
