@@ -52,7 +52,7 @@ pub(crate) fn audit(flags: &Audit, shared: &Shared) -> Outcome {
     }
     bar.finish_and_clear();
     let summary = audit.finish()?;
-    if summary.unread == 0 && summary.calls() == 0 {
+    if summary.unread == 0 && !summary.is_complete() {
         return Err(Failure(match summary.conversations {
             0 => format!("{name} holds no conversation; check the path"),
             some => format!(
@@ -216,6 +216,9 @@ fn page(agent: &str, summary: &AuditSummary, calls: &[Json]) -> String {
 
 fn totals(summary: &AuditSummary) -> String {
     let mut found = format!("{} allowed, {} denied, {} to ask about", summary.allowed, summary.denied, summary.asked);
+    if summary.other_denials > 0 {
+        found += &format!("; {} at other stages", count(summary.other_denials, "denial"));
+    }
     if let Some(differences) = summary.differences {
         found += &format!("; the other policies differ on {differences}");
     }

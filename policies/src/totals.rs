@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use belay_ir::time::Duration;
-use belay_ir::{Name, Window};
+use belay_ir::{Decimal, Name, Window};
 use serde::Deserialize;
 
 use crate::load::RuleSet;
@@ -15,6 +15,8 @@ pub struct Total {
     pub of: Measure,
     /// With one, it covers all the runs of a principal. Without, it covers one run.
     pub window: Option<Window>,
+    /// The lowest cap on it.
+    pub most: Option<Decimal>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -49,13 +51,15 @@ struct Written {
 
 /// One that cannot be read is left out, and its policy then denies.
 pub(crate) fn asked_for(rules: &Arc<RuleSet>) -> Vec<Total> {
-    let ready_made = rules.modules.iter().filter(|module| crate::is_ready_made(&module.path));
-    let names =
-        ready_made.flat_map(|module| crate::eval::strings(rules, &module.package, "totals").unwrap_or_default());
-    names.filter_map(read).collect()
+    let listed = |rule: &'static str| {
+        let ready_made = rules.modules.iter().filter(|module| crate::is_ready_made(&module.path));
+        ready_made.flat_map(move |module| crate::eval::strings(rules, &module.package, rule).unwrap_or_default())
+    };
+    let ceilings = Vec::from_iter(listed("ceilings").filter_map(|pair| serde_json::from_str(&pair).ok()));
+    listed("totals").filter_map(|name| read(name, &ceilings)).collect()
 }
 
-fn read(name: String) -> Option<Total> {
+fn read(name: String, ceilings: &[(String, String)]) -> Option<Total> {
     let Written { of, over, zone } = serde_json::from_str(&name).ok()?;
     let window = match over.as_deref() {
         None => None,
@@ -63,5 +67,6 @@ fn read(name: String) -> Option<Total> {
         Some("month") => Some(Window::Month(zone?)),
         Some(length) => Some(Window::Last(Duration::parse(length)?)),
     };
-    Some(Total { name, of, window })
+    let most = ceilings.iter().filter(|(total, _)| *total == name).filter_map(|(_, most)| most.parse().ok()).min();
+    Some(Total { name, of, window, most })
 }

@@ -79,7 +79,7 @@ pub struct AuditedCall {
     /// Its position among the calls of that message.
     pub call: usize,
     pub action: String,
-    /// A stored run's are not given.
+    /// `None` if it is no call, but a stored run's decision at another stage. Those are given only if a rule spoke.
     pub arguments: Option<Arguments>,
     pub verdict: Verdict,
     /// The verdict of the [other policies](AuditOptions::against).
@@ -184,14 +184,19 @@ impl Auditor {
         };
         let mut calls = Vec::new();
         for decision in under(&self.agent)? {
+            let against = others.next().map(|other| other.verdict);
+            let is_silent = [&decision.verdict].into_iter().chain(&against).all(|each| *each == Verdict::default());
+            if decision.args.is_none() && is_silent {
+                continue;
+            }
             calls.push(AuditedCall {
                 conversation: run.id.clone(),
                 message: decision.event,
                 call: 0,
                 action: decision.about,
-                arguments: None,
+                arguments: decision.args.map(|args| Arguments::Text(args.to_string())),
                 verdict: decision.verdict,
-                against: others.next().map(|other| other.verdict),
+                against,
                 unusable_result: None,
             });
         }

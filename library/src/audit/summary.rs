@@ -15,6 +15,9 @@ pub struct AuditSummary {
     pub allowed: usize,
     pub denied: usize,
     pub asked: usize,
+    /// The decisions of stored runs that are not about a call and that a rule spoke of, and the denials among them.
+    pub other_decisions: usize,
+    pub other_denials: usize,
     /// If there are policies to compare against, on how many calls they differ.
     pub differences: Option<usize>,
     /// By the rule and what it did: `deny`, `ask` or `warn` or, in a comparison, `only --against` or `not --against`.
@@ -51,12 +54,12 @@ impl AuditSummary {
 
     /// Everything was read, and there was something to judge.
     pub fn is_complete(&self) -> bool {
-        self.unread == 0 && self.calls() > 0
+        self.unread == 0 && self.calls() + self.other_decisions > 0
     }
 
     /// A call was denied or, in a comparison, judged differently.
     pub fn has_findings(&self) -> bool {
-        self.differences.unwrap_or(self.denied) > 0
+        self.differences.unwrap_or(self.denied + self.other_denials) > 0
     }
 
     /// What was not read was not audited, so only a [complete](Self::is_complete) audit can pass.
@@ -68,6 +71,10 @@ impl AuditSummary {
         self.conversations += 1;
         for call in conversation {
             match call.verdict.ruling() {
+                ruling if call.arguments.is_none() => {
+                    self.other_decisions += 1;
+                    self.other_denials += usize::from(ruling == Ruling::Deny);
+                }
                 Ruling::Allow => self.allowed += 1,
                 Ruling::Deny => self.denied += 1,
                 Ruling::Ask => self.asked += 1,

@@ -107,6 +107,9 @@ total(cap) := json.marshal(object.remove(cap, ["most", "per"]))
 
 totals contains total(cap) if some cap in caps
 
+# The console shows each total against these.
+ceilings contains json.marshal([total(cap), json.marshal(cap.most)]) if some cap in caps
+
 span(cap) := "in a run" if not cap.over
 
 else := sprintf("in a calendar %s", [cap.over]) if cap.zone

@@ -20,6 +20,13 @@ pub struct Book {
 }
 
 impl Book {
+    /// What it has in common with the books of the other keys. It holds no principal's id.
+    pub fn kind(&self) -> String {
+        let mut words = self.name.splitn(3, ' ');
+        let (first, ledger) = (words.next().unwrap_or_default(), words.nth(1).unwrap_or_default());
+        if matches!(first, "count" | "sum") { format!("{first} {ledger}") } else { first.into() }
+    }
+
     fn of_principal(kind: &str, principal: &Value) -> Self {
         let id = Name::from(principal.get("id").map(Value::to_text).unwrap_or_default());
         Self { name: format!("{kind} {id}").into(), reach: Duration::seconds(92 * DAY), principal: Some(id) }

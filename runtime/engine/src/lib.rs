@@ -49,7 +49,10 @@ mod machine;
 
 // The front.
 mod audit;
+mod briefing;
 mod inspect;
+mod ledgers;
+mod preview;
 mod replay;
 mod run;
 mod tally;
@@ -60,18 +63,22 @@ pub use belay_policy::{
     is_policy_file, is_ready_made, take_fired,
 };
 pub use breaker::Breakers;
+pub use briefing::Briefing;
 pub use catalog::Catalog;
 pub use disclosure::Audience;
 pub use disclosure::events::EventFeed;
+pub use disclosure::fate::{Fate, Settlement};
 pub use disclosure::picture::Picture;
 pub use error::{BadInput, Corrupt, Inconsistency};
 pub use input::{ActionError, Answer, CallEnding, Decision, Input, Lead, Reply, Route, Sender, Start, Ticket, Typed};
 pub use inspect::Inspector;
 pub use intake::given::principal;
-pub use journal::context::{Context, DecisionObserver, Monitor};
+pub use journal::context::{Context, DecisionObserver, Monitor, Ruled};
+pub use ledgers::{Limit, limits_of};
 pub use machine::client::Unserved;
 pub use machine::command::{ActionCall, Caller, Command, ModelCall, Output, Receipt, Reuse};
 pub use machine::session::Answered;
+pub use preview::{Preview, preview};
 pub use query::needs::why_unknown;
 pub use query::target::{Body, Target};
 pub use repair::{NotJson, read_json};

@@ -1,5 +1,6 @@
 //! Questions that are put to a stored run afterwards: what a model was shown, and what other policies would have said.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use belay_ir::{Name, Value};
@@ -12,7 +13,7 @@ use crate::error::Corrupt;
 use crate::journal::context::Context;
 use crate::journal::rulebook::{Rulebook, action_doc};
 use crate::journal::{Journal, gate};
-use crate::log::{Event, Record, Refusal, Wait, WaitsOn};
+use crate::log::{CallId, Event, Record, Refusal, WaitsOn};
 use crate::machine::command::model_doc;
 use crate::model::{Message, Wants};
 use crate::query::examine::{Examined, Mode};
@@ -62,6 +63,8 @@ pub struct Rejudged {
     pub event: usize,
     /// The action or, for another stage, its package.
     pub about: String,
+    /// Those of a call. A decision at another stage has none.
+    pub args: Option<Value>,
     pub verdict: Verdict,
 }
 
@@ -71,38 +74,60 @@ pub struct Rejudged {
 pub fn rejudge(catalog: Arc<Catalog>, records: &[Record], policies: &Policies) -> Result<Vec<Rejudged>, Corrupt> {
     let mut top = State::new(catalog, records.first().map(|first| first.at).unwrap_or_default());
     let rules = Rulebook { policies: vec![policies], observer: None };
-    let mut all = Vec::new();
+    let (mut all, mut judged) = (Vec::new(), BTreeSet::new());
     for (index, record) in records.iter().enumerate() {
         let corrupt = |problem| Corrupt { index, problem };
         let (path, event) = record.event.innermost();
         let mut state = &mut top;
-        for call in path {
-            state = fold::sub_agent(state, call, record.at).map_err(corrupt)?;
+        for call in &path {
+            state = fold::sub_agent(state, *call, record.at).map_err(corrupt)?;
         }
         let catalog = state.catalog.clone();
         let mut journal = Journal::under(rules.clone(), state, &catalog, Context::without_models(record.at));
         journal.pass_time();
-        all.extend(ask_again(&mut journal, event).map(|(about, verdict)| Rejudged { event: index, about, verdict }));
+        for (call, args) in calls_in(event) {
+            let Some(action) = journal.state().calls.get(call).map(|made| made.proposal.action.clone()) else {
+                continue;
+            };
+            if !judged.insert((path.clone(), call)) {
+                continue;
+            }
+            let verdict = match event {
+                // The agent's own objections stand under any policies.
+                Event::Refused { refusal, findings, .. } if *refusal != Refusal::Policy => {
+                    Some(Verdict { deny: findings.clone(), ..Verdict::default() })
+                }
+                _ => ask_about_call(&mut journal, &action, args),
+            };
+            let (about, args) = (action.to_string(), Some(args.clone()));
+            all.extend(verdict.map(|verdict| Rejudged { event: index, about, args, verdict }));
+        }
+        if let Some((about, verdict)) = ask_again(&mut journal, event) {
+            all.push(Rejudged { event: index, about, args: None, verdict });
+        }
         fold::apply(&mut top, record.at, &record.event).map_err(corrupt)?;
     }
     Ok(all)
 }
 
+/// The calls that an event sends, refuses or has wait for approval. Each is judged at the first of those.
+fn calls_in(event: &Event) -> Vec<(CallId, &Value)> {
+    match event {
+        Event::Sent { call, args, .. } | Event::Refused { call, args, .. } => vec![(*call, args)],
+        Event::Waiting { wait, others } => {
+            let waits = [wait].into_iter().chain(others);
+            let on_calls =
+                waits.filter(|wait| matches!(&wait.on, WaitsOn::Approval(subject) if subject.starts_with("call ")));
+            on_calls.filter_map(|wait| Some((wait.call_id()?, &wait.call.as_ref()?.1))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// At the stages that are not a call's.
 fn ask_again(journal: &mut Journal, event: &Event) -> Option<(String, Verdict)> {
     let state = journal.state();
     let (stage, parts) = match event {
-        Event::Sent { call, args, .. } | Event::Refused { call, args, refusal: Refusal::Policy, .. } => {
-            let action = state.calls.get(*call).filter(|made| made.attempts == 0)?.proposal.action.clone();
-            // One that was waited for has been judged at the wait.
-            let was_asked = state.wait.as_ref().is_some_and(|wait| wait.of.is_some() && wait.call_id() == Some(*call));
-            return if was_asked { None } else { ask_about_call(journal, &action, args) };
-        }
-        Event::Waiting {
-            wait: wait @ Wait { on: WaitsOn::Approval(subject), call: Some((action, args)), .. }, ..
-        } => {
-            let is_first = state.wait.as_ref().is_none_or(|earlier| earlier.on != wait.on);
-            return if is_first && subject.starts_with("call ") { ask_about_call(journal, action, args) } else { None };
-        }
         Event::Admitted => (Stage::Start, Vec::new()),
         Event::ModelAsked { purpose, profile } => (Stage::Model, vec![("model", model_doc(profile, *purpose))]),
         Event::Succeeded { call, observed } => {
@@ -120,10 +145,10 @@ fn ask_again(journal: &mut Journal, event: &Event) -> Option<(String, Verdict)> 
     Some((format!("belay.{}", stage.name()), verdict))
 }
 
-fn ask_about_call(journal: &mut Journal, name: &Name, args: &Value) -> Option<(String, Verdict)> {
+fn ask_about_call(journal: &mut Journal, name: &Name, args: &Value) -> Option<Verdict> {
     let action = journal.catalog.action(name)?;
     let case = Case::Recorded { args: args.as_map()?, misfit: None };
     let grounds = Examined::of(journal.view(), action, args.as_map()?, Mode::Recorded).grounds;
     let totals = case.totals(journal);
-    Some((name.to_string(), ask_policies(journal, action, (args, &grounds), case, &totals)))
+    Some(ask_policies(journal, action, (args, &grounds), case, &totals))
 }

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use belay_ir::{FactRef, Value};
+use belay_ir::{FactRef, Purpose, Value};
 
-use crate::books::Entry;
+use crate::books::{Book, Entry};
+use crate::briefing::Briefing;
 use crate::catalog::Catalog;
+use crate::disclosure::fate::Fate;
 use crate::disclosure::picture::{Picture, source_of};
-use crate::disclosure::report::report;
+use crate::disclosure::report::{report, waiting};
 use crate::disclosure::{Audience, Disclosure};
 use crate::error::{BadInput, Corrupt, Inconsistency};
 use crate::input::{Input, Lead, Start};
@@ -22,11 +24,12 @@ use crate::machine::session::{self, Answered};
 use crate::machine::start::start as begin;
 use crate::model::Tool;
 use crate::query::standing::Standing;
-use crate::report::Report;
+use crate::query::waits::Waits;
+use crate::report::{Report, Waiting};
 use crate::state::State;
 use crate::state::calls::Phase;
 use crate::tally::{self, Tally};
-use crate::{fold, machine};
+use crate::{fold, ledgers, machine};
 
 pub struct Run {
     state: State,
@@ -132,6 +135,43 @@ impl Run {
     /// In a session, the gate's word on this call's result, or else on the call that was last asked for.
     pub fn answered(&self, call: Option<CallId>) -> Option<Answered> {
         session::answered(&self.state, call)
+    }
+
+    /// All that it is asking of people.
+    pub fn requests(&self, audience: Audience) -> Vec<Waiting> {
+        let shown = Disclosure::new(&self.state, audience);
+        Waits { state: &self.state, path: &[] }.requests().iter().map(|wait| waiting(shown.wait(wait))).collect()
+    }
+
+    /// It is asking something of a person, or has been handed to one.
+    pub fn needs_a_person(&self) -> bool {
+        self.state.status == Status::Interrupted || !Waits { state: &self.state, path: &[] }.requests().is_empty()
+    }
+
+    /// Whether a message would be understood, other than as the answer to a question.
+    pub fn reads_messages(&self, context: Context) -> bool {
+        self.state.is_conversation() || context.profiles.contains_key(self.state.agent().profile(Purpose::Classify))
+    }
+
+    /// About the open request with this id.
+    pub fn briefing(&mut self, id: &str, context: Context, audience: Audience) -> Result<Briefing, BadInput> {
+        let (catalog, context) = (self.state.catalog.clone(), Context { observer: None, ..context });
+        Briefing::of(&mut Journal::open(&mut self.state, &catalog, context, &[])?, id, audience)
+    }
+
+    /// `records` are this run's.
+    pub fn fate_of(&self, records: &[Record], id: &str, audience: Audience) -> Option<Fate> {
+        Fate::of(Disclosure::new(&self.state, audience), records, id)
+    }
+
+    /// The write that is next to be undone.
+    pub fn write_to_undo(&self) -> Option<String> {
+        self.state.recovery.undo.front().filter(|_| self.state.subs.is_empty()).map(|id| self.state.title(*id))
+    }
+
+    /// The books that it may have added to, each with its key in words.
+    pub fn keys_of_books(&self) -> Vec<(Book, String)> {
+        ledgers::keys(&self.state)
     }
 
     /// All that it has added to the books.

@@ -5,16 +5,18 @@ const auditedCall = ({ conversation, message, action, args, verdict, against }) 
   h(
     "div",
     { class: "audited" },
-    h("p", {}, h("b", {}, action), " ", dim(`${conversation}, message ${message}`)),
-    line("dim", "arguments", shown(args)),
+    h("p", {}, h("b", {}, action), " ", dim(t("{0}, message {1}", conversation, message))),
+    line("dim", t("arguments"), shown(args)),
     verdictLines(verdict),
-    against && line("noted", "becomes", json(against) === "{}" ? "allowed" : verdictLines(against)),
+    against && line("noted", t("becomes"), json(against) === "{}" ? t("Allowed") : verdictLines(against)),
   );
 
 /** @param {Audit} audit */
 const auditView = ({ agent, conversations, unreadable, rulings, rules, warnings, calls, is_cut }) => {
   const [list, total] = [h("div"), Object.values(rulings).reduce((sum, each) => sum + each, 0)];
-  const rule = select([...new Set(rules.map((each) => each.rule))], { oninput: () => draw(200) }, "All");
+  const rule = select([["", t("All")], ...[...new Set(rules.map((each) => each.rule))].map((name) => [name])], {
+    oninput: () => draw(200),
+  });
   /** @type {(verdict: Verdict | null) => boolean} */
   const names = (verdict) =>
     Object.values(verdict ?? {})
@@ -22,34 +24,35 @@ const auditView = ({ agent, conversations, unreadable, rulings, rules, warnings,
       .some((finding) => finding.rule === rule.value);
   const draw = (/** @type {number} */ most) => {
     const chosen = calls.filter((call) => !rule.value || names(call.verdict) || names(call.against));
-    const more = chosen.length > most && h("button", { onclick: () => draw(Infinity) }, `Show all ${chosen.length}`);
+    const more =
+      chosen.length > most && h("button", { onclick: () => draw(Infinity) }, t("Show all {0}", chosen.length));
     fill(
       list,
       chosen.slice(0, most).map(auditedCall),
       more,
-      is_cut && h("p", { class: "dim" }, `Only the first ${calls.length} are in this file.`),
+      is_cut && h("p", { class: "dim" }, t("Only the first {0} are in this file.", calls.length)),
     );
   };
   draw(200);
-  document.title = `Audit of ${agent} · Belay`;
+  document.title = `${t("Audit of {0}", agent)} · Belay`;
   const rows = rules
     .toSorted((one, other) => other.calls - one.calls)
-    .map((each) => [each.rule, each.does, `${each.calls}`, `${each.conversations}`]);
+    .map((each) => [each.rule, term(each.does), `${each.calls}`, `${each.conversations}`]);
   const tally = [
-    chip("good", `${rulings.allow ?? 0} allowed`),
+    chip("good", t("{0} allowed", rulings.allow ?? 0)),
     " ",
-    chip("bad", `${rulings.deny ?? 0} denied`),
+    chip("bad", t("{0} denied", rulings.deny ?? 0)),
     " ",
-    chip("wary", `${rulings.ask ?? 0} to ask about`),
+    chip("wary", t("{0} to ask about", rulings.ask ?? 0)),
   ];
   return [
-    h("h1", {}, `Audit of ${agent}`),
-    h("p", {}, `${count(total, "call")} in ${count(conversations, "conversation")}: `, tally),
-    unreadable > 0 && problem(`${count(unreadable, "part")} of the log could not be read.`),
+    h("h1", {}, t("Audit of {0}", agent)),
+    h("p", {}, `${count("{0} calls", total)} · ${count("{0} conversations", conversations)} `, tally),
+    unreadable > 0 && problem(t("{0} of the log could not be read.", count("{0} parts", unreadable))),
     warnings.map(problem),
     rows.length > 0 && [
-      card("By rule", table(["Rule", "Verdict", "Calls", "Conversations"], rows)),
-      card("Calls", field("Rule", rule), list),
+      card(t("By rule"), table([t("Rule"), t("Verdict"), t("Calls"), t("Conversations")], rows)),
+      card(t("Calls"), field(t("Rule"), rule), list),
     ],
   ];
 };

@@ -35,19 +35,11 @@ const escaped = (char) => `\\u${(char.codePointAt(0) ?? 0).toString(16).padStart
 /** Controls and changes of direction could make text read as what it is not. @param {string} text */
 const visible = (text) => text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, escaped);
 
-/** JSON in which nothing is invisible. @type {(value: unknown, indent?: number) => string} */
-const json = (value, indent) => (JSON.stringify(value, null, indent) ?? "").replace(/[\p{Cf}\p{DI}]/gu, escaped);
+/** In a value, nothing at all is invisible. @param {string} text */
+const unhidden = (text) => text.replace(/[\p{Cf}\p{DI}]/gu, escaped);
 
-/** Numbers keep their digits, where the browser can. Events tag what JSON cannot say, as in `{"$duration": "1ms"}`.
- * @type {(text: string, hasEvents?: boolean) => unknown} */
-const parseJson = (text, hasEvents) =>
-  JSON.parse(text, (_key, value, context) => {
-    if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && context?.source)
-      return JSON.rawJSON?.(context.source) ?? value;
-    if (!hasEvents || !value || typeof value !== "object") return value;
-    const tagged = /** @type {Record<string, unknown>} */ (value);
-    return tagged.$duration ?? tagged.$time ?? tagged.$number ?? value;
-  });
+/** @param {unknown} value */
+const json = (value) => JSON.stringify(value) ?? "";
 
 /** To a width in which a Chinese character counts twice. @type {(text: string, width: number) => string} */
 const clip = (text, width) => {
@@ -60,27 +52,8 @@ const clip = (text, width) => {
   return kept;
 };
 
-/** @type {(number: number, noun: string) => string} */
-const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-
-/** @param {number} ms */
-const duration = (ms) => {
-  if (ms < 1000) return `${Math.round(ms)} ms`;
-  if (ms < 120e3) return `${(ms / 1e3).toFixed(1)} s`;
-  return ms < 7200e3 ? `${Math.round(ms / 60e3)} min` : `${Math.round(ms / 3600e3)} h`;
-};
-
-/** @param {string} time */
-const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-
 /** @type {(tone: Tone, text: string) => HTMLElement} */
 const chip = (tone, text) => h("span", { class: `chip ${tone}` }, text);
-
-/** @type {Record<Status, Tone>} */
-const STATUS_TONES = { running: "noted", waiting: "wary", finished: "good", interrupted: "bad", failed: "bad" };
-
-/** @param {Status} status */
-const statusChip = (status) => chip(STATUS_TONES[status], status);
 
 /** @param {...Child} children */
 const dim = (...children) => h("span", { class: "dim" }, children);
@@ -127,13 +100,6 @@ const fold = (summary, content) => {
   return h("details", { ontoggle }, h("summary", {}, summary), body);
 };
 
-/** A short value as it is, and a long one behind its start. @param {unknown} value */
-const shown = (value) => {
-  const text = json(value);
-  if (text.length <= 160) return h("code", {}, text);
-  return fold(h("code", {}, clip(text, 120)), () => h("pre", { tabindex: 0 }, json(value, 2)));
-};
-
 /** @param {unknown} error */
 const problem = (error) =>
   h("p", { class: "problem", role: "alert" }, error instanceof Error ? error.message : String(error));
@@ -157,18 +123,24 @@ const redrawer = (element) => {
   };
 };
 
+/** An element, and the means to draw it again when what it shows has changed. @param {string} [name] */
+const region = (name) => {
+  const element = h("div", { class: name });
+  return { element, draw: redrawer(element) };
+};
+
 /** Draws a list in which an item stays as it is for as long as its key does. @type {(element: Element, items: [string, () => HTMLElement][]) => void} */
 const reconcile = (element, items) => {
-  const [keys, kept] = [new Set(items.map(([key]) => key)), new Map()];
+  const [keys, staying] = [new Set(items.map(([key]) => key)), new Map()];
   const hadFocus = element.contains(document.activeElement);
   for (const child of [...element.children]) {
     const key = child.getAttribute("data-key") ?? "";
-    if (keys.has(key)) kept.set(key, child);
+    if (keys.has(key)) staying.set(key, child);
     else child.remove();
   }
   let next = element.firstElementChild;
   for (const [key, draw] of items) {
-    const child = kept.get(key) ?? draw();
+    const child = staying.get(key) ?? draw();
     child.setAttribute("data-key", key);
     if (child === next) next = child.nextElementSibling;
     else element.insertBefore(child, next);

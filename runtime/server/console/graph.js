@@ -66,5 +66,9 @@ const graph = (title, nodes, pick, picked) => {
   });
   const [width, height] = [...places.values()].reduce(([w, d], { x, y }) => [Math.max(w, x), Math.max(d, y)], [0, 0]);
   const size = { width: width + NODE.width + 4, height: height + NODE.height + 4 };
-  return h("div", { class: "graph" }, svg("svg", { ...size, role: "group", "aria-label": title }, edges, boxes));
+  return h(
+    "div",
+    { class: "graph", tabindex: pick ? null : 0 },
+    svg("svg", { ...size, role: "group", "aria-label": title }, edges, boxes),
+  );
 };

@@ -1,49 +1,44 @@
-// All that waits for this person.
+// All that waits for this person. Nothing above or among the cards changes its size by itself.
 
-/** Conversations wait too, so pages are read until enough has been found. @param {Status} status */
-const runsInNeed = async (status) => {
-  /** @type {RunReport[]} */
-  const found = [];
-  for (let [before, pages] = ["", 0]; found.length < 50 && pages < 10; pages++) {
-    /** @type {RunPage} */
-    const page = await api(`runs?status=${status}&limit=200${before}`);
-    found.push(...page.runs.filter(({ waiting }) => waiting?.kind !== "message" && waiting?.kind !== "approval"));
-    if (page.next === null) break;
-    before = `&before=${page.next}`;
-  }
-  return found.slice(0, 50);
-};
+const CARDS_AT_ONCE = 50;
 
 /** @type {(signal: AbortSignal) => Child} */
 const inboxView = (signal) => {
-  const [list, notice] = [h("div"), h("div")];
-  /** @type {(tone: Tone, title: string, about: Child, body: Child) => HTMLElement} */
-  const item = (tone, title, about, body) =>
-    h("div", { class: `standing ${tone}` }, card(title, h("p", { class: "dim" }, about), body));
+  let most = CARDS_AT_ONCE;
+  /** @type {Inbox} */
+  let inbox = { requests: [], unknown: 0 };
+  const loadQuietly = () => void load().catch(() => {});
+  const list = new RequestList(loadQuietly);
+  const total = h("span", { role: "status" });
+  const unknown = h("button", {
+    class: "bad link",
+    hidden: true,
+    onclick: () => list.cards.get(inbox.requests[0])?.element.focus(),
+  });
+  const clear = h(
+    "button",
+    { onclick: () => (list.clearSettled(), loadQuietly()), disabled: true },
+    t("Clear the settled"),
+  );
+  const more = h("button", { hidden: true, onclick: () => ((most += CARDS_AT_ONCE), loadQuietly()) });
+  const empty = h("p", { class: "card dim", hidden: true }, t("Nothing is waiting for you."));
+
   const load = async () => {
-    const asked = /** @type {Promise<{approvals: Approval[]}>} */ (api("approvals?limit=50"));
-    const [{ approvals }, ...runs] = await Promise.all([asked, runsInNeed("waiting"), runsInNeed("interrupted")]);
-    /** @type {[string, () => HTMLElement][]} */
-    const items = approvals.map((each) => [
-      each.id,
-      () =>
-        item(
-          "wary",
-          "Approval needed",
-          [`${each.agent}, for ${each.owner} · `, session.isAdmin || each.of === "user" ? runLink(each.run) : each.run],
-          approvalForm(each),
-        ),
-    ]);
-    for (const report of runs.flat()) {
-      const [title, body] = need(report) ?? ["", null];
-      const key = report.waiting?.id ?? report.run + report.reason;
-      items.push([
-        key,
-        () => item(STATUS_TONES[report.status], title, [`${report.agent} · `, runLink(report.run)], body),
-      ]);
-    }
-    reconcile(list, items.length ? items : [["", () => h("p", { class: "card dim" }, "Nothing is waiting for you.")]]);
+    const { requests } = (inbox = await api("inbox"));
+    fill(total, t("{0} waiting", requests.length));
+    await list.follow(requests, requests.slice(0, Math.max(most, inbox.unknown)));
+    const unseen = inbox.requests.filter((id) => !list.cards.has(id)).length;
+    fill(more, t("Show {0} more", unseen)).hidden = unseen === 0;
+    fill(unknown, count("{0} unknown outcomes", inbox.unknown)).hidden = inbox.unknown === 0;
+    clear.disabled = [...list.cards.values()].every((card) => card.request.is_open);
+    empty.hidden = list.cards.size > 0;
   };
-  poll(signal, notice, load, 1500);
-  return [h("h1", {}, "Inbox"), notice, list];
+  return [
+    h("div", { class: "heading" }, h("h1", {}, t("Inbox")), clear),
+    h("p", { class: "tally" }, total, unknown),
+    list.element,
+    empty,
+    more,
+    poll(signal, load, 1500),
+  ];
 };

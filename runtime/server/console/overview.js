@@ -26,62 +26,61 @@ const chart = (title, total, periods, series, say) => {
     h("p", { class: "lead" }, total, " ", series.length > 1 && series.map(([name, tone]) => [chip(tone, name), " "])),
     h("div", { class: "axis" }, say(most)),
     svg("svg", frame, bars),
-    h("div", { class: "axis" }, h("span", {}, when(periods[0].from)), h("span", {}, "now")),
-    fold("As a table", () => table(["From", ...series.map(([name]) => name)], rows())),
+    h("div", { class: "axis" }, h("span", {}, when(periods[0].from)), h("span", {}, t("now"))),
+    fold(t("As a table"), () => table([t("From"), ...series.map(([name]) => name)], rows())),
   );
 };
 
-/** @param {Period[]} periods */
-const charts = (periods) => {
+/** @param {Overview} overview */
+const charts = ({ periods, seconds }) => {
   const sum = (/** @type {"runs" | "succeeded" | "fell_short" | "replans" | "tokens" | "cost"} */ name) =>
     periods.reduce((all, period) => all + period[name], 0);
   const [ended, whole] = [
     sum("succeeded") + sum("fell_short"),
-    (/** @type {number} */ value) => value.toLocaleString("en"),
+    (/** @type {number} */ value) => value.toLocaleString(language),
   ];
   const success = ended
-    ? `${Math.round((sum("succeeded") / ended) * 100)}% of ${count(ended, "run")}`
-    : "No run has ended";
-  const latest = periods.findLast((period) => period.seconds !== null)?.seconds;
+    ? t("{0}% of {1}", Math.floor((sum("succeeded") * 1000) / ended) / 10, count("{0} runs", ended))
+    : t("No run has ended");
   return [
     chart(
-      "Success",
+      t("Success"),
       success,
       periods,
       [
-        ["succeeded", "good", (each) => each.succeeded],
-        ["fell short", "bad", (each) => each.fell_short],
-        ["open", "dim", (each) => each.runs - each.succeeded - each.fell_short],
+        [t("succeeded"), "good", (each) => each.succeeded],
+        [t("fell short"), "bad", (each) => each.fell_short],
+        [t("open"), "dim", (each) => each.runs - each.succeeded - each.fell_short],
       ],
       whole,
     ),
     chart(
-      "Replans",
-      `${count(sum("replans"), "replan")} in ${count(sum("runs"), "run")}`,
+      t("Replans"),
+      `${count("{0} replans", sum("replans"))} · ${count("{0} runs", sum("runs"))}`,
       periods,
-      [["replans", "wary", (each) => each.replans]],
+      [[t("Replans"), "wary", (each) => each.replans]],
       whole,
     ),
     sum("cost")
       ? chart(
-          "Cost",
-          `${sum("cost").toFixed(4)}, for ${count(sum("tokens"), "token")}`,
+          t("Cost"),
+          `${sum("cost").toFixed(4)} · ${count("{0} tokens", sum("tokens"))}`,
           periods,
-          [["cost", "noted", (each) => each.cost]],
+          [[t("Cost"), "noted", (each) => each.cost]],
           (value) => value.toFixed(4),
         )
       : chart(
-          "Cost",
-          `${count(sum("tokens"), "token")}, with no price`,
+          t("Cost"),
+          t("{0}, with no price", count("{0} tokens", sum("tokens"))),
           periods,
-          [["tokens", "noted", (each) => each.tokens]],
+          [[t("Tokens"), "noted", (each) => each.tokens]],
           whole,
         ),
     chart(
-      "Latency, waits included",
-      latest == null ? "No run has ended" : `Latest median ${duration(latest * 1000)}`,
+      t("Latency, waits included"),
+      seconds === null ? t("No run has ended") : t("Median {0}", duration(seconds * 1000)),
       periods,
-      [["median", "noted", (each) => (each.seconds ?? 0) * 1000]],
+      [[t("Median"), "noted", (each) => (each.seconds ?? 0) * 1000]],
       duration,
     ),
   ];
@@ -89,17 +88,30 @@ const charts = (periods) => {
 
 /** @type {(signal: AbortSignal) => Child} */
 const overviewView = (signal) => {
-  const [body, notice] = [h("div", { class: "columns" }), h("div")];
-  const [redraw, since] = [
-    redrawer(body),
-    select(["1h", "24h", "7d", "30d"], { oninput: () => load().catch((error) => fill(notice, problem(error))) }),
+  const body = region("columns");
+  const ranges = [
+    ["1h", t("hour")],
+    ["24h", t("24 hours")],
+    ["7d", t("7 days")],
+    ["30d", t("30 days")],
   ];
-  since.value = "24h";
+  // If it fails, the next poll says why.
+  const since = kept("overview since", select(ranges, { oninput: () => load().catch(() => {}) }), "24h");
   const load = async () => {
-    /** @type {{periods: Period[], is_cut: boolean}} */
-    const { periods, is_cut } = await api(`overview?since=${since.value}`);
-    redraw(periods, () => [charts(periods), is_cut && dim("Only the latest 100,000 runs are counted.")]);
+    const range = since.value;
+    /** @type {Overview} */
+    const overview = await api(`overview?since=${range}`);
+    if (range !== since.value) return;
+    // The periods end now, so their times alone are no reason to draw again.
+    const counts = overview.periods.map((period) => ({ ...period, from: "" }));
+    body.draw([range, counts], () => [
+      charts(overview),
+      overview.is_cut && dim(t("Only the latest 100,000 runs are counted.")),
+    ]);
   };
-  poll(signal, notice, load, 15000);
-  return [h("div", { class: "heading" }, h("h1", {}, "Overview"), field("The last", since)), notice, body];
+  return [
+    h("div", { class: "heading" }, h("h1", {}, t("Overview")), field(t("The last"), since)),
+    body.element,
+    poll(signal, load, 15000),
+  ];
 };

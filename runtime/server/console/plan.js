@@ -6,23 +6,25 @@ const goalCard = ({ goal, conditions, report }) => {
     const [yes, no] = kind === "criterion" ? ["met", "not met"] : ["holds", kind === "soft" ? "missed" : "broken"];
     const state =
       holds === null
-        ? chip("dim", "unknown")
-        : chip(holds ? "good" : kind === "soft" ? "wary" : "bad", holds ? yes : no);
+        ? chip("dim", t("unknown"))
+        : chip(holds ? "good" : kind === "soft" ? "wary" : "bad", term(holds ? yes : no));
     return h(
       "li",
       {},
       state,
-      h("div", {}, h("b", {}, name), kind !== "criterion" && dim(` ${kind}`), " ", h("code", { class: "dim" }, text)),
+      h(
+        "div",
+        {},
+        h("b", {}, name),
+        kind !== "criterion" && dim(" ", term(kind)),
+        " ",
+        h("code", { class: "dim" }, text),
+      ),
     );
   });
   const missing =
-    report.missing.length > 0 && h("p", { class: "dim" }, `Missing: ${clip(report.missing.join(", "), 300)}`);
-  return card(
-    "Goal",
-    h("p", { class: "lead" }, goal ?? "A conversation, which has no goal."),
-    h("ul", { class: "conditions" }, rows),
-    missing,
-  );
+    report.missing.length > 0 && h("p", { class: "dim" }, t("Missing: {0}", clip(report.missing.join(", "), 300)));
+  return card(t("Goal"), h("p", { class: "lead" }, goal), h("ul", { class: "conditions" }, rows), missing);
 };
 
 /** @type {(step: Step, before?: Plan) => string} */
@@ -54,15 +56,22 @@ const planCard = ({ events, done, active, report }, records) => {
       return {
         id: step.name,
         label: step.name,
-        note: [change, state, step.description].filter(Boolean).join(" · "),
+        note: [term(change), term(state), step.description].filter(Boolean).join(" · "),
         tone,
         after: step.after,
       };
     });
     for (const step of before?.steps.filter((old) => !plan.steps.some((each) => each.name === old.name)) ?? []) {
-      nodes.push({ id: step.name, label: step.name, note: "cancelled", tone: "bad", after: step.after, isFaded: true });
+      nodes.push({
+        id: step.name,
+        label: step.name,
+        note: t("cancelled"),
+        tone: "bad",
+        after: step.after,
+        isFaded: true,
+      });
     }
-    return [plan.why && h("p", { class: "dim" }, plan.why), graph("The plan's steps", nodes)];
+    return [plan.why && h("p", { class: "dim" }, plan.why), graph(t("The plan's steps"), nodes)];
   };
   const replans = past.flatMap((event) =>
     event.type === "corrected" && event.remedy.kind === "replan" ? [event.remedy] : [],
@@ -72,10 +81,10 @@ const planCard = ({ events, done, active, report }, records) => {
   return (
     last &&
     card(
-      plans.length > 1 ? `Plan ${plans.length}, against the one before` : "Plan",
+      plans.length > 1 ? t("Plan {0}, against the one before", plans.length) : t("Plan"),
       draw(last, plans.at(-2), true),
-      changes.map((each) => line("wary", each.change, h("b", {}, each.step), ` ${each.reason}`)),
-      plans.slice(0, -1).map((plan, at) => fold(`Plan ${at + 1}`, () => draw(plan, plans[at - 1], false))),
+      changes.map((each) => line("wary", term(each.change), h("b", {}, each.step), ` ${each.reason}`)),
+      plans.slice(0, -1).map((plan, at) => fold(t("Plan {0}", at + 1), () => draw(plan, plans[at - 1], false))),
     )
   );
 };

@@ -1,82 +1,163 @@
-// What is in force, and what it has decided since the server started.
+// What is in force, what it has decided since the server started, and the totals that it holds runs to.
 
 /** @param {Reload} reload */
 const reloadLines = ({ revision, bundle_revision, activated_at, activations, failures, last_error }) => [
   line(
     "dim",
-    "revision",
-    h("code", {}, revision ?? "none has loaded"),
+    t("revision"),
+    h("code", {}, revision ?? t("none has loaded")),
     bundle_revision && ` (${bundle_revision})`,
     " ",
-    chip(last_error ? "bad" : "good", last_error ? "out of date" : "current"),
+    last_error ? chip("bad", t("out of date")) : chip("good", t("current")),
   ),
-  activated_at && line("dim", "since", when(activated_at)),
-  line("dim", "reloads", `${activations} taken, ${failures} refused`),
-  last_error && line("bad", "last error", h("pre", {}, last_error)),
+  activated_at && line("dim", t("since"), when(activated_at)),
+  line("dim", t("reloads"), t("{0} taken, {1} refused", activations, failures)),
+  last_error &&
+    line("bad", t("last error"), session.isAdmin ? h("pre", {}, last_error) : t("Only an admin sees this.")),
 ];
+
+/** @param {string} words */
+const noneToShow = (words) => h("p", { class: "dim" }, session.isAdmin ? words : t("Only an admin sees this."));
+
+/** Each row is a name, a value out of `max`, and that value in words. @type {(rows: [string, number, string][], max: number) => HTMLElement} */
+const bars = (rows, max) =>
+  h(
+    "ul",
+    { class: "ranking" },
+    rows.map(([name, value, words]) =>
+      h("li", {}, h("span", {}, name), h("progress", { value, max, "aria-label": name }), h("b", {}, words)),
+    ),
+  );
 
 /** @type {(counts: Record<string, number>, none: string) => Child} */
 const ranking = (counts, none) => {
   const rows = Object.entries(counts).sort((one, other) => other[1] - one[1]);
-  const row = (/** @type {[string, number]} */ [name, value]) =>
-    h(
-      "li",
-      {},
-      h("span", {}, name),
-      h("progress", { value, max: rows[0][1], "aria-label": name }),
-      h("b", {}, value.toLocaleString("en")),
-    );
   return rows.length
-    ? h("ul", { class: "ranking" }, rows.map(row))
-    : h("p", { class: "dim" }, session.isAdmin ? none : "Only an admin sees these.");
+    ? bars(
+        rows.map(([name, value]) => [name, value, value.toLocaleString(language)]),
+        rows[0][1],
+      )
+    : noneToShow(none);
 };
 
 /** @param {Policy} policy */
 const policyCards = ({ shadow, counts, pinned, needs_restart, ...enforced }) => {
-  const verdicts = ["allow", "ask", "deny"];
-  const stages = Object.entries(counts.decisions).map(([stage, by]) => [
-    stage,
-    ...verdicts.map((verdict) => (by[verdict] ?? 0).toLocaleString("en")),
+  const calls = Object.entries(counts.calls).map(([action, by]) => [
+    action,
+    ...["allow", "deny", "ask"].map((verdict) => (by[verdict] ?? 0).toLocaleString(language)),
   ]);
-  const compared = `${count(counts.shadow_decisions, "decision")} compared, ${counts.shadow_skipped} skipped`;
   return [
     card(
-      "In force",
+      t("In force"),
       reloadLines(enforced),
-      pinned && line("wary", "pinned", "Pushes are held back until the pin is lifted"),
-      needs_restart.length > 0 && line("wary", "restart for", needs_restart.join(", ")),
+      pinned && line("wary", t("pinned"), t("Pushes are held back until the pin is lifted.")),
+      needs_restart.length > 0 && line("wary", t("restart for"), needs_restart.join(", ")),
     ),
     card(
-      "Decisions",
-      stages.length ? table(["Stage", "Allow", "Ask", "Deny"], stages) : h("p", { class: "dim" }, "None yet."),
+      t("Calls"),
+      calls.length
+        ? table([t("Action"), t("Allowed"), t("Refused"), t("Had to ask")], calls)
+        : noneToShow(t("None yet.")),
     ),
-    card("Denials by rule", ranking(counts.denials, "None yet.")),
+    card(t("Refusals by rule"), ranking(counts.denials, t("None yet."))),
     card(
-      "Shadow",
+      t("Shadow"),
       shadow
         ? [
             reloadLines(shadow),
-            line("dim", "asked", compared),
-            ranking(counts.shadow_differences, "It has not differed."),
+            line(
+              "dim",
+              t("this revision"),
+              t("{0} decisions compared, {1} skipped", counts.shadow_decisions, counts.shadow_skipped),
+            ),
+            ranking(counts.shadow_differences, t("It has not differed.")),
           ]
-        : h("p", { class: "dim" }, "There is none. Try a change on live traffic with ", h("code", {}, "--shadow"), "."),
+        : h(
+            "p",
+            { class: "dim" },
+            t("There is none. A shadow tries other policies on live traffic, and binds nothing."),
+          ),
     ),
   ];
 };
 
+/** A rollback names its revision, so that sending it twice does not go back twice. @type {(revisions: Revision[], reload: () => Promise<void>) => Child} */
+const revisionsCard = (revisions, reload) => {
+  const pin = (/** @type {string} */ revision) => async () =>
+    confirm(t("Put revision {0} in force on every replica, and hold back pushes?", revision)) &&
+    api("policy/pin", { revision }).then(reload);
+  const unpin = () => request("policy/pin", { method: "DELETE" }).then(reload);
+  const rows = revisions.map(({ revision, bundle_revision, activated_at, active, pinned }) =>
+    h(
+      "li",
+      { class: "heading" },
+      h(
+        "div",
+        {},
+        h("code", {}, revision),
+        bundle_revision && ` (${bundle_revision})`,
+        " ",
+        active && chip("good", t("In force")),
+        " ",
+        pinned && chip("wary", t("pinned")),
+        h("div", { class: "dim" }, when(activated_at)),
+      ),
+      pinned
+        ? form(unpin, submit(t("Lift the pin"), "", false))
+        : !active && form(pin(revision), submit(t("Roll back to this"), "", false)),
+    ),
+  );
+  return card(t("Revisions"), h("ul", {}, rows));
+};
+
+/** @param {Ledger} ledger */
+const ledgerLines = ({ agent, name, over, zone, most, rules, keys, totals }) => {
+  const period = !zone
+    ? t("in the last {0}", over)
+    : over === "day"
+      ? t("today, in {0}", zone)
+      : t("this month, in {0}", zone);
+  const rows = totals.map(
+    ({ key, total }) =>
+      /** @type {[string, number, string]} */ ([
+        key === null ? t("a pruned run's key") : key || t("All"),
+        Number(total),
+        most === null ? total : t("{0} of {1}", total, most),
+      ]),
+  );
+  return h(
+    "div",
+    { class: "ledger" },
+    h("h3", {}, name, " ", dim(`${agent} · ${period}`)),
+    rules.map((rule) => h("p", {}, h("code", { class: "dim" }, rule))),
+    rows.length ? bars(rows, Number(most ?? totals[0].total)) : h("p", { class: "dim" }, t("None yet.")),
+    keys > rows.length && h("p", { class: "dim" }, t("And {0} more.", keys - rows.length)),
+  );
+};
+
 /** @type {(signal: AbortSignal) => Child} */
 const policiesView = (signal) => {
-  const [body, notice] = [h("div", { class: "columns" }), h("div")];
-  const redraw = redrawer(body);
-  poll(signal, notice, async () => {
+  const [status, revisions, ledgers] = [region("columns"), region(), region()];
+  const load = async () => {
     /** @type {Policy} */
     const policy = await api("policy");
-    redraw(policy, () => policyCards(policy));
-  });
+    status.draw(policy, () => policyCards(policy));
+    if (!session.isAdmin) return;
+    /** @type {{revisions: Revision[]}} */
+    const kept = await api("policy/revisions");
+    revisions.draw(kept, () => kept.revisions.length > 0 && revisionsCard(kept.revisions, load));
+  };
+  const loadLedgers = async () => {
+    /** @type {{ledgers: Ledger[]}} */
+    const all = await api("policy/ledgers");
+    ledgers.draw(all, () => all.ledgers.length > 0 && card(t("Ledgers and caps"), all.ledgers.map(ledgerLines)));
+  };
   return [
-    h("h1", {}, "Policies"),
-    h("p", { class: "dim" }, "Counts are of this server, since it started."),
-    notice,
-    body,
+    h("h1", {}, t("Policies")),
+    h("p", { class: "dim" }, t("Counts are of this server, since it started. Ledgers are of the whole store.")),
+    status.element,
+    h("div", { class: "columns" }, revisions.element, ledgers.element),
+    poll(signal, load),
+    session.isAdmin && poll(signal, loadLedgers, 15000),
   ];
 };

@@ -1,130 +1,170 @@
-// One run: why it stands as it does, then its goal, plan, rounds and evidence at any round.
+// One run: its inputs, why it stands as it does and its conversation, then its goal, plan and evidence at any round.
 
-/** @type {(report: RunReport, isLive: boolean) => Child} */
-const standingCards = (report, isLive) => {
-  const { status, reason, output, reply, waiting, corrections, standing, unknown = [] } = report;
-  const [needed, last] = [isLive && need(report), corrections.findLast((each) => each.root_cause)];
-  const cause = status !== "finished" &&
-    last?.root_cause && [
-      line("bad", "last failure", `${last.event} after round ${last.round}: ${last.message}`),
-      line("bad", "root cause", h("b", {}, last.root_cause.fact), ` from ${last.root_cause.name}`),
-    ];
-  const [title, body] = needed || [
-    {
-      finished: "Result",
-      waiting: waiting?.kind === "message" ? "The agent says" : "Waiting",
-      running: "",
-      interrupted: "Handed over",
-      failed: "Why it failed",
-    }[status],
-    [h("p", {}, waiting?.prompt ?? reason ?? reply), waiting && exactCall(waiting), output != null && shown(output)],
-  ];
-  const stands = standing.map((write) => line("bad", "stands", `${write}, though what it rested on has changed`));
-  const doubts = unknown.map((write) => line("bad", "unknown", `${write} may or may not have happened`));
-  return title && h("div", { class: `standing ${STATUS_TONES[status]}` }, card(title, body, cause, stands, doubts));
-};
-
-/** @type {(report: RunReport, isLive: boolean) => Child} */
-const runHeading = ({ run, agent, status, usage }, isLive) => {
-  const spent = [
-    count(usage.rounds, "round"),
-    count(usage.action_calls, "action call"),
-    count(usage.model_calls, "model call"),
-  ];
-  if (usage.tokens) spent.push(count(usage.tokens, "token"));
-  if (usage.cost) spent.push(`cost ${usage.cost.toFixed(4)}`);
-  const cancel = async () => confirm("End this run for good?") && api(`${runPath(run)}/cancel`, {});
-  const canCancel = isLive && status !== "finished" && status !== "failed";
-  return [
-    h("div", {}, h("h1", {}, agent, " ", statusChip(status)), dim(`${run} · ${spent.join(", ")}`)),
-    canCancel && form(cancel, submit("Cancel run", "", false)),
-  ];
-};
-
-/** @type {(panes: Record<string, HTMLElement>) => Child} */
+/** @type {(panes: [string, HTMLElement][]) => Child} */
 const tabs = (panes) => {
-  const buttons = Object.keys(panes).map((name) => h("button", { onclick: () => open(name) }, name));
-  const open = (/** @type {string} */ chosen) =>
-    Object.entries(panes).forEach(
-      ([name, pane], at) => ([pane.hidden, buttons[at].ariaPressed] = [name !== chosen, `${name === chosen}`]),
-    );
-  open(Object.keys(panes)[0]);
-  return [h("div", { class: "tabs" }, buttons), Object.values(panes)];
+  const buttons = panes.map(([name], at) => h("button", { onclick: () => open(at) }, name));
+  const open = (/** @type {number} */ chosen) =>
+    panes.forEach(([, pane], at) => {
+      pane.hidden = at !== chosen;
+      buttons[at].ariaPressed = `${at === chosen}`;
+    });
+  open(0);
+  return [h("div", { class: "tabs" }, buttons), panes.map(([, pane]) => pane)];
 };
 
-/** @type {(source: RunSource) => Child} */
-const runView = (source) => {
-  const [timeline, evidence] = [new Timeline(source), new EvidenceView()];
-  const [heading, notice, standing, goal, plan, chat] = ["heading", "", "", "", "", ""].map((name) =>
-    h("div", { class: name || null }),
+class RunView {
+  parts = {
+    heading: region("heading"),
+    inputs: region(),
+    standing: region(),
+    question: region(),
+    goal: region(),
+    then: region(),
+    constraints: region(),
+  };
+  plan = h("div");
+  notice = h("div", { class: "toast" });
+  offline = h(
+    "p",
+    { class: "problem toast", role: "status", hidden: true },
+    t("The connection is lost. Trying again…"),
   );
-  const [drawHeading, drawStanding, drawGoal, drawChat] = [heading, standing, goal, chat].map(redrawer);
-  const [slider, moment] = [
-    h("input", { type: "range", min: 0, max: 0, value: 0, oninput: () => refresh() }),
-    h("output"),
-  ];
-  const moments = () => timeline.rounds.filter((round) => source.hasState(round.last));
-  let [isBusy, isStale, isFirst] = [false, false, true];
+  slider = h("input", { type: "range", min: 0, max: 0, value: 0, oninput: () => this.refresh() });
+  moment = h("output");
+  evidence = new EvidenceView();
+  isBusy = false;
+  isStale = false;
+  hasStopped = false;
+
+  /** @param {RunSource} source */
+  constructor(source) {
+    this.source = source;
+    this.timeline = new Timeline(source);
+    this.conversation = new Conversation(source);
+    this.requests = new RequestList(source.lookAgain);
+    source.follow({
+      take: (records) => this.take(records),
+      draft: (text) => this.conversation.draft(text),
+      connected: (is) => (this.offline.hidden = is),
+    });
+  }
+
+  get content() {
+    const { heading, inputs, standing, question, goal, then, constraints } = this.parts;
+    return [
+      heading.element,
+      inputs.element,
+      standing.element,
+      this.conversation.element,
+      this.requests.element,
+      question.element,
+      h("div", { class: "columns" }, goal.element, this.plan),
+      h(
+        "section",
+        { class: "card" },
+        h("label", { class: "slider" }, t("State"), this.slider, this.moment),
+        then.element,
+        tabs([
+          [t("Rounds"), this.timeline.element],
+          [t("Evidence"), this.evidence.element],
+        ]),
+      ),
+      constraints.element,
+      this.offline,
+      this.notice,
+    ];
+  }
+
+  get moments() {
+    return this.timeline.rounds.filter((round) => this.source.hasState(round.last));
+  }
+
+  /** @param {RunRecord[]} records */
+  take(records) {
+    const isLatest = this.slider.value === this.slider.max;
+    this.timeline.take(records);
+    this.conversation.take(records);
+    this.slider.max = `${this.moments.length - 1}`;
+    if (isLatest) this.slider.value = this.slider.max;
+    this.refresh();
+  }
 
   /** One request is out at a time, however fast events come or the slider moves. */
-  const refresh = async () => {
-    isStale = true;
-    if (isBusy) return;
-    for (isBusy = true; isStale; await pause(60)) {
-      isStale = false;
-      await draw().then(
-        () => fill(notice),
-        (error) => ((isStale = notice.isConnected && source.isLive), fill(notice, problem(error)), pause(1000)),
-      );
+  async refresh() {
+    this.isStale = true;
+    if (this.isBusy) return;
+    for (this.isBusy = true; this.isStale; await pause(60)) {
+      this.isStale = false;
+      try {
+        await this.draw();
+        fill(this.notice);
+      } catch (error) {
+        fill(this.notice, problem(error));
+        this.isStale =
+          this.notice.isConnected && this.source.isLive && !(error instanceof Refused && error.status === 404);
+        await pause(1000);
+      }
     }
-    isBusy = false;
-  };
+    this.isBusy = false;
+  }
 
-  const draw = async () => {
-    const [round, isLatest] = [moments()[slider.valueAsNumber], slider.value === slider.max];
-    const picture = await source.state(round.last);
-    // What a person can answer is always that of now.
-    const { report } = isLatest ? picture : await source.state(timeline.records.length - 1);
-    slider.ariaValueText = isLatest ? "now" : round.first ? `after round ${round.title}` : "at the start";
-    fill(moment, slider.ariaValueText);
-    document.title = `${report.agent}, ${report.status} · Belay`;
-    drawHeading([report.status, report.usage], () => runHeading(report, source.isLive));
-    drawStanding([report.status, report.waiting, report.reason, report.output, report.reply], () =>
-      standingCards(report, source.isLive),
+  async draw() {
+    const { source, slider, timeline } = this;
+    const [round, isLatest] = [this.moments[slider.valueAsNumber], slider.value === slider.max];
+    /** @type {[Picture, Picture | false, Inbox]} */
+    const [now, earlier, inbox] = await Promise.all([
+      source.state(timeline.records.length - 1),
+      !isLatest && source.state(round.last),
+      source.isLive ? api(`inbox?run=${encodeURIComponent(source.id)}`) : { requests: [], unknown: 0 },
+    ]);
+    this.drawPresent(now, inbox);
+    slider.ariaValueText = isLatest ? t("now") : round.moment;
+    fill(this.moment, slider.ariaValueText);
+    this.drawMoment(earlier || now, isLatest, isLatest && inbox.takes_changes ? source : null);
+    await this.requests.follow(inbox.requests);
+    // The rounds tell of these, and a run may ask a great many.
+    this.requests.clearSettled(({ wait }) => !wait || wait.kind === "question");
+  }
+
+  /** What a person can answer is always that of now. @type {(picture: Picture, inbox: Inbox) => void} */
+  drawPresent(picture, { takes_changes, takes_messages }) {
+    const [{ report }, { source, parts, timeline }] = [picture, this];
+    document.title = `${report.agent}, ${term(statusOf(report))} · Belay`;
+    parts.heading.draw([report.status, report.usage], () => runHeading(report, source.isLive));
+    parts.inputs.draw(
+      report.inputs,
+      () =>
+        Object.keys(report.inputs).length > 0 &&
+        h(
+          "div",
+          { class: "inputs" },
+          card(t("Inputs"), pairs(Object.entries(report.inputs).map(([name, value]) => [name, shown(value)]))),
+        ),
     );
-    drawChat(
-      report.status === "failed",
-      () => source.isLive && report.status !== "failed" && h("div", { class: "card" }, chatForm(source.id)),
+    const { status, waiting, reason, output, standing, unknown, corrections } = report;
+    parts.standing.draw([status, waiting, reason, output, standing, unknown, corrections], () =>
+      standingCard(picture, timeline.records, source.isLive),
     );
-    if (isFirst && report.status !== "running") timeline.openTrouble();
-    isFirst &&= report.status === "running";
-    drawGoal([picture.conditions, picture.goal, picture.report.missing], () => goalCard(picture));
-    fill(plan, planCard(picture, timeline.records));
+    const takesConstraints = !!takes_changes && picture.evidence.length > 0;
+    parts.constraints.draw([report.constraints, takesConstraints], () =>
+      constraintsCard(report, takesConstraints ? source : null),
+    );
+    this.conversation.offerBox(!!takes_messages);
+    if (!this.hasStopped && status !== "running") timeline.openTrouble();
+    this.hasStopped ||= status !== "running";
+  }
+
+  /** @type {(picture: Picture, isLatest: boolean, changeable: RunSource | null) => void} */
+  drawMoment(picture, isLatest, changeable) {
+    const [{ report, conditions, goal }, { parts, timeline }] = [picture, this];
+    parts.goal.draw(
+      [conditions, goal, report.missing],
+      () => (goal !== null || conditions.length > 0) && goalCard(picture),
+    );
+    parts.question.draw(report.question, () => report.question && questionCard(report.question));
+    parts.then.draw(isLatest || picture.events, () => !isLatest && standingCard(picture, timeline.records, false));
+    fill(this.plan, planCard(picture, timeline.records));
     timeline.markUpTo(picture.events - 1);
-    evidence.show(picture.evidence, isLatest && source.isLive && report.status !== "failed" ? source.id : "");
-  };
-
-  const offline = h("p", { class: "problem", role: "status", hidden: true }, "The connection is lost. Trying again…");
-  const take = (/** @type {RunRecord[]} */ records) => {
-    const isLatest = slider.value === slider.max;
-    timeline.take(records);
-    slider.max = `${moments().length - 1}`;
-    if (isLatest) slider.value = slider.max;
-    refresh();
-  };
-  source.follow(take, (isConnected) => (offline.hidden = isConnected));
-  return [
-    heading,
-    offline,
-    notice,
-    standing,
-    h("div", { class: "columns" }, goal, plan),
-    h(
-      "section",
-      { class: "card" },
-      h("label", { class: "slider" }, "State", slider, moment),
-      tabs({ Rounds: timeline.element, Evidence: evidence.element }),
-    ),
-    chat,
-  ];
-};
+    this.evidence.show(picture.evidence, changeable);
+  }
+}

@@ -12,9 +12,9 @@ const findingLines = (tone, kind, findings = []) =>
 
 /** @param {Verdict} verdict */
 const verdictLines = ({ deny, ask, warn }) => [
-  findingLines("bad", "gate denies", deny),
-  findingLines("wary", "gate asks", ask),
-  findingLines("wary", "gate warns", warn),
+  findingLines("bad", t("gate denies"), deny),
+  findingLines("wary", t("gate asks"), ask),
+  findingLines("wary", t("gate warns"), warn),
 ];
 
 /** @param {RoundEvent} round */
@@ -26,7 +26,7 @@ const funnelLines = ({ gap, offered, withheld, unrecalled }) => {
       const names = h("code", {}, group.map((each) => each.action).join(", "));
       return line(
         "dim",
-        "withheld",
+        t("withheld"),
         names,
         " ",
         chip("dim", rule),
@@ -36,46 +36,49 @@ const funnelLines = ({ gap, offered, withheld, unrecalled }) => {
       );
     });
   return [
-    gap.length > 0 && line("dim", "missing", gap.join(", ")),
+    gap.length > 0 && line("dim", t("missing"), gap.join(", ")),
     line(
       "dim",
-      "offered",
-      h("code", {}, offered.join(", ") || "nothing"),
-      unrecalled ? dim(` and ${unrecalled} more that recall left out`) : null,
+      t("offered"),
+      h("code", {}, offered.join(", ") || t("nothing")),
+      unrecalled ? dim(" ", t("and {0} more that recall left out", unrecalled)) : null,
     ),
-    groups.size > 8 ? line("dim", "withheld", fold(count(withheld.length, "action"), lines)) : lines(),
+    groups.size > 8 ? line("dim", t("withheld"), fold(count("{0} actions", withheld.length), lines)) : lines(),
   ];
 };
 
-/** @type {Record<string, string>} */
+/** @type {Record<string, Phrase>} */
 const CAUSES = {
-  uncollected: "was never collected by",
-  choice: "was a wrong choice in",
-  source: "came from a bad source,",
-  reading: "is an unconfirmed reading of",
+  uncollected: "was never collected by {0}",
+  choice: "was a wrong choice in {0}",
+  source: "came from a bad source, {0}",
+  reading: "is an unconfirmed reading of {0}",
 };
 
 /** @param {Rollback} rollback */
 const rollbackLines = ({ cause, restored, kept, redone }) => [
-  line("bad", "root cause", h("b", {}, factName(cause.fact)), ` ${CAUSES[cause.kind]} ${cause.action}`),
+  line("bad", t("root cause"), h("b", {}, factName(cause.fact)), " ", t(CAUSES[cause.kind], cause.action)),
   line(
     "dim",
-    "back to",
-    restored ? `the checkpoint ${restored}` : "the start",
-    `, going on from ${cause.step ?? cause.action}`,
+    t("back to"),
+    t(
+      "{0}, going on from {1}",
+      restored ? t("the checkpoint {0}", restored) : t("the start"),
+      cause.step ?? cause.action,
+    ),
   ),
-  kept.length > 0 && line("good", "kept", kept.join(", ")),
-  redone.length > 0 && line("wary", "redone", redone.join(", ")),
+  kept.length > 0 && line("good", t("kept"), kept.join(", ")),
+  redone.length > 0 && line("wary", t("redone"), redone.join(", ")),
 ];
 
 /** @type {(event: RunEvent & {type: "corrected"}) => Child} */
 const correctionLines = ({ alarm, remedy }) => [
-  line("bad", alarm.signal.replaceAll("_", " "), alarm.subject && h("b", {}, `${alarm.subject} `), alarm.message),
+  line("bad", term(alarm.signal), alarm.subject && h("b", {}, `${alarm.subject} `), alarm.message),
   remedy.kind === "rollback" && rollbackLines(remedy),
   remedy.kind === "replan" && [
-    line("wary", `replan ${remedy.scope}`, remedy.why),
+    line("wary", term(`replan ${remedy.scope}`), remedy.why),
     remedy.retracted && rollbackLines(remedy.retracted),
-    remedy.changes.map((each) => line("dim", each.change, h("b", {}, each.step), ` ${each.reason}`)),
+    remedy.changes.map((each) => line("dim", term(each.change), h("b", {}, each.step), ` ${each.reason}`)),
   ],
 ];
 
@@ -84,11 +87,14 @@ const callLines = (event, action) => {
   switch (event.type) {
     case "proposed": {
       const { args, by, reason, cited } = event.proposal;
-      const chooser = dim(` by ${typeof by === "string" ? by.replace("forced", "a forced move") : Object.keys(by)[0]}`);
-      const grounds = cited && dim(` on ${cited.map(factName).join(", ")}`);
+      const chooser = dim(
+        " ",
+        t("by {0}", term(typeof by === "string" ? by.replace("forced", "a forced move") : Object.keys(by)[0])),
+      );
+      const grounds = cited && dim(" ", t("on {0}", cited.map(factName).join(", ")));
       return line(
         "noted",
-        "decision",
+        t("decision"),
         h("b", {}, action(event.call)),
         " ",
         json(args) !== "{}" && shown(args),
@@ -98,37 +104,37 @@ const callLines = (event, action) => {
       );
     }
     case "sent":
-      return line("dim", "called", `${action(event.call)} `, shown(event.args));
+      return line("dim", t("called"), `${action(event.call)} `, json(event.args) !== "{}" && shown(event.args));
     case "succeeded": {
       const facts = (event.observed.facts ?? []).map((each) => factName(each.fact));
       return line(
         "good",
-        "result",
+        t("result"),
         `${action(event.call)} `,
         shown(event.observed.result),
-        facts.length > 0 && dim(` gives ${clip(facts.join(", "), 200)}`),
+        facts.length > 0 && dim(" ", t("gives {0}", clip(facts.join(", "), 200))),
       );
     }
     case "refused":
       // The gate's own findings come with its verdict.
       return event.findings.every((each) => each.at)
-        ? line("bad", "refused", action(event.call))
-        : findingLines("bad", "refused", event.findings);
+        ? line("bad", t("refused"), action(event.call))
+        : findingLines("bad", t("refused"), event.findings);
     case "dropped":
-      return line("dim", "dropped", `${action(event.call)}: ${event.why}`);
+      return line("dim", t("dropped"), `${action(event.call)}: ${event.why}`);
     case "disproved":
-      return line("noted", "did not happen", action(event.call), event.by_person && dim(", as a person says"));
+      return line("noted", t("did not happen"), action(event.call), event.by_person && dim(" ", t("as a person says")));
     case "restored":
-      return line("noted", "restored", `what was remembered before ${action(event.call)}`);
+      return line("noted", t("restored"), t("what was remembered before {0}", action(event.call)));
     case "reads_reviewed":
-      return event.reopened.length > 0 && line("wary", "read again", event.reopened.map(action).join(", "));
+      return event.reopened.length > 0 && line("wary", t("read again"), event.reopened.map(action).join(", "));
     case "failed":
     case "retrying":
     case "outcome_unknown":
       return line(
         event.type === "retrying" ? "wary" : "bad",
-        event.type.replace("_", " "),
-        `${action(event.call)}: ${event.error.kind}: ${event.error.message}`,
+        term(event.type),
+        `${action(event.call)}: ${term(event.error.kind)}: ${event.error.message}`,
       );
     default:
       return null;
@@ -144,96 +150,108 @@ const eventLines = (event, action, prompt) => {
       const [about, isClear] = [`${event.stage}${event.about ? `: ${event.about}` : ""}`, json(event.verdict) === "{}"];
       const revision = line(
         "dim",
-        isClear ? "gate allows" : "",
-        dim(about, event.revision && `, revision ${event.revision}`),
+        isClear ? t("gate allows") : "",
+        dim(about, event.revision && ` · ${t("revision")} ${event.revision}`),
       );
       return [verdictLines(event.verdict), revision];
     }
     case "model_asked": {
       const parts = async () =>
         (await prompt()).map(({ role, text }) => line("dim", role, h("pre", { tabindex: 0 }, text)));
-      return line("dim", "asks model", fold(`${event.profile}, to ${event.purpose}: the prompt`, parts));
+      return line(
+        "dim",
+        t("asks model"),
+        session.isAdmin
+          ? fold(t("{0}, to {1}: the prompt", event.profile, event.purpose), parts)
+          : `${event.profile} · ${event.purpose}`,
+      );
     }
     case "model_replied": {
       const { cached, tokens, text, calls = [] } = event.reply;
       const words = [text, ...calls.map((call) => `${call.name} ${call.arguments}`)].filter(Boolean).join("\n");
-      const summary = `${cached ? "from the cache" : count(tokens, "token")}: the reply`;
+      const summary = t("{0}: the reply", cached ? t("from the cache") : count("{0} tokens", tokens));
       return line(
         "dim",
-        "model",
+        t("model"),
         fold(summary, () => h("pre", { tabindex: 0 }, words)),
       );
     }
     case "model_failed":
-      return line("bad", "model error", event.error.message);
+      return line("bad", t("model error"), event.error.message);
     case "model_skipped":
-      return line("wary", "not asked", event.why);
+      return line("wary", t("not asked"), event.why);
     case "rung_spent":
-      return line("wary", "no replan", event.why);
+      return line("wary", t("no replan"), event.why);
     case "message":
-      return line("noted", "user", event.text);
+      return line("noted", t("user"), event.text);
     case "attached":
-      return line("noted", "attached", event.attachments.map((each) => each.name).join(", "));
+      return line("noted", t("attached"), event.attachments.map((each) => each.name).join(", "));
     case "principal_changed":
-      return line("noted", "acts as", shown(event.principal));
+      return line("noted", t("acts as"), shown(event.principal));
     case "claimed":
-      return line("wary", "to confirm", "The model read something that the user's words do not say");
+      return line("wary", t("to confirm"), t("The model read something that the user's words do not say"));
     case "claim_settled":
-      return line("noted", "user", event.confirmed ? "confirmed it" : "did not confirm it");
+      return line("noted", t("user"), event.confirmed ? t("confirmed it") : t("did not confirm it"));
     case "profiles_ruled_out":
-      return line("wary", "ruled out", event.profiles.join(", "));
-        case "said":
+      return line("wary", t("ruled out"), event.profiles.join(", "));
+    case "said":
     case "said_aside":
-      return line("noted", "agent", event.text);
+      return line("noted", t("agent"), event.text);
     case "told":
-      return line("wary", "told model", event.text);
+      return line("wary", t("told model"), event.text);
     case "summarized":
-      return event.text && line("dim", "summary", event.text);
+      return event.text && line("dim", t("summary"), event.text);
     case "scored":
-      return line("noted", "judged", `${json(event.score)} ${event.reason}`);
+      return line("noted", t("judged"), `${brief(event.score)} ${event.reason}`);
     case "user_set":
-      return line("noted", "user set", `${factName(event.fact)} = `, shown(event.value));
+      return line("noted", t("user set"), `${factName(event.fact)} = `, shown(event.value));
     case "disputed":
-      return line("noted", "disputed", factName(event.fact));
+      return line("noted", t("disputed"), factName(event.fact));
     case "expired":
     case "doubted":
-      return line("wary", event.type, event.facts.map(factName).join(", "));
+      return line("wary", term(event.type), event.facts.map(factName).join(", "));
     case "recalled":
     case "remembered":
       return (
-        event.facts.length > 0 && line("dim", event.type, event.facts.map((each) => factName(each.fact)).join(", "))
+        event.facts.length > 0 &&
+        line("dim", term(event.type), event.facts.map((each) => factName(each.fact)).join(", "))
       );
     case "constraint_added":
-      return line("noted", "constraint", `${event.constraint.name}: “${event.constraint.quote}”`);
+      return line("noted", t("constraint"), `${event.constraint.name}: “${event.constraint.quote}”`);
     case "constraint_dropped":
-      return line("noted", "lifted", event.name);
+      return line("noted", t("lifted"), event.name);
     case "checkpoint_passed":
-      return line("good", "checkpoint", `${event.name} holds`);
+      return line("good", t("checkpoint"), t("{0} holds", event.name));
     case "approval_answered":
-      return line("noted", "approval", event.granted ? "was given" : "was refused", event.reason && `: “${event.reason}”`);
+      return line(
+        "noted",
+        t("approval"),
+        event.granted ? t("Approved") : t("Rejected"),
+        event.reason && `: “${event.reason}”`,
+      );
     case "amended":
-      return line("noted", "changed", `${action(event.call)} `, shown(event.changed));
+      return line("noted", t("changed"), `${action(event.call)} `, shown(event.changed));
     case "signed":
-      return line("dim", "by", event.by);
+      return line("dim", t("signed by"), event.by);
     case "widened":
-      return line("noted", "more tools", event.need);
+      return line("noted", t("more tools"), event.need);
     case "ranked":
-      return event.trouble && line("wary", "text recall", event.trouble);
+      return event.trouble && line("wary", t("text recall"), event.trouble);
     case "supervised":
-      return event.drift && line("wary", "drift", event.drift);
+      return event.drift && line("wary", t("drift"), event.drift);
     case "plan_rejected":
-      return event.issues.map((issue) => line("bad", "bad draft", issue));
+      return event.issues.map((issue) => line("bad", t("bad draft"), issue));
     case "planned":
-      return line("noted", "plan", event.plan?.steps.map((step) => step.name).join(", ") ?? event.note ?? "none");
+      return line("noted", t("plan"), event.plan?.steps.map((step) => step.name).join(", ") ?? event.note ?? t("none"));
     case "corrected":
       // A call that failed has already said so.
       return (event.remedy.kind !== "tell" || event.alarm.call === null) && correctionLines(event);
     case "waiting":
-      return event.wait.kind !== "message" && line("wary", "waits", event.wait.prompt);
+      return event.wait.kind !== "message" && line("wary", t("waits"), event.wait.prompt);
     case "achieved":
-      return line("good", "goal met", shown(event.output));
+      return line("good", t("goal met"), shown(event.output));
     case "ended":
-      return line(STATUS_TONES[event.status], event.status, event.reply ?? event.reason);
+      return line(STATUS_TONES[statusOf(event)], term(statusOf(event)), event.reply ?? event.reason);
     default:
       return callLines(event, action);
   }

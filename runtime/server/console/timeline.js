@@ -1,6 +1,6 @@
 // A run's rounds. Each is one line until it is opened, so that a long run stays light.
 
-/** @typedef {{title: string, first: number, last: number, ms: number, tokens: number, said: string[], marks: Map<string, Tone>, element: HTMLDetailsElement}} Round */
+/** @typedef {{title: string, moment: string, first: number, last: number, ms: number, tokens: number, said: string[], marks: Map<string, Tone>, element: HTMLDetailsElement}} Round */
 
 /** A round that waits for a person has not been at work meanwhile. @param {RunEvent} event */
 const isStop = (event) => event.type === "waiting" || event.type === "ended";
@@ -25,10 +25,14 @@ class Timeline {
     const touched = new Set();
     for (const record of records) {
       const [before, position] = [this.records.at(-1), this.records.push(record) - 1];
-      if (position === 0) this.begin("Start", position);
-      else if (record.event.type === "round")
-        this.begin([`${record.event.number}`, ...record.event.steps].join(" · "), position);
+      const { event } = record;
+      if (position === 0) this.begin(t("Beginning"), t("at the start"), position);
+      else if (event.type === "round")
+        this.begin([`${event.number}`, ...event.steps].join(" · "), t("after round {0}", event.number), position);
+      // What follows an ending is kept apart, so that the slider can stop at the result before a correction.
+      else if (before?.event.type === "ended") this.begin(t("Resumed"), t("on resuming"), position);
       const round = this.rounds[this.rounds.length - 1];
+      if (event.type === "ended") round.moment = term(statusOf(event));
       round.last = position;
       round.ms += before && !isStop(before.event) ? Date.parse(record.at) - Date.parse(before.at) : 0;
       this.note(round, record.event, "");
@@ -37,11 +41,11 @@ class Timeline {
     touched.forEach((round) => this.draw(round));
   }
 
-  /** @type {(title: string, first: number) => void} */
-  begin(title, first) {
+  /** @type {(title: string, moment: string, first: number) => void} */
+  begin(title, moment, first) {
     const element = h("details", { class: "round", ontoggle: () => this.drawBody(round) }, h("summary"), h("div"));
     /** @type {Round} */
-    const round = { title, first, last: first, ms: 0, tokens: 0, said: [], marks: new Map(), element };
+    const round = { title, moment, first, last: first, ms: 0, tokens: 0, said: [], marks: new Map(), element };
     this.rounds.push(round);
     this.element.append(element);
   }
@@ -52,18 +56,17 @@ class Timeline {
     if (event.type === "proposed") {
       const { action, args } = event.proposal;
       this.actions.set(path + event.call, action);
-      if (!path && round.said.length < 8) round.said.push(json(args) === "{}" ? action : `${action} ${json(args)}`);
+      if (!path && round.said.length < 8) round.said.push(json(args) === "{}" ? action : `${action} (${brief(args)})`);
     }
-        if ((event.type === "message" || event.type === "said" || event.type === "said_aside") && !path)
+    if ((event.type === "message" || event.type === "said" || event.type === "said_aside") && !path)
       round.said.push(`“${event.text}”`);
     if (event.type === "model_replied") round.tokens += event.reply.tokens;
-    if (event.type === "refused") round.marks.set(`refused: ${clip(event.findings[0]?.rule ?? "", 24)}`, "bad");
-    if (["failed", "model_failed", "outcome_unknown"].includes(event.type))
-      round.marks.set(event.type.replace("_", " "), "bad");
-    if (event.type === "corrected" && event.remedy.kind !== "tell") round.marks.set(event.remedy.kind, "wary");
+    if (event.type === "refused") round.marks.set(`${t("refused")}: ${clip(event.findings[0]?.rule ?? "", 24)}`, "bad");
+    if (["failed", "model_failed", "outcome_unknown"].includes(event.type)) round.marks.set(term(event.type), "bad");
+    if (event.type === "corrected" && event.remedy.kind !== "tell") round.marks.set(term(event.remedy.kind), "wary");
     if (event.type === "user_set" || event.type === "disputed")
-      round.marks.set(`user: ${clip(factName(event.fact), 24)}`, "noted");
-    if (event.type === "achieved" && !path) round.marks.set("goal met", "good");
+      round.marks.set(`${t("user")}: ${clip(factName(event.fact), 24)}`, "noted");
+    if (event.type === "achieved" && !path) round.marks.set(t("goal met"), "good");
   }
 
   /** @param {Round} round */
@@ -73,7 +76,7 @@ class Timeline {
       h("b", {}, round.title),
       h("span", { class: "said" }, clip(round.said.join(", "), 160)),
       [...round.marks].map(([text, tone]) => chip(tone, text)),
-      dim(round.tokens > 0 && `${count(round.tokens, "token")} · `, duration(round.ms)),
+      dim(round.tokens > 0 && `${count("{0} tokens", round.tokens)} · `, duration(round.ms)),
     );
     this.drawBody(round);
   }
@@ -101,8 +104,8 @@ class Timeline {
     if (troubled) troubled.element.open = true;
   }
 
-  /** Fades the rounds after an event. @param {number} position */
+  /** Marks the rounds after an event. @param {number} position */
   markUpTo(position) {
-    for (const round of this.rounds) round.element.classList.toggle("faded", round.first > position);
+    for (const round of this.rounds) round.element.classList.toggle("later", round.first > position);
   }
 }

@@ -4,6 +4,8 @@ type Child = Node | string | false | null | undefined | Child[];
 type Tone = "good" | "bad" | "wary" | "noted" | "dim";
 type Trust = "verified" | "available" | "suspicious" | "dirty" | "invalid";
 type Status = "running" | "waiting" | "finished" | "interrupted" | "failed";
+type Phrase = keyof typeof CHINESE;
+type Control = HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement;
 type FactRef = string | { name: string; key?: string };
 
 interface Waiting {
@@ -16,6 +18,7 @@ interface Waiting {
   rules: string[];
   of: string | null;
   expires: string | null;
+  needs?: { role: string; people: number }[];
 }
 
 interface Point {
@@ -35,7 +38,9 @@ interface RunReport {
   missing: string[];
   waiting: Waiting | null;
   usage: { rounds: number; model_calls: number; action_calls: number; tokens: number; replans: number; cost: number };
-  corrections: { round: number; event: string; message: string; correction: string; root_cause: Point | null }[];
+  corrections: Correction[];
+  constraints: Record<string, string>;
+  question?: Question;
   standing: string[];
   unknown?: string[];
 }
@@ -45,23 +50,145 @@ interface RunPage {
   next: number | null;
 }
 
-interface Approval extends Waiting {
+interface Correction {
+  round: number;
+  event: string;
+  message: string;
+  failed_at: Point;
+  root_cause: Point | null;
+}
+
+interface Question {
+  question: string;
+  needs: {
+    question: string;
+    value: unknown;
+    missing: string[];
+    collected: { question: string; value: unknown; quote: string | null; source: string }[];
+  }[];
+  can_answer: boolean;
+  missing_evidence: string[];
+  reason: string;
+}
+
+interface Schema {
+  type?: string | string[];
+  description?: string;
+  enum?: unknown[];
+  format?: string;
+  pattern?: string;
+  minimum?: unknown;
+  maximum?: unknown;
+  exclusiveMaximum?: unknown;
+  items?: Schema;
+  properties?: Record<string, Schema>;
+  required?: string[];
+}
+
+interface ValueField {
+  element: HTMLElement;
+  json(): unknown;
+  typed(): unknown;
+  isChanged(): boolean;
+}
+
+interface Inbox {
+  requests: string[];
+  unknown: number;
+  takes_changes?: boolean;
+  takes_messages?: boolean;
+}
+
+interface Briefing {
+  description: string | null;
+  effect: string | null;
+  arguments: { name: string; origins: string[]; made_from: string[]; schema: Schema | null }[];
+  facts: { fact: string; value: unknown; trust: Trust; source: string | null }[];
+  more_facts: number;
+  answer: Schema | null;
+}
+
+interface Settlement {
+  said: "approved" | "rejected" | "happened" | "did_not_happen" | "answered";
+  by: string;
+  at: string;
+  reason: string;
+  changed: unknown;
+}
+
+interface PersonRequest {
+  id: string;
   run: string;
   agent: string;
   owner: string;
+  wait: Waiting | null;
+  reason: string | null;
+  is_open: boolean;
+  has_expired: boolean;
+  refusal: string | null;
+  sees_run: boolean;
+  may_reject: boolean;
+  to_undo: string | null;
+  answers: Settlement[];
+  briefing: Briefing;
+}
+
+interface Preview {
+  checks: { name: string; text: string; before: boolean | null; after: boolean | null }[];
+  redone: string[];
+  choices: string[];
+  undone: string[];
+  standing: string[];
+  in_question: string[];
+  calls: { title: string; writes: boolean }[];
+  may_write: string[];
+  discards_result: boolean;
+  status: Status | null;
+  reason: string | null;
+  output: unknown;
+}
+
+interface Revision {
+  revision: string;
+  bundle_revision: string | null;
+  activated_at: string;
+  active: boolean;
+  pinned: boolean;
+}
+
+interface Ledger {
+  agent: string;
+  name: string;
+  over: string;
+  zone: string | null;
+  most: string | null;
+  rules: string[];
+  keys: number;
+  totals: { key: string | null; total: string }[];
+}
+
+interface Overview {
+  periods: Period[];
+  seconds: number | null;
+  is_cut: boolean;
+}
+
+interface RunListener {
+  take(records: RunRecord[]): void;
+  /** The whole of the reply that the model is writing. */
+  draft(text: string): void;
+  connected(is: boolean): void;
 }
 
 interface Evidence {
   fact: string;
-  type: string;
   value: unknown;
   trust: Trust;
   source: string;
   rests_on: string[];
   supports: string[];
-  written: boolean;
-  is_input: boolean;
-  correctable: boolean;
+  schema: Schema | null;
+  disputable: boolean;
 }
 
 interface Picture {
@@ -77,7 +204,7 @@ interface Picture {
 interface Agent {
   name: string;
   description: string;
-  inputs: { properties?: Record<string, { description?: string; enum?: unknown[]; type?: string | string[] }> };
+  inputs: Schema;
   fields: { name: string; type: string; default: string | null }[];
 }
 
@@ -141,7 +268,8 @@ interface Observed {
 type RunEvent =
   | RoundEvent
   | { type: "sub"; call: number; event: RunEvent }
-  | { type: "started"; agent: string }
+  | { type: "started"; agent: string; principal: { id: string } }
+  | { type: "resumed" }
   | {
       type: "proposed";
       call: number;
@@ -169,7 +297,7 @@ type RunEvent =
   | { type: "recalled" | "remembered"; facts: { fact: FactRef }[] }
   | { type: "constraint_added"; constraint: { name: string; quote: string } }
   | { type: "constraint_dropped" | "checkpoint_passed"; name: string }
-    | { type: "approval_answered"; granted: boolean; reason?: string }
+  | { type: "approval_answered"; granted: boolean; reason?: string }
   | { type: "amended"; call: number; changed: unknown }
   | { type: "signed"; by: string }
   | { type: "principal_changed"; principal: unknown }
@@ -205,7 +333,9 @@ type Prompt = { role: string; text: string }[];
 interface RunSource {
   id: string;
   isLive: boolean;
-  follow(take: (records: RunRecord[]) => void, connected: (is: boolean) => void): void;
+  follow(listener: RunListener): void;
+  /** A run that has ended is not followed until this is called. */
+  lookAgain: () => void;
   state(at: number): Promise<Picture>;
   hasState(at: number): boolean;
   prompt(at: number): Promise<Prompt>;
@@ -234,7 +364,7 @@ interface Policy extends Reload {
   needs_restart: string[];
   shadow: Reload | null;
   counts: {
-    decisions: Record<string, Record<string, number>>;
+    calls: Record<string, Record<string, number>>;
     denials: Record<string, number>;
     shadow_decisions: number;
     shadow_skipped: number;
@@ -277,6 +407,7 @@ interface FileData {
 }
 
 interface JSON {
+  isRawJSON?(value: unknown): boolean;
   rawJSON?(text: string): unknown;
   parse(text: string, reviver: (key: string, value: unknown, context?: { source?: string }) => unknown): unknown;
 }

@@ -15,8 +15,31 @@ macro_rules! scripts {
 
 /// They share one scope, so that the same text can be served or put in a file.
 const SCRIPT: &str = scripts!(
-    "dom", "api", "graph", "replies", "story", "timeline", "plan", "evidence", "run", "runs", "inbox", "policies",
-    "overview", "audit", "main"
+    "chinese",
+    "language",
+    "dom",
+    "values",
+    "forms",
+    "api",
+    "source",
+    "graph",
+    "story",
+    "timeline",
+    "plan",
+    "standing",
+    "change",
+    "evidence",
+    "conversation",
+    "aim",
+    "answers",
+    "request",
+    "run",
+    "runs",
+    "inbox",
+    "policies",
+    "overview",
+    "audit",
+    "main"
 );
 const STYLE: &str = include_str!("../console/style.css");
 const PAGE: &str = include_str!("../console/index.html");
@@ -70,6 +93,8 @@ pub fn file_of_run(stored: &Stored) -> Result<String, Error> {
     };
     let mut states: Map<_, _> =
         rounds.iter().step_by(rounds.len().div_ceil(MOST_MOMENTS).max(1)).filter_map(state).collect();
+    let endings = positions(|event| matches!(event, Event::Ended { .. }));
+    states.extend(endings.iter().rev().take(MOST_MOMENTS).filter_map(|at| state(&(at + 1))));
     states.insert((records.len() - 1).to_string(), json!(last));
     let prompt =
         |at: &usize| Some((at.to_string(), belay_engine::prompt_of(stored.catalog.clone(), &records[..=*at])?));

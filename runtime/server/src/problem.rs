@@ -1,10 +1,12 @@
 //! Errors as RFC 9457 problem documents, and readers of requests that give no other kind.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderName, StatusCode, header};
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use belay_ir::text;
 use belay_runtime::Error;
@@ -14,6 +16,7 @@ use serde::de::DeserializeOwned;
 use utoipa::ToSchema;
 
 use crate::api::Served;
+use crate::auth::Caller;
 use crate::reload::NoSuchAgent;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(15);
@@ -30,18 +33,36 @@ pub(crate) struct Problem {
     detail: String,
     #[serde(skip)]
     header: Option<(HeaderName, String)>,
+    /// The same with the server's paths and addresses, if it names any.
+    #[serde(skip)]
+    for_admin: Option<Box<str>>,
 }
+
+/// Goes with a response, for [`tell_an_admin_more`].
+#[derive(Clone)]
+struct ForAdmin(Box<str>);
 
 pub(crate) type Outcome<T = Response> = Result<T, Problem>;
 
 impl Problem {
     pub(crate) fn new(status: StatusCode, detail: impl Into<String>) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
-        Self { r#type: "about:blank", title, status: status.as_u16(), detail: detail.into(), header: None }
+        Self {
+            r#type: "about:blank",
+            title,
+            status: status.as_u16(),
+            detail: detail.into(),
+            header: None,
+            for_admin: None,
+        }
     }
 
     pub(crate) fn with(self, name: HeaderName, value: impl ToString) -> Self {
         Self { header: Some((name, value.to_string())), ..self }
+    }
+
+    pub(crate) fn detail_for(self, caller: &Caller) -> String {
+        self.for_admin.filter(|_| caller.is_admin()).map_or(self.detail, Into::into)
     }
 
     pub(crate) fn invalid(detail: impl Into<String>) -> Self {
@@ -64,16 +85,43 @@ impl Problem {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        let detail = error.to_string();
-        match error {
-            Error::Input(_) => Self::invalid(detail),
+        let whole = without_flags(&error.to_string());
+        let detail = without_paths(&whole);
+        let for_admin = (detail != whole).then(|| whole.as_str().into());
+        let problem = match error {
+            Error::Input(_) => return Self::invalid(whole),
             Error::Conflict(_) => Self::new(StatusCode::CONFLICT, detail),
             Error::Busy(_) | Error::Store(_) => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, detail).with(header::RETRY_AFTER, 1)
             }
             _ => Self::new(StatusCode::INTERNAL_SERVER_ERROR, detail),
-        }
+        };
+        Self { for_admin, ..problem }
     }
+}
+
+/// The runtime words an error as its cause and then a fix. A fix by a flag is for the command line alone.
+fn without_flags(message: &str) -> String {
+    match message.rsplit_once("; ") {
+        Some((cause, fix)) if fix.contains(" --") => cause.into(),
+        _ => message.into(),
+    }
+}
+
+fn without_paths(message: &str) -> String {
+    let is_path = |word: &str| word.contains(['/', '\\']) && !word.starts_with("/v1/");
+    Vec::from_iter(message.split(' ').map(|word| if is_path(word) { "…" } else { word })).join(" ")
+}
+
+/// Puts the paths back into a problem that goes to an admin.
+pub(crate) async fn tell_an_admin_more(request: Request, next: Next) -> Response {
+    let is_admin = request.extensions().get::<Arc<Caller>>().is_some_and(|caller| caller.is_admin());
+    let mut response = next.run(request).await;
+    if let Some(ForAdmin(detail)) = response.extensions_mut().remove().filter(|_| is_admin) {
+        *response.body_mut() = Problem::new(response.status(), detail).into_response().into_body();
+        response.headers_mut().remove(header::CONTENT_LENGTH);
+    }
+    response
 }
 
 impl From<NoSuchAgent> for Problem {
@@ -89,8 +137,9 @@ impl IntoResponse for Problem {
     fn into_response(mut self) -> Response {
         let (status, extra) =
             (StatusCode::from_u16(self.status).unwrap_or(StatusCode::BAD_REQUEST), self.header.take());
-        (status, extra.map(|extra| [extra]), [(header::CONTENT_TYPE, "application/problem+json")], axum::Json(self))
-            .into_response()
+        let for_admin = self.for_admin.take().map(|detail| axum::Extension(ForAdmin(detail)));
+        let kind = [(header::CONTENT_TYPE, "application/problem+json")];
+        (status, extra.map(|extra| [extra]), for_admin, kind, axum::Json(self)).into_response()
     }
 }
 

@@ -48,6 +48,8 @@ fn assert_replays_and_resumes(project: &Project, store: &str) {
     let ana = Served::new(project, &["--store", store]).by("sk-very-secret");
     assert_eq!(ana.with("Idempotency-Key: k").post("/v1/runs", json!({})).is(200)["run"], served["run"]);
     assert_eq!(ana.get("/v1/runs").is(200)["runs"][0]["waiting"], served["waiting"]);
+    assert_eq!(ana.get("/v1/runs?q=SHOP%20amount").is(200)["runs"][0]["run"], served["run"]);
+    assert_eq!(ana.get("/v1/inbox").is(200)["requests"], json!([served["waiting"]["id"]]));
     let answer = |value: Json| ana.post(&path_of(served, "/answers?wait=60"), json!({ "answer": value })).is(200);
     answer(json!(5));
     assert_eq!(answer(json!("lost"))["status"], "finished");

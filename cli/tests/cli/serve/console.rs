@@ -8,10 +8,45 @@ use super::{paying, payments, project};
 use crate::project::{Project, python};
 use crate::server::{Server, model_picks};
 
+/// The scripts are in `cli/tests/console`.
+fn in_a_browser(script: &str) {
+    python(&Project::new(), &format!("cli/tests/console/{script}.py"), &[env!("CARGO_BIN_EXE_belay")]);
+}
+
 #[test]
 #[ignore = "needs Chromium and Python's playwright"]
 fn a_run_is_started_answered_approved_and_corrected_by_keyboard() {
-    python(&Project::new(), "cli/tests/console.py", &[env!("CARGO_BIN_EXE_belay")]);
+    in_a_browser("by_keyboard");
+}
+
+#[test]
+#[ignore = "needs Chromium and Python's playwright"]
+fn the_inbox_keeps_its_cards_still_and_says_what_was_decided() {
+    in_a_browser("inbox");
+}
+
+#[test]
+#[ignore = "needs Chromium and Python's playwright"]
+fn five_hundred_clicks_decide_only_what_was_under_the_pointer() {
+    in_a_browser("clicks");
+}
+
+#[test]
+#[ignore = "needs Chromium and Python's playwright"]
+fn a_run_reads_as_it_went_and_nothing_typed_is_lost() {
+    in_a_browser("runs");
+}
+
+#[test]
+#[ignore = "needs Chromium, Python's playwright, and `npm ci` in the console's folder"]
+fn every_screen_passes_axe_and_fits_in_both_languages_and_widths() {
+    in_a_browser("screens");
+}
+
+#[test]
+#[ignore = "needs Firefox and geckodriver"]
+fn the_main_jobs_work_in_firefox() {
+    in_a_browser("firefox");
 }
 
 #[test]
@@ -61,14 +96,4 @@ fn search_and_the_overview_count_only_the_callers_runs() {
     let periods = served.by("ana").get("/v1/overview?since=30d").is(200)["periods"].take();
     let sum = |name: &str| periods.as_array().unwrap().iter().map(|period| period[name].as_u64().unwrap()).sum::<u64>();
     assert_eq!(["runs", "succeeded", "fell_short"].map(sum), [2, 1, 1]);
-}
-
-#[test]
-fn search_finds_a_first_message_and_takes_words_as_they_are() {
-    let project = Project::with_action("", "effect read\nvia eval 1");
-    let served = Served::new(&project, &[]);
-    served.run(json!({ "message": "发票 is \"50%\" off" }));
-    served.run(json!({ "message": "500 off" }));
-    let found = |words: &str| served.get(&format!("/v1/runs?q={words}")).is(200)["runs"].as_array().unwrap().len();
-    assert_eq!(["off", "%E5%8F%91%E7%A5%A8", "%2250%25%22", "5_0", "rounds"].map(found), [2, 1, 1, 0, 0]);
 }

@@ -71,6 +71,18 @@ impl<'a> Origins<'a> {
     }
 }
 
+/// Of each argument of a call, whether it has been sent or not.
+pub(crate) fn origins_of(
+    state: &State,
+    action: &Action,
+    id: CallId,
+    args: &Value,
+    grounds: &Grounds,
+) -> BTreeMap<Name, BTreeSet<Origin>> {
+    let was_sent = state.calls[id].attempts > 0;
+    if was_sent { Origins::as_sent(state, action, id) } else { Origins::of(state, action, args, grounds) }.found
+}
+
 /// Whether its arguments must be accounted for. A sub-agent's own calls are, so the call that starts it is not.
 pub(super) fn is_watched(state: &State, action: &Action) -> bool {
     let goes_out = match action.via {

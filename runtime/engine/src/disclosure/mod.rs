@@ -6,6 +6,7 @@
 
 pub(crate) mod events;
 pub(crate) mod excerpts;
+pub(crate) mod fate;
 pub(crate) mod handles;
 pub(crate) mod notation;
 pub(crate) mod parts;
@@ -19,6 +20,7 @@ use belay_ir::{Condition, Expr, FactRef, Name, Value, Via};
 
 use crate::log::{CallId, Wait, WaitsOn};
 use crate::provenance::placeholder;
+use crate::query::waits::Waits;
 use crate::state::State;
 use crate::state::hidden::{HiddenValues, is_distinctive};
 use crate::state::view::View;
@@ -133,9 +135,12 @@ impl<'a> Disclosure<'a> {
         // The agent that is asking knows what is hidden in its own call.
         if let WaitsOn::Sub(call) = wait.on
             && let Some(sub) = self.state.subs.get(&call)
-            && let Some(inner) = sub.wait.iter().chain(&sub.other_waits).find(|inner| inner.id == wait.id)
         {
-            return Wait { on: wait.on.clone(), ..Self { state: sub, ..self }.wait(inner) };
+            let inner = sub.wait.iter().chain(&sub.other_waits).find(|inner| inner.id == wait.id).cloned();
+            let outcomes = || Waits { state: sub, path: &[] }.requests().into_iter();
+            if let Some(inner) = inner.or_else(|| outcomes().find(|inner| inner.call == wait.call)) {
+                return Wait { id: wait.id.clone(), on: wait.on.clone(), ..Self { state: sub, ..self }.wait(&inner) };
+            }
         }
         let mut shown = wait.clone();
         shown.prompt = self.text_about(wait.call_id(), &wait.prompt);

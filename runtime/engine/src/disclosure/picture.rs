@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use belay_ir::{FactRef, Name, exact_json};
+use belay_ir::{FactRef, Name, Records, exact_json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::disclosure::Disclosure;
 use crate::disclosure::report::report;
+use crate::intake::changes::Changes;
 use crate::query::progress::Progress;
 use crate::query::standing::Standing;
 use crate::report::{Report, Trust};
@@ -57,6 +58,10 @@ struct Evidence {
     is_input: bool,
     /// A user may set it. Any other fact can only be disputed, and so read again.
     correctable: bool,
+    /// The JSON Schema of a value that a user may set it to.
+    schema: Option<Json>,
+    /// Some read gives it, so a user may dispute it.
+    disputable: bool,
 }
 
 impl Picture {
@@ -92,6 +97,8 @@ fn evidence(shown: Disclosure, fact: &FactRef, entry: &Entry) -> Evidence {
     let state = shown.state;
     let name = |fact: &FactRef| shown.fact_ref(fact).to_string();
     let grounds = entry.basis.facts().flat_map(|ground| state.facts.within(ground));
+    let is_input = state.agent().input(&fact.name).is_some();
+    let correctable = state.catalog.user_may_set(&fact.name);
     Evidence {
         fact: name(fact),
         ty: state.agent().type_of(&fact.name).map(ToString::to_string).unwrap_or_default(),
@@ -101,8 +108,10 @@ fn evidence(shown: Disclosure, fact: &FactRef, entry: &Entry) -> Evidence {
         rests_on: grounds.map(|(ground, _)| name(ground)).collect(),
         supports: state.facts.dependents(fact).map(name).collect(),
         written: entry.written,
-        is_input: state.agent().input(&fact.name).is_some(),
-        correctable: state.catalog.user_may_set(&fact.name),
+        is_input,
+        correctable,
+        schema: state.agent().type_of(&fact.name).filter(|_| correctable).map(|ty| ty.schema(Records::Closed)),
+        disputable: !is_input && Changes { state, is_admin: false, quote: None }.dispute(&fact.to_string()).is_ok(),
     }
 }
 

@@ -131,7 +131,7 @@ fn correction(shown: Disclosure, made: &Made) -> Correction {
     correction
 }
 
-fn waiting(wait: Wait) -> Waiting {
+pub(crate) fn waiting(wait: Wait) -> Waiting {
     let party = |party| if party == Party::User { "user".into() } else { "approver".into() };
     Waiting {
         id: wait.id,

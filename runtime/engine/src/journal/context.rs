@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use belay_ir::time::Time;
 use belay_ir::{Name, Purpose, Value};
-use belay_policy::{Doc, Policies, Stage, Verdict};
+use belay_policy::{Doc, Policies, Ruling, Stage, Verdict};
 
 use crate::books::Books;
 use crate::breaker::Breakers;
@@ -61,6 +61,18 @@ pub trait DecisionObserver: Sync {
 
     /// `policies` are those that decided, the top agent's first.
     fn saw(&self, stage: Stage, input: &Doc, verdict: &Verdict, policies: &[&Policies]);
+
+    /// A host tells it this once the step is stored, so a step that is taken twice is told of once.
+    fn ruled(&self, _call: &Ruled) {}
+}
+
+/// What came of one call, however often the gate was asked about it. One that is `Ask` is later allowed or denied too.
+#[derive(Debug)]
+pub struct Ruled {
+    pub action: Name,
+    pub ruling: Ruling,
+    /// The rules and constraints that refused it.
+    pub rules: Vec<String>,
 }
 
 /// A test that watches a run from inside a step, which may pass through a state and leave it again.

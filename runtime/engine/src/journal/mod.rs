@@ -8,13 +8,13 @@ pub(crate) mod totals;
 
 use belay_ir::time::{Duration, Time};
 use belay_ir::{Action, Agent, Name, Purpose, Value, text};
-use belay_policy::{Doc, Offers, Stage};
+use belay_policy::{Doc, Offers, Ruling, Stage};
 
 use crate::books::Fence;
 use crate::catalog::Catalog;
 use crate::error::{BadInput, Inconsistency};
 use crate::fold;
-use crate::journal::context::Context;
+use crate::journal::context::{Context, Ruled};
 use crate::journal::rulebook::Rulebook;
 use crate::log::{CallId, Chooser, Event, Proposal, Record, Status, Task, Wait};
 use crate::query::standing::Standing;
@@ -37,6 +37,7 @@ pub(crate) struct Journal<'a> {
     pub(crate) shelf: Shelf<'a>,
     /// The books that calls of this step were let out on.
     pub(crate) fences: Vec<Fence>,
+    pub(crate) ruled: Vec<Ruled>,
     records: Vec<Record>,
     /// In a sub-agent under test: the calls that the monitor has yet to be shown.
     sent: Vec<(Name, Value)>,
@@ -81,6 +82,7 @@ impl<'a> Journal<'a> {
         Self {
             shelf: Shelf { books: context.books, stored },
             fences: Vec::new(),
+            ruled: Vec::new(),
             context: Context { now: context.now.max(state.now), ..context },
             allowance: Spent::of(&catalog.agent().limits),
             path: Vec::new(),
@@ -138,6 +140,7 @@ impl<'a> Journal<'a> {
     }
 
     pub(crate) fn emit(&mut self, event: Event) {
+        self.ruled.extend(ruling_in(self.state, &event));
         let applied = self.check_effects(&event).and_then(|()| fold::apply(self.state, self.context.now, &event));
         if let Err(fault) = applied {
             return self.fail(fault);
@@ -327,6 +330,7 @@ impl<'a> Journal<'a> {
 
         let (busy, sent) = (sub.blockers.busy, std::mem::take(&mut sub.sent));
         self.fences.append(&mut sub.fences);
+        self.ruled.append(&mut sub.ruled);
         let (records, wake_at) = sub.close()?;
         for (action, args) in sent {
             self.show_call(action, args);
@@ -342,4 +346,22 @@ impl<'a> Journal<'a> {
         }
         Ok(())
     }
+}
+
+/// The state is that before the event. Another attempt, page or request for approval is not another call.
+fn ruling_in(state: &State, event: &Event) -> Option<Ruled> {
+    let (id, ruling, findings) = match event {
+        Event::Sent { call, .. } => (*call, Ruling::Allow, &[][..]),
+        Event::Refused { call, findings, .. } => (*call, Ruling::Deny, &findings[..]),
+        Event::ApprovalAsked { subject, .. } => {
+            let id = subject.strip_prefix("call ")?.split(' ').next()?.parse().ok()?;
+            if state.person.was_asked_about(id) || state.calls.get(id)?.is_amended {
+                return None;
+            }
+            (id, Ruling::Ask, &[][..])
+        }
+        _ => return None,
+    };
+    let action = state.calls.get(id).filter(|call| call.attempts == 0)?.proposal.action.clone();
+    Some(Ruled { action, ruling, rules: findings.iter().map(|finding| finding.rule.clone()).collect() })
 }

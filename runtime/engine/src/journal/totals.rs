@@ -16,7 +16,7 @@ pub(crate) fn for_policies(
     stage: Stage,
     call: Option<(&Action, &Value)>,
 ) -> Doc {
-    let value = |Total { name, of, window }: &Total| {
+    let value = |Total { name, of, window, .. }: &Total| {
         let sum = |book, action: Option<&Name>, amount: &str| {
             totals.get(name, &Sum { book, action: action.cloned(), amount: amount.into(), window: window.clone() })
         };

@@ -10,6 +10,7 @@ use crate::books::{Entry, Fence};
 use crate::error::BadInput;
 use crate::input::Ticket;
 use crate::journal::Journal;
+use crate::journal::context::Ruled;
 use crate::journal::gate::{self, Matter, Pass};
 use crate::log::{CallId, Event, Record};
 use crate::model::{ModelRequest, Wants};
@@ -25,6 +26,7 @@ pub struct Output {
     wake_at: Option<Time>,
     entries: Vec<Entry>,
     fences: Vec<Fence>,
+    ruled: Vec<Ruled>,
 }
 
 /// What a host is to do, now that the store has a step's records.
@@ -34,6 +36,7 @@ pub struct Receipt {
     pub commands: Vec<Command>,
     /// When to send `Input::Wake`, if nothing else arrives first.
     pub wake_at: Option<Time>,
+    pub ruled: Vec<Ruled>,
 }
 
 impl Output {
@@ -49,7 +52,8 @@ impl Output {
     /// Has `append` store the records, and gives up the commands only if it did. After an error it can be tried again.
     pub fn commit<E>(&mut self, append: impl FnOnce(&[Record]) -> Result<(), E>) -> Result<Receipt, E> {
         append(&self.records)?;
-        Ok(Receipt { commands: std::mem::take(&mut self.commands), wake_at: self.wake_at })
+        let (commands, ruled) = (std::mem::take(&mut self.commands), std::mem::take(&mut self.ruled));
+        Ok(Receipt { commands, wake_at: self.wake_at, ruled })
     }
 }
 
@@ -62,8 +66,9 @@ impl Outbox {
         let (own, fences) = (journal.state().books.clone(), std::mem::take(&mut journal.fences));
         let entries =
             journal.shelf.books.map(|_| own.open().entries[journal.shelf.stored..].to_vec()).unwrap_or_default();
+        let ruled = std::mem::take(&mut journal.ruled);
         let (records, wake_at) = journal.close()?;
-        Ok(Output { records, commands: self.0, wake_at, entries, fences })
+        Ok(Output { records, commands: self.0, wake_at, entries, fences, ruled })
     }
 
     /// Gives whether the call goes to the host. The engine carries out any other itself.

@@ -2,7 +2,7 @@
 
 use belay_ir::{Field, Type, Via};
 
-use crate::log::{CallId, Wait, WaitKind, WaitsOn};
+use crate::log::{CallId, Status, Wait, WaitKind, WaitsOn};
 use crate::query::provides::observe;
 use crate::state::State;
 use crate::state::calls::Phase;
@@ -39,12 +39,21 @@ impl<'a> Waits<'a> {
     }
 
     pub(crate) fn named(self, id: &str) -> Option<Wait> {
-        self.awaited().into_iter().chain(self.approvals()).find(|wait| wait.id == id)
+        self.awaited().into_iter().chain(self.approvals()).chain(self.unknown_outcomes()).find(|wait| wait.id == id)
+    }
+
+    /// All that a person is being asked, whatever else the run is doing. A conversation's next message is no request.
+    pub(crate) fn requests(self) -> Vec<Wait> {
+        if matches!(self.state.status, Status::Finished | Status::Failed) {
+            return Vec::new();
+        }
+        let question = self.state.wait.clone().filter(|wait| wait.kind == WaitKind::Question && self.is_open(wait));
+        self.unknown_outcomes().into_iter().chain(question).chain(self.approvals()).collect()
     }
 
     /// What the run last asked, if that is still open. After a crash it is a write of unknown outcome.
     pub(crate) fn awaited(self) -> Option<Wait> {
-        self.state.wait.clone().filter(|wait| self.is_open(wait)).or_else(|| self.unknown_outcome())
+        self.state.wait.clone().filter(|wait| self.is_open(wait)).or_else(|| self.unknown_outcomes().into_iter().next())
     }
 
     /// The open wait, if it is for a value.
@@ -69,16 +78,19 @@ impl<'a> Waits<'a> {
         }
     }
 
-    fn unknown_outcome(self) -> Option<Wait> {
-        self.state.calls.open.iter().find_map(|id| match self.state.calls[*id].phase {
-            Phase::Unknown(_) => self.of_call(*id),
-            Phase::Delegated => {
-                let path = [self.path, &[*id]].concat();
-                let inner = Waits { state: self.state.subs.get(id)?, path: &path }.unknown_outcome()?;
-                Some(Wait { on: WaitsOn::Sub(*id), ..inner })
+    fn unknown_outcomes(self) -> Vec<Wait> {
+        let mut waits = Vec::new();
+        for id in &self.state.calls.open {
+            match (&self.state.calls[*id].phase, self.state.subs.get(id)) {
+                (Phase::Unknown(_), _) => waits.extend(self.of_call(*id)),
+                (Phase::Delegated, Some(state)) => {
+                    let inner = Waits { state, path: &[self.path, &[*id]].concat() }.unknown_outcomes();
+                    waits.extend(inner.into_iter().map(|wait| Wait { on: WaitsOn::Sub(*id), ..wait }));
+                }
+                _ => {}
             }
-            _ => None,
-        })
+        }
+        waits
     }
 
     /// What a person must say before this call can go on, if anything.

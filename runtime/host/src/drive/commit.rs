@@ -122,6 +122,11 @@ impl Runtime {
         driver.position += records.len();
         driver.commands = receipt.commands;
         driver.wake_at = receipt.wake_at;
+        if let Some(supervisor) = &self.supervisor {
+            for call in &receipt.ruled {
+                supervisor.observer().ruled(call);
+            }
+        }
         self.trace(driver, records);
         self.observe(records);
     }

@@ -28,8 +28,12 @@ struct Kept {
     entries: usize,
 }
 
-fn id(book: &Book) -> Cell {
+pub(super) fn hash_of(book: &Book) -> String {
     digest(&*book.name)[..32].into()
+}
+
+fn id(book: &Book) -> Cell {
+    hash_of(book).into()
 }
 
 fn milliseconds(time: Time) -> i64 {
@@ -37,7 +41,7 @@ fn milliseconds(time: Time) -> i64 {
 }
 
 /// They fail with a conflict if a book is no longer as a fence has it.
-pub(super) fn statements(entries: &[Entry], fences: &[Fence]) -> Result<Vec<Statement>, StoreError> {
+pub(super) fn statements(run: &str, entries: &[Entry], fences: &[Fence]) -> Result<Vec<Statement>, StoreError> {
     // In one order for everyone, so that no two transactions wait for each other.
     let mut books = BTreeMap::<&Name, (&Book, Vec<&Entry>)>::new();
     books.extend(fences.iter().map(|fence| (&fence.book.name, (&fence.book, Vec::new()))));
@@ -50,10 +54,12 @@ pub(super) fn statements(entries: &[Entry], fences: &[Fence]) -> Result<Vec<Stat
         let (count, mut later) = (entries.iter().copied().filter(is_new).count(), 0..);
         let read = fences.iter().filter(|fence| fence.book.name == book.name).map(|fence| fence.entries).min();
         if count > 0 || read.is_some() {
-            let sql = "INSERT INTO belay_books VALUES ($1, $2, $3) ON CONFLICT (book) DO UPDATE \
+            let sql = "INSERT INTO belay_books VALUES ($1, $2, $3, $4, $5) ON CONFLICT (book) DO UPDATE \
                        SET entries = belay_books.entries + excluded.entries, expires = CASE \
-                       WHEN excluded.expires > belay_books.expires THEN excluded.expires ELSE belay_books.expires END";
-            all.push(Statement(sql, vec![id(book), count.into(), now().after(book.reach).into()]));
+                       WHEN excluded.expires > belay_books.expires THEN excluded.expires ELSE belay_books.expires END, \
+                       run = CASE WHEN excluded.entries > 0 THEN excluded.run ELSE belay_books.run END";
+            let expires = now().after(book.reach);
+            all.push(Statement(sql, vec![id(book), count.into(), expires.into(), book.kind().into(), run.into()]));
         }
         if let Some(read) = read {
             // The row is locked now, and adding it a second time breaks its key.
@@ -91,7 +97,7 @@ fn adding(entry: &Entry, after: usize) -> Result<Statement, StoreError> {
 }
 
 /// Each row is an entry's amounts, number and time.
-fn add_up<'r>(sum: &Sum, mut rows: impl Iterator<Item = &'r Row>) -> Option<Decimal> {
+pub(super) fn add_up<'r>(sum: &Sum, mut rows: impl Iterator<Item = &'r Row>) -> Option<Decimal> {
     rows.try_fold(Decimal::ZERO, |total, row| {
         let (action, amounts): (String, BTreeMap<Name, String>) = serde_json::from_str(row.text(0)).ok()?;
         let amounts = amounts.into_iter().map(|(name, amount)| Some((name, amount.parse().ok()?)));
@@ -152,14 +158,15 @@ impl Store {
             let mark =
                 Entry { book: book.clone(), at: now(), action: Name::default(), amounts: Vec::new(), flight: None };
             let (mut entries, mut removals) = (vec![mark], Vec::new());
-            for row in list()? {
+            let rows = list()?;
+            for row in &rows {
                 if let Some(stored) = self.read_run(row.text(0)).ok()? {
                     let run = Run::fold(stored.catalog.clone(), stored.records.get(..row.count(1))?).ok()?;
                     entries.extend(run.entries().into_iter().filter(|entry| entry.book.principal.is_some()));
                 }
                 removals.push(Statement("DELETE FROM belay_unentered WHERE run = $1", vec![row.text(0).into()]));
             }
-            removals.extend(statements(&entries, &[fence]).ok()?);
+            removals.extend(statements(rows.first().map_or("", |row| row.text(0)), &entries, &[fence]).ok()?);
             conflicts += usize::from(self.commit(removals).is_err());
         }
         None

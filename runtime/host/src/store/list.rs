@@ -6,6 +6,7 @@ use belay_ir::time::Time;
 
 use super::Store;
 use super::database::{Cell, Row};
+use super::search::Words;
 use crate::{Error, Report, Status};
 
 const PAGE: usize = 256;
@@ -16,10 +17,12 @@ pub struct Filter {
     pub owner: Option<String>,
     pub agent: Option<String>,
     pub status: Option<Status>,
-    /// Words that its id, its first message or a value in its report holds. With `owner`, that is the report as its
-    /// owner sees it, so that a search cannot be used to guess a hidden value.
+    /// Words that its id, its messages and the values in its report hold between them. With `owner`, that is the
+    /// report as its owner sees it, so that a search cannot be used to guess a hidden value.
     pub text: Option<String>,
     pub only_approvals: bool,
+    /// It asks something of a person, or is handed over.
+    pub only_asking: bool,
     pub only_served: bool,
     /// A run's `number`, to go on from the end of an earlier page.
     pub before: Option<i64>,
@@ -53,17 +56,13 @@ macro_rules! heads_where {
 
 /// The first test names a column, so that the database can use its index.
 macro_rules! heads_that_fit {
-    ($first:literal, $searched:literal) => {
+    ($first:literal) => {
         concat!(
             heads_where!($first),
             " AND ($1 = '' OR owner = $1) AND ($2 = '' OR status = $2) AND ($3 = '' OR agent = $3) \
              AND (party IS NOT NULL OR CAST($4 AS BIGINT) = 0) AND served >= $5 AND number < $6 \
-             AND ($8 = '' OR replace(lower(coalesce(",
-            $searched,
-            ", id || agent)), lower($9), '') LIKE lower($8) ESCAPE '!' \
-             OR EXISTS (SELECT 1 FROM belay_events WHERE run = id AND seq < 6 \
-             AND record LIKE '%\"type\":\"message\"%' AND record NOT LIKE '%\"type\":\"sub\"%' \
-             AND lower(record) LIKE lower('%\"text\":\"' || $8) ESCAPE '!')) \
+             AND ($8 = '' OR EXISTS \
+             (SELECT 1 FROM belay_texts WHERE run = id AND seq >= $9 AND words LIKE $8 ESCAPE '!')) \
              ORDER BY number DESC LIMIT $7"
         )
     };
@@ -107,16 +106,6 @@ pub(super) fn comparable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
-/// A `LIKE` pattern for the words as JSON writes them, and the same words as the name of a field, which is no match.
-fn search_terms(words: &str) -> [Cell; 2] {
-    let quoted = serde_json::json!(words).to_string();
-    let pattern = match &quoted[1..quoted.len() - 1] {
-        "" => String::new(),
-        words => format!("%{}%", words.replace('!', "!!").replace('%', "!%").replace('_', "!_")),
-    };
-    [pattern.into(), format!("{quoted}:").into()]
-}
-
 impl Store {
     /// By the whole id.
     #[doc(hidden)]
@@ -127,24 +116,47 @@ impl Store {
     /// The newest first.
     #[doc(hidden)]
     pub fn list(&self, filter: &Filter, most: usize) -> Result<Vec<Head>, Error> {
+        let words = Words::new(filter.text.as_deref().unwrap_or_default(), filter.owner.is_none());
+        if words.is_empty() {
+            return self.page(filter, &words, filter.before, most);
+        }
+        self.index_older_runs()?;
+        let (mut found, mut before) = (Vec::new(), filter.before);
+        loop {
+            let page = self.page(filter, &words, before, PAGE)?;
+            let is_last = page.len() < PAGE;
+            for head in page {
+                before = Some(head.number);
+                if found.len() < most && self.has_all(&head.id, &words)? {
+                    found.push(head);
+                }
+            }
+            if is_last || found.len() >= most {
+                return Ok(found);
+            }
+        }
+    }
+
+    /// Of the words, it asks only for the first.
+    fn page(&self, filter: &Filter, words: &Words, before: Option<i64>, most: usize) -> Result<Vec<Head>, Error> {
         let status = filter.status.or(filter.only_approvals.then_some(Status::Waiting));
         let sql = match (&filter.owner, status) {
-            (Some(_), _) => {
-                heads_that_fit!("owner = $1", "CASE owner_report WHEN '' THEN report ELSE owner_report END")
-            }
-            (None, Some(_)) => heads_that_fit!("status = $2", "report"),
-            (None, None) => heads_that_fit!("number > 0", "report"),
+            _ if filter.only_asking => heads_that_fit!("asks = 1"),
+            (Some(_), _) => heads_that_fit!("owner = $1"),
+            (None, Some(_)) => heads_that_fit!("status = $2"),
+            (None, None) => heads_that_fit!("number > 0"),
         };
-        let mut cells = vec![
+        let cells = vec![
             filter.owner.as_ref().map(digest).unwrap_or_default().into(),
             status.map_or("", Status::name).into(),
             filter.agent.as_deref().map(comparable).unwrap_or_default().into(),
             Cell::Int(filter.only_approvals.into()),
             Cell::Int(filter.only_served.into()),
-            Cell::Int(filter.before.unwrap_or(i64::MAX)),
+            Cell::Int(before.unwrap_or(i64::MAX)),
             most.into(),
+            words.pattern().into(),
+            Cell::Int(words.first_text),
         ];
-        cells.extend(search_terms(filter.text.as_deref().unwrap_or_default()));
         Ok(self.query(sql, cells)?.iter().map(Head::read).collect())
     }
 

@@ -1,6 +1,7 @@
 //! The event log and what is kept beside it, in SQLite or PostgreSQL.
 
 mod attachments;
+mod balances;
 mod books;
 mod cache;
 mod changes;
@@ -15,6 +16,7 @@ mod outage;
 mod postgres;
 mod prune;
 mod revisions;
+mod search;
 mod session;
 mod sqlite;
 mod stored;

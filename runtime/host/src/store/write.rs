@@ -11,7 +11,7 @@ use belay_ir::digest;
 use belay_ir::time::Time;
 
 use super::database::{Cell, Statement};
-use super::{Store, StoreError, attachments, books, memory, notices};
+use super::{Store, StoreError, attachments, books, memory, notices, search};
 use crate::{Agent, Error};
 
 /// Makes a request that is sent twice start one run.
@@ -123,14 +123,23 @@ impl Store {
             let sql = "UPDATE belay_runs SET status = $2 WHERE id = $1 AND status <> $2";
             statements.push(Statement(sql, vec![step.id.into(), step.run.status().name().into()]));
         }
-        if changes_status && step.run.status() != Status::Running && (step.agent.origin.served || !self.is_in_memory())
-        {
+        // Nobody else looks into a store in memory that no server has.
+        let has_readers = step.agent.origin.served || !self.is_in_memory();
+        let has_stopped = changes_status && step.run.status() != Status::Running;
+        if has_readers {
+            statements.extend(search::of_messages(step.id, step.position, step.records));
+            let sets_input = step.records.iter().any(|record| matches!(record.event, Event::UserSet { .. }));
+            if step.new.is_some() || sets_input || has_stopped {
+                statements.extend(search::of_report(step.run, step.agent.catalog.has_hidden_facts()));
+            }
+        }
+        if has_readers && has_stopped {
             statements.extend(notices::statements(&step.run.report_for(Audience::Owner), step.records, events));
         }
         statements.extend(self.0.database.announcement(step.id, events));
         // They come last, since a book is locked from here to the commit.
         let (entries, fences) = step.postings;
-        statements.extend(books::statements(&self.worth_keeping(step.agent, entries), fences)?);
+        statements.extend(books::statements(step.id, &self.worth_keeping(step.agent, entries), fences)?);
         Ok(statements)
     }
 
@@ -162,10 +171,11 @@ fn heading(step: &Step, now: Time, events: usize) -> Result<Statement, StoreErro
             false => String::new(),
         });
     }
-    let sql = "UPDATE belay_runs SET updated = $2, events = $3, party = $4, report = $5, owner_report = $6, sleeps_until = $7 WHERE id = $1";
+    let sql = "UPDATE belay_runs SET updated = $2, events = $3, party = $4, report = $5, owner_report = $6, sleeps_until = $7, asks = $8 WHERE id = $1";
     let mut cells = vec![step.id.into(), now.into(), events.into()];
     cells.extend([party, report, owner_report].map(Cell::Text));
     cells.push(step.run.sleeps_until().unwrap_or_default().into());
+    cells.push(Cell::Int(step.run.needs_a_person().into()));
     Ok(Statement(sql, cells))
 }
 

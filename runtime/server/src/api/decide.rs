@@ -85,6 +85,7 @@ pub(super) async fn decide(
     let call = Recorded { action: &question.action, arguments: Ok(question.args.0), result: None };
     let judge = |mut audit: Audit| recall(&mut audit, question.history).map(|()| verdict_on(&mut audit, &call));
     let verdict = service.compute(|| service.suppose(&revision, agent, &start, judge)).await??;
+    service.count_call(&question.action, &verdict);
     Ok(Json(Decision {
         verdict: verdict.ruling().name(),
         rules: verdict.rules().into_iter().map(str::to_owned).collect(),

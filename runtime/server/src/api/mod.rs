@@ -5,6 +5,8 @@ mod decide;
 mod direct;
 mod events;
 mod history;
+mod inbox;
+mod ledgers;
 mod overview;
 mod replies;
 mod revisions;
@@ -56,7 +58,12 @@ pub(crate) fn router(service: &Served) -> Router {
         .routes(routes!(status::caller))
         .routes(routes!(replies::message))
         .routes(routes!(replies::answer))
+        .routes(routes!(replies::preview))
         .routes(routes!(replies::cancel))
+        .routes(routes!(inbox::list))
+        .routes(routes!(inbox::read))
+        .routes(routes!(inbox::renew))
+        .routes(routes!(ledgers::list))
         .routes(routes!(approvals::list))
         .routes(routes!(approvals::answer))
         .routes(routes!(decide::decide))
@@ -64,6 +71,7 @@ pub(crate) fn router(service: &Served) -> Router {
         .routes(routes!(sessions::result))
         .routes(routes!(sessions::message))
         .routes(routes!(status::agents));
+    let guarded = guarded.route_layer(axum::middleware::from_fn(crate::problem::tell_an_admin_more));
     let (router, described) =
         guarded.route_layer(from_fn_with_state(service.clone(), guard::sign_in)).merge(open()).split_for_parts();
     let document = Json(document(json!(described)));
@@ -101,6 +109,9 @@ fn document(mut document: serde_json::Value) -> serde_json::Value {
     generator.subschema_for::<status::Policy>();
     generator.subschema_for::<belay_engine::Picture>();
     generator.subschema_for::<overview::Overview>();
+    generator.subschema_for::<inbox::Inbox>();
+    generator.subschema_for::<inbox::Request>();
+    generator.subschema_for::<belay_engine::Preview>();
     for (name, schema) in generator.take_definitions(true) {
         document["components"]["schemas"][name] = schema;
     }

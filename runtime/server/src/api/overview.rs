@@ -29,6 +29,8 @@ pub(super) struct Overview {
     periods: Vec<Period>,
     /// Only the latest 100,000 runs were counted.
     is_cut: bool,
+    /// The median of all the periods' runs together.
+    seconds: Option<f64>,
 }
 
 #[derive(Default, Serialize, schemars::JsonSchema)]
@@ -74,8 +76,8 @@ pub(super) async fn overview(
 }
 
 fn count(service: &Served, owner: Option<String>, scope: Scope) -> Outcome<Overview> {
-    let length = i128::from((scope.since.unwrap_or(Duration::seconds(86_400)).0 / PERIODS).max(1_000_000_000));
-    let first = (now().0 / length - i128::from(PERIODS) + 1) * length;
+    let since = scope.since.unwrap_or(Duration::seconds(86_400)).0.max(PERIODS);
+    let (first, length) = (now().0 - i128::from(since), i128::from(since / PERIODS));
     let mut periods = Vec::from_iter(
         (0..PERIODS.into())
             .map(|each: i128| Period { from: Time(first + each * length).to_string(), ..Period::default() }),
@@ -92,8 +94,14 @@ fn count(service: &Served, owner: Option<String>, scope: Scope) -> Outcome<Overv
         period.count(&head, &service.store().report_of(&head)?);
     }
     for period in &mut periods {
-        period.times.sort_by(f64::total_cmp);
-        period.seconds = period.times.get(period.times.len() / 2).copied();
+        period.seconds = median(period.times.clone());
     }
-    Ok(Overview { is_cut: periods.iter().map(|period| period.runs).sum::<usize>() == MOST_RUNS, periods })
+    let seconds = median(periods.iter().flat_map(|period| &period.times).copied().collect());
+    Ok(Overview { is_cut: periods.iter().map(|period| period.runs).sum::<usize>() == MOST_RUNS, seconds, periods })
+}
+
+fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    let (lower, upper) = (values.len().checked_sub(1)? / 2, values.len() / 2);
+    Some(values[lower].midpoint(values[upper]))
 }

@@ -2,7 +2,7 @@
 
 use axum::extract::State;
 use axum::{Extension, Json};
-use belay_engine::Input;
+use belay_engine::{Input, Preview};
 use belay_runtime::{Answer, Error, Report, Status, WaitKind};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -92,6 +92,15 @@ fn has_not_failed(report: &Report) -> Result<(), Error> {
 fn waits_for(report: &Report, answer: Option<&Answer>, id: Option<&str>) -> Result<(), Error> {
     has_not_failed(report)?;
     let kind = report.waiting.as_ref().map(|wait| wait.kind);
+    // A write's outcome stays in question while the run reads a message, or is handed over. The engine checks its id.
+    let is_outcome = matches!(answer, Some(Answer::Done(_) | Answer::NotDone));
+    if is_outcome
+        && id.is_some()
+        && !report.unknown.is_empty()
+        && (kind != Some(WaitKind::Outcome) || report.unknown.len() > 1)
+    {
+        return Ok(());
+    }
     let fits = match answer {
         Some(Answer::Value(_)) => matches!(kind, Some(WaitKind::Question | WaitKind::Message)),
         // It may also be of an undo or a sub-agent, after the run has handed over.
@@ -148,11 +157,37 @@ pub(super) async fn answer(
         [Answer::Continue | Answer::Done(_) | Answer::NotDone] => caller.as_judge(&run),
         _ => caller.as_author(service.store(), &run)?,
     };
-    let inputs = answers.iter().map(|answer| Input::From(sender.clone(), answer.clone())).collect();
+    let addressed = |answer: &Answer| match (answer, &wait_id) {
+        (Answer::Done(_) | Answer::NotDone, Some(id)) => Answer::To(id.clone(), answer.clone().into()),
+        _ => answer.clone(),
+    };
+    let inputs = answers.iter().map(|answer| Input::From(sender.clone(), addressed(answer))).collect();
     let expects = |report: &Report| waits_for(report, answers.first(), wait_id.as_deref());
     let audience = caller.audience(&run);
     let report = service.tell(&id, Told { inputs, audience, expects: &expects }).await?;
     Ok(Json(wait.outlast(&service, report, audience).await))
+}
+
+/// See what a correction would do, with nothing stored and nothing called
+#[utoipa::path(post, path = "/v1/runs/{id}/preview", params(("id" = String, Path), Reading), request_body = Reply,
+    responses((status = 200, description = "What is at stake", body = ref("#/components/schemas/Preview"))))]
+pub(super) async fn preview(
+    State(service): State<Served>,
+    Extension(caller): Called,
+    Id(id): Id,
+    Query(reading): Query<Reading>,
+    Body(reply): Body<Reply>,
+) -> Outcome<Json<Preview>> {
+    let run = caller.run(service.store(), &id)?;
+    let answers = reply.into_answers(&reading)?;
+    if matches!(answers[..], [Answer::Continue | Answer::Value(_) | Answer::Done(_) | Answer::NotDone, ..]) {
+        return Err(Problem::invalid("a preview is of `correct`, `dispute`, `constrain` or `drop_constraint`"));
+    }
+    let (sender, stored) = (caller.as_author(service.store(), &run)?, service.store().load(&id)?);
+    let inputs = answers.into_iter().map(|answer| Input::From(sender.clone(), answer)).collect();
+    let (log, audience) = ((stored.catalog.clone(), &stored.records[..]), caller.audience(&run));
+    let work = || service.suppose_in(&stored, |context| belay_engine::preview(log, inputs, context, audience));
+    Ok(Json(service.compute(work).await?))
 }
 
 /// End the run for good

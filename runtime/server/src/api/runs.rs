@@ -122,7 +122,7 @@ pub(super) struct Wanted {
     agent: Option<String>,
     #[param(value_type = Option<String>)]
     status: Option<Status>,
-    /// Words that the run's JSON holds, such as part of its id or an input's value.
+    /// Words that the run's id, messages and values hold between them, in any order and case.
     q: Option<String>,
 }
 

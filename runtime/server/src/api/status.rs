@@ -25,8 +25,11 @@ pub(super) struct Policy {
 /// Read which revision is in force, and why the last reload failed
 #[utoipa::path(get, path = "/v1/policy", responses((status = 200, description = "The status", body = ref("#/components/schemas/Policy"))))]
 pub(super) async fn policy(State(service): State<Served>, Extension(caller): Called) -> Json<Policy> {
-    let counts = if caller.is_admin() { service.counts() } else { service.counts().without_rules() };
-    Json(Policy { status: service.live().status(), counts })
+    let (status, counts) = (service.live().status(), service.counts());
+    Json(match caller.is_admin() {
+        true => Policy { status, counts },
+        false => Policy { status: status.without_causes(), counts: counts.without_rules() },
+    })
 }
 
 /// Read whom your credential stands for

@@ -76,6 +76,22 @@ pub(crate) struct Status {
     shadow: Option<Report>,
 }
 
+impl Status {
+    /// An error names the server's files, and may quote them.
+    pub(crate) fn without_causes(mut self) -> Self {
+        for report in [&mut self.enforced].into_iter().chain(&mut self.shadow) {
+            if let Some(error) = &mut report.last_error {
+                *error = "the last change was refused; an admin can see why".into();
+            }
+        }
+        self
+    }
+
+    pub(crate) fn shadow_revision(&self) -> Option<&str> {
+        self.shadow.as_ref()?.revision.as_deref()
+    }
+}
+
 #[derive(Default)]
 struct Standing {
     /// The last good load from its source.

@@ -1,11 +1,11 @@
 //! Watches decisions: counts them, asks the shadow policies, and writes the decision log.
 //! Those two have threads of their own, so no decision waits for a shadow rule.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use belay_engine::{DecisionObserver, Doc, Policies, Stage, Verdict};
+use belay_engine::{DecisionObserver, Doc, Policies, Ruled, Stage, Verdict};
 use belay_ir::text;
 use belay_runtime::Error;
 use belay_runtime::internal::now;
@@ -24,8 +24,12 @@ const MOST_RULES: usize = 200;
 pub(crate) struct Counts {
     /// By stage, then by verdict.
     decisions: BTreeMap<&'static str, BTreeMap<&'static str, u64>>,
-    /// By rule.
+    /// By action, then by verdict. A call counts once as `allow` or `deny`, and before that as `ask` if it waited.
+    calls: BTreeMap<String, BTreeMap<&'static str, u64>>,
+    /// By rule or constraint: the calls that it refused, and its denials at the other stages.
     denials: BTreeMap<String, u64>,
+    /// The shadow's revision that the counts below are of. They start again with each.
+    shadow_revision: Option<String>,
     shadow_decisions: u64,
     /// The decisions that the shadow was too slow to be asked about.
     shadow_skipped: u64,
@@ -34,9 +38,17 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
+    fn turn_to_shadow(&mut self, revision: Option<&str>) {
+        if self.shadow_revision.as_deref() != revision {
+            self.shadow_revision = revision.map(str::to_owned);
+            (self.shadow_decisions, self.shadow_skipped) = (0, 0);
+            self.shadow_differences.clear();
+        }
+    }
+
     /// A rule may be named by its message, which may quote another's call or a hidden value.
     pub(crate) fn without_rules(self) -> Self {
-        Self { denials: BTreeMap::new(), shadow_differences: BTreeMap::new(), ..self }
+        Self { calls: BTreeMap::new(), denials: BTreeMap::new(), shadow_differences: BTreeMap::new(), ..self }
     }
 }
 
@@ -64,7 +76,8 @@ impl Tally {
         self.metrics.decisions.get_or_create(&[("stage", stage.name()), ("verdict", ruling)]).inc();
         let mut counts = self.counts();
         *counts.decisions.entry(stage.name()).or_default().entry(ruling).or_default() += 1;
-        for finding in &verdict.deny {
+        // One call may be put to these two stages many times, so it is counted when it is settled.
+        for finding in verdict.deny.iter().filter(|_| !matches!(stage, Stage::Offer | Stage::Call)) {
             add(&mut counts.denials, &text::clip(&finding.rule, 80));
         }
     }
@@ -105,13 +118,26 @@ impl Journal {
     }
 
     pub(super) fn counts(&self) -> Counts {
-        self.tally.counts().clone()
+        let (status, mut counts) = (self.live.status(), self.tally.counts().clone());
+        counts.turn_to_shadow(status.shadow_revision());
+        counts
     }
 }
 
 impl DecisionObserver for Journal {
     fn wants_whole_input(&self) -> bool {
         self.file.is_some()
+    }
+
+    fn ruled(&self, call: &Ruled) {
+        let mut counts = self.tally.counts();
+        // A model may name any action.
+        let is_listed = counts.calls.len() < MOST_RULES || counts.calls.contains_key(&*call.action);
+        let action = if is_listed { text::clip(&call.action, 80) } else { "(others)".into() };
+        *counts.calls.entry(action).or_default().entry(call.ruling.name()).or_default() += 1;
+        for rule in BTreeSet::from_iter(&call.rules) {
+            add(&mut counts.denials, &text::clip(rule, 80));
+        }
     }
 
     fn saw(&self, stage: Stage, input: &Doc, verdict: &Verdict, policies: &[&Policies]) {
@@ -144,11 +170,12 @@ fn ask_shadow(mut real: Decision, tally: &Tally) -> Decision {
     let shadows: Vec<Policies> = real.policies.iter().filter_map(|each| each.shadow().cloned()).collect();
     let verdict: Verdict = shadows.iter().map(|shadow| shadow.decide(real.stage, &real.input)).collect();
     let differs = verdict.ruling() != real.verdict.ruling() || verdict.rules() != real.verdict.rules();
+    let revision = shadows.first().map_or(&real.revision, Policies::revision).clone();
+    tally.counts().turn_to_shadow(Some(&revision));
     tally.counts().shadow_decisions += 1;
     if differs {
         tally.count_difference(&real, &verdict);
     }
-    let revision = shadows.first().map_or(&real.revision, Policies::revision).clone();
     // What the enforced policies keep out of the log stays out of the shadow's entry too.
     real.policies.extend(shadows);
     let shadow_of = Some(ShadowOf { id: real.id, differs });

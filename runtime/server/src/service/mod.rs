@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use belay_engine::{Audit, Start};
+use belay_engine::{Audit, DecisionObserver, Ruled, Start, Verdict};
 use belay_runtime::internal::settings::Limits;
 use belay_runtime::internal::{Origin, Supervisor, nearest_config, now};
 use belay_runtime::{Agent, Error, Runtime, Store};
@@ -133,6 +133,12 @@ impl Service {
 
     pub(crate) fn counts(&self) -> Counts {
         self.supervision.journal.counts()
+    }
+
+    /// For a call that is in no run.
+    pub(crate) fn count_call(&self, action: &str, verdict: &Verdict) {
+        let rules = verdict.deny.iter().map(|finding| finding.rule.clone()).collect();
+        self.supervision.journal.ruled(&Ruled { action: action.into(), ruling: verdict.ruling(), rules });
     }
 
     pub(crate) fn metrics(&self) -> &Metrics {

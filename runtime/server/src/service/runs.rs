@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use belay_engine::{Audience, Input, Start};
-use belay_runtime::internal::{Driver, Head, IdempotencyKey};
+use belay_engine::{Audience, BadInput, Context, Input, Start};
+use belay_runtime::internal::{Driver, Head, IdempotencyKey, Stored};
 use belay_runtime::{Agent, Error, Report, Runtime, Status};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -86,7 +86,7 @@ impl Service {
         let agent = if is_cancel { self.unclaimed_agent(&stored)? } else { self.claimed_agent(&stored)? };
         let on_workers = stored.origin.on_workers;
         if on_workers && self.dispatch.is_none() {
-            return Err(Error::Conflict("the run is on Temporal, so send this to a server with --temporal".into()));
+            return Err(Error::Conflict("the run is on Temporal, so send this to a server that uses Temporal".into()));
         }
         let runtime = self.runtime(&agent.origin)?;
         let mut driver = self.compute(|| runtime.driver(&stored, agent, lease.filter(|_| !on_workers))).await?;
@@ -114,6 +114,16 @@ impl Service {
             self.launch(runtime, driver, place);
         }
         Ok(Some(report))
+    }
+
+    /// Gives `work` what a step of this run would have here. Whatever it does is not stored.
+    pub(crate) fn suppose_in<T>(
+        &self,
+        stored: &Stored,
+        work: impl FnOnce(Context) -> Result<T, BadInput>,
+    ) -> Result<T, Error> {
+        let agent = self.claimed_agent(stored)?;
+        Ok(self.runtime(&agent.origin)?.in_context(&agent, work)??)
     }
 
     /// Drives it in the background.

@@ -53,7 +53,10 @@ CREATE TABLE belay_books (
     -- A hash of what it counts, and for whom.
     book    TEXT PRIMARY KEY,
     entries BIGINT NOT NULL,
-    expires BIGINT NOT NULL
+    expires BIGINT NOT NULL,
+    -- What it counts, and the run that last added to it, which can say for whom until it is pruned.
+    kind    TEXT NOT NULL,
+    run     TEXT NOT NULL
 ){clustered};
 
 CREATE TABLE belay_entries (
@@ -103,3 +106,23 @@ CREATE TABLE belay_notices (
 
 CREATE INDEX belay_notices_by_due ON belay_notices (webhook, due) WHERE due > 0;
 CREATE INDEX belay_notices_by_time ON belay_notices (at);
+
+-- 1 while it asks something of a person or is handed over, so that the inbox need not read every conversation.
+ALTER TABLE belay_runs ADD COLUMN asks BIGINT NOT NULL DEFAULT 0;
+UPDATE belay_runs SET asks = 1 WHERE status IN ('waiting', 'interrupted');
+CREATE INDEX belay_runs_that_ask ON belay_runs (number) WHERE asks = 1;
+
+-- What a search looks through, in lower case: each message by its event, and below 0 the values of the report.
+CREATE TABLE belay_texts (
+    run   TEXT NOT NULL REFERENCES belay_runs (id) ON DELETE CASCADE,
+    seq   BIGINT NOT NULL,
+    words TEXT NOT NULL,
+    PRIMARY KEY (run, seq)
+){clustered};
+
+-- The runs that were stored before there were texts. The first search adds theirs.
+CREATE TABLE belay_unindexed (
+    run TEXT PRIMARY KEY REFERENCES belay_runs (id) ON DELETE CASCADE
+);
+
+INSERT INTO belay_unindexed SELECT id FROM belay_runs;

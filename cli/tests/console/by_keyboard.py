@@ -1,15 +1,12 @@
-"""Drives the console in Chromium, in an empty folder: console.py BELAY."""
+"""A run from its start to a correction by keyboard alone, and the pages that are saved as files."""
 
 import json
-import os
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from rig import BELAY, Server, button, chromium
 
-BELAY = sys.argv[1]
 MARKUP = "</script><img src=x onerror=alert(1)>\u202e退款"
 AGENT = """belay 1
 agent refund {
@@ -33,31 +30,8 @@ agent refund {
   }
 }
 """
-TOKEN = '[[auth.tokens]]\nenv = "T_{0}"\nprincipal = {{ id = "{0}", roles = [{1}] }}\n'
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-expect.set_options(timeout=60_000)
-
-
-def serve(address):
-    tokens = {"T_ana": "token-of-ana", "T_ops": "token-of-ops"}
-    command = [BELAY, "serve", "--listen", address]
-    server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | tokens)
-    line = next(line for line in server.stderr if line.startswith("listening"))
-    servers.append(server)
-    return line.split("//")[1].strip()
-
-
-def opened(url, token=None):
-    page = browser.new_page()
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: faults.append(dialog))
-    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
-    page.goto(url)
-    if token:
-        expect(page.get_by_label("Token")).to_be_focused()
-        page.keyboard.type(token + "\n")
-    return page
+RULES = 'package belay.call\nask contains "final" if input.action.effect == "irreversible"\n'
+FILES = {"refund.agent": AGENT, "policies/rules.rego": RULES}
 
 
 def tab_to(page, target):
@@ -80,34 +54,37 @@ def calls():
     return [event["proposal"]["action"] for event in events if event["type"] == "proposed"]
 
 
-def main():
-    address = serve("127.0.0.1:0")
-    ana, ops = (opened(f"http://{address}/", f"token-of-{name}") for name in ("ana", "ops"))
+with chromium() as opened:
+    server = Server(".", FILES)
+    ana, ops = (opened(server.url, name) for name in ("ana", "ops"))
     press(ana, ana.get_by_text("Start a run"))
     press(ana, ana.get_by_label("note"), MARKUP + "\n")
-    press(ana, ana.get_by_label("Answer"), "three\n")
+    press(ana, ana.get_by_label("Your answer"), "three\n")
     expect(ana.get_by_role("alert")).to_contain_text("does not answer")
-    ana.get_by_label("Answer").fill("")
+    ana.get_by_label("Your answer").fill("")
     ana.keyboard.type("3\n")
-    expect(ana.locator(".standing")).to_contain_text("of an approver")
+    expect(ana.get_by_text("An approver must agree")).to_be_visible()
     expect(ana.get_by_role("button", name="Approve")).to_have_count(0)
 
-    servers[0].kill()
+    server.process.kill()
     expect(ana.get_by_text("The connection is lost")).to_be_visible()
-    serve(address)
+    Server(".", FILES, address=server.address)
     press(ops, ops.get_by_role("link", name="Inbox"))
-    expect(ops.locator("pre")).to_contain_text(MARKUP.replace("\u202e", "\\u202e"))
+    expect(ops.locator(".call")).to_contain_text(MARKUP.replace("\u202e", "\\u202e"))
     assert not Path("filed").exists()
     press(ops, ops.get_by_role("button", name="Approve"))
-    expect(ana.locator(".standing")).to_contain_text('{"quote":30}')
+    expect(ana.locator(".standing")).to_have_text("Resultquote30")
+    expect(ana.locator(".request")).to_contain_text("Approved by ops")
     assert json.loads(Path("filed").read_text()) == {"text": MARKUP, "days": 3}
 
     before = calls()
     press(ana, ana.get_by_role("button", name="Evidence"))
     press(ana, ana.get_by_role("button", name="rate, available"))
-    expect(ana.locator(".line", has_text="would redo")).to_have_text("would redoquote")
     press(ana, ana.get_by_label("Right value"), "1,000\n")
-    expect(ana.locator(".standing")).to_contain_text('{"quote":3000}')
+    expect(ana.locator(".line", has_text="would redo")).to_have_text("would redoquote")
+    assert calls() == before
+    press(ana, button(ana, "Apply the change"))
+    expect(ana.locator(".standing")).to_have_text("Resultquote3000")
     assert calls() == [*before, "price"]
     ana.get_by_role("button", name="Rounds").click()
     expect(ana.locator(".round .said").last).to_have_text("price")
@@ -135,20 +112,3 @@ def main():
     expect(opened(Path("audit.html").resolve().as_uri()).locator(".audited")).to_contain_text(
         "<img"
     )
-    assert not faults, faults
-
-
-Path("refund.agent").write_text(AGENT)
-Path("policies").mkdir()
-Path("policies/rules.rego").write_text(
-    'package belay.call\nask contains "final" if input.action.effect == "irreversible"\n'
-)
-Path("belay.toml").write_text(TOKEN.format("ana", "") + TOKEN.format("ops", '"admin", "approver"'))
-servers, faults = [], []
-with sync_playwright() as playwright:
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-    try:
-        main()
-    finally:
-        for server in servers:
-            server.kill()
