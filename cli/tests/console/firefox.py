@@ -67,7 +67,7 @@ try:
     write("Your answer", "15万" + ENTER)
     find("//*[contains(@class, 'standing')][contains(., 'redis_sentinel')]")
     click("Evidence")
-    send(find("//*[starts-with(@aria-label, 'budget,')]") + "/click")
+    send(find("//*[@role = 'button'][starts-with(., 'budget,')]") + "/click")
     write("Right value", "300" + ENTER)
     see("The present result is discarded.")
     click("Apply the change")

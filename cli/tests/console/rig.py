@@ -26,7 +26,7 @@ REPOSITORY = Path(__file__).resolve().parents[3]
 CONSOLE = REPOSITORY / "runtime/server/console"
 PEOPLE = {"ana": [], "bo": [], "cy": ["approver"], "ops": ["admin", "approver"]}
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)
 
 SHOP = """belay 1
 agent refund {

@@ -55,10 +55,9 @@ const graph = (title, nodes, pick, picked) => {
       {
         class: `node ${tone} ${isFaded ? "faded" : ""}`,
         transform: `translate(${x} ${y})`,
-        "aria-label": `${label}, ${note}`,
         ...button,
       },
-      svg("title", {}, `${label}\n${note}`),
+      svg("title", {}, `${label}, ${note}`),
       svg("rect", { width: NODE.width, height: NODE.height, rx: 8 }),
       svg("text", { x: 10, y: 19, class: "name" }, clip(label, 19)),
       svg("text", { x: 10, y: 36 }, clip(note, 24)),

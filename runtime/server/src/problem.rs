@@ -32,7 +32,7 @@ pub(crate) struct Problem {
     /// The cause and the fix.
     detail: String,
     #[serde(skip)]
-    header: Option<(HeaderName, String)>,
+    header: Option<Box<(HeaderName, String)>>,
     /// The same with the server's paths and addresses, if it names any.
     #[serde(skip)]
     for_admin: Option<Box<str>>,
@@ -58,7 +58,7 @@ impl Problem {
     }
 
     pub(crate) fn with(self, name: HeaderName, value: impl ToString) -> Self {
-        Self { header: Some((name, value.to_string())), ..self }
+        Self { header: Some(Box::new((name, value.to_string()))), ..self }
     }
 
     pub(crate) fn detail_for(self, caller: &Caller) -> String {
@@ -139,7 +139,7 @@ impl IntoResponse for Problem {
             (StatusCode::from_u16(self.status).unwrap_or(StatusCode::BAD_REQUEST), self.header.take());
         let for_admin = self.for_admin.take().map(|detail| axum::Extension(ForAdmin(detail)));
         let kind = [(header::CONTENT_TYPE, "application/problem+json")];
-        (status, extra.map(|extra| [extra]), for_admin, kind, axum::Json(self)).into_response()
+        (status, extra.map(|extra| [*extra]), for_admin, kind, axum::Json(self)).into_response()
     }
 }
 
