@@ -46,7 +46,7 @@ def order_in(text):
 
 with chromium() as opened:
     page = opened(
-        server.url + "#/inbox", "ops", HELD_POLLS, viewport={"width": 800, "height": 4000}
+        server.url + "#/inbox", "cy", HELD_POLLS, viewport={"width": 800, "height": 4000}
     )
     page.on("request", lambda sent: sent.method == "POST" and rulings.append(sent))
     clicks = decided = wrong = on_nothing = 0
@@ -67,7 +67,7 @@ with chromium() as opened:
             if chance.random() < 0.4 and len(waiting) < 5:
                 arrive()
             if chance.random() < 0.15 and waiting:
-                server.approve(runs[waiting.pop(chance.randrange(len(waiting)))])
+                server.approve(runs[waiting.pop(chance.randrange(len(waiting)))], "ops")
             # Otherwise the page has yet to hear of it.
             if chance.random() < 0.8:
                 page.evaluate("pollNow()")

@@ -151,8 +151,8 @@ class Server:
         body = {"agent": agent, "inputs": inputs, "facts": facts, "message": message}
         return self.api("ana", "runs?wait=60", body)
 
-    def approve(self, run):
-        return self.api("cy", f"approvals/{run['waiting']['id']}?wait=60", {"approve": True})
+    def approve(self, run, who="cy"):
+        return self.api(who, f"approvals/{run['waiting']['id']}?wait=60", {"approve": True})
 
     def report(self, run):
         return self.api("ops", f"runs/{run['run']}?wait=60")
