@@ -55,10 +55,9 @@ const graph = (title, nodes, pick, picked) => {
       {
         class: `node ${tone} ${isFaded ? "faded" : ""}`,
         transform: `translate(${x} ${y})`,
-        "aria-label": `${label}, ${note}`,
         ...button,
       },
-      svg("title", {}, `${label}\n${note}`),
+      svg("title", {}, `${label}, ${note}`),
       svg("rect", { width: NODE.width, height: NODE.height, rx: 8 }),
       svg("text", { x: 10, y: 19, class: "name" }, clip(label, 19)),
       svg("text", { x: 10, y: 36 }, clip(note, 24)),
@@ -66,5 +65,9 @@ const graph = (title, nodes, pick, picked) => {
   });
   const [width, height] = [...places.values()].reduce(([w, d], { x, y }) => [Math.max(w, x), Math.max(d, y)], [0, 0]);
   const size = { width: width + NODE.width + 4, height: height + NODE.height + 4 };
-  return h("div", { class: "graph" }, svg("svg", { ...size, role: "group", "aria-label": title }, edges, boxes));
+  return h(
+    "div",
+    { class: "graph", tabindex: pick ? null : 0 },
+    svg("svg", { ...size, role: "group", "aria-label": title }, edges, boxes),
+  );
 };
