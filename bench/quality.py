@@ -173,8 +173,9 @@ def shop(folder: Path) -> Iterator[str]:
 
 
 def fetch(address: str, body: Json | None = None) -> Any:
+    sent = None if body is None else json.dumps(body).encode()
     try:
-        with urllib.request.urlopen(address, body and json.dumps(body).encode()) as response:
+        with urllib.request.urlopen(address, sent) as response:
             return json.load(response)
     except urllib.error.HTTPError as error:
         return json.load(error)

@@ -45,9 +45,7 @@ def order_in(text):
 
 
 with chromium() as opened:
-    page = opened(
-        server.url + "#/inbox", "cy", HELD_POLLS, viewport={"width": 800, "height": 4000}
-    )
+    page = opened(server.url + "#/inbox", "cy", HELD_POLLS, viewport={"width": 800, "height": 4000})
     page.on("request", lambda sent: sent.method == "POST" and rulings.append(sent))
     clicks = decided = wrong = on_nothing = 0
     while clicks < CLICKS:

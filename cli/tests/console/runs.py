@@ -59,7 +59,7 @@ def a_conversation_reads_as_one_and_keeps_what_is_typed():
 def a_reply_is_shown_as_it_comes(run):
     page, streams = page_of(server, run), []
     expect(page.locator(".message")).to_have_count(4)
-    page.route("**/events", lambda route: streams.append(route))
+    page.route(lambda url: url.endswith("/events?drafts=true"), lambda route: streams.append(route))
     page.reload()
 
     def stream(*events):

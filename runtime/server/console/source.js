@@ -23,7 +23,7 @@ const liveSource = (id, signal) => {
 
   /** EventSource cannot send a credential. @type {(listener: RunListener, until: AbortSignal) => Promise<void>} */
   const listen = async (listener, until) => {
-    const response = await request(`${runPath(id)}/events`, {
+    const response = await request(`${runPath(id)}/events?drafts=true`, {
       signal: until,
       headers: next ? { "Last-Event-ID": `${next - 1}` } : {},
     });
