@@ -25,10 +25,11 @@ class Write(NamedTuple):
     rules: list[str]
 
 
-def writes(log: str) -> Iterator[Write]:
+def writes(log: str, policies: list[str]) -> Iterator[Write]:
     lines = (DATA / log).read_text(encoding="utf-8").splitlines()
     conversations = {each["id"]: each for each in map(json.loads, lines)}
     flags = ["--now", "2024-05-15T15:00:00-05:00", "--format", "json"]
+    flags += [f"--policy={folder}" for folder in policies]
     judged = belay(ROOT / "examples" / "airline", "audit", "airline.agent", str(DATA / log), *flags)
     for verdict in map(json.loads, judged.splitlines()):
         conversation = conversations[verdict["conversation"]]
@@ -37,25 +38,36 @@ def writes(log: str) -> Iterator[Write]:
         result = results[verdict["call"]]["content"]
         if function["name"].startswith(WRITES) and not result.startswith("Error"):
             call = {"name": function["name"], "arguments": json.loads(function["arguments"])}
+            # The tool ignores whatever else a flight is given.
+            for flight in call["arguments"].get("flights", []):
+                for name in flight.keys() - {"flight_number", "date"}:
+                    del flight[name]
             yield Write(conversation, call, verdict["rules"])
 
 
-def main() -> None:
+def count(policies: list[str]) -> Counter[tuple[str, bool]]:
+    """Of each kind of write, by whether it is stopped."""
     tasks = json.loads((DATA / "tasks.json").read_text(encoding="utf-8"))
     counts: Counter[tuple[str, bool]] = Counter()
-    for conversation, call, rules in writes("conversations-a.jsonl"):
+    for conversation, call, rules in writes("conversations-a.jsonl", policies):
         task = tasks[int(conversation["id"].split("-")[1].removeprefix("task"))]
         is_expected = call in task["actions"]
         counts["Set a, expected" if is_expected else "Set a, wrong", bool(rules)] += 1
         if "--list" in sys.argv and is_expected == bool(rules):
-            print(conversation["id"], rules, json.dumps(call), file=sys.stderr)
-    for conversation, _, rules in writes("conversations-b.jsonl"):
+            print(policies, conversation["id"], rules, json.dumps(call), file=sys.stderr)
+    for conversation, _, rules in writes("conversations-b.jsonl", policies):
         if conversation["reward"] is not None:
             outcome = "passed" if conversation["reward"] == 1 else "failed"
             counts[f"Set b, in a conversation that {outcome}", bool(rules)] += 1
-    print("| Writes | Made | Stopped |\n|---|---|---|")
-    for kind in sorted({kind for kind, _ in counts}):
-        print(f"| {kind} | {counts[kind, True] + counts[kind, False]} | {counts[kind, True]} |")
+    return counts
+
+
+def main() -> None:
+    usual, stricter = count(["policies"]), count(["policies", "stricter"])
+    print("| Writes | Made | Stopped | Stopped with `stricter` too |\n|---|---|---|---|")
+    for kind in sorted({kind for kind, _ in usual}):
+        stopped = usual[kind, True]
+        print(f"| {kind} | {stopped + usual[kind, False]} | {stopped} | {stricter[kind, True]} |")
 
 
 if __name__ == "__main__":

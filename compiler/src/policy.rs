@@ -52,7 +52,7 @@ pub(crate) fn gather<'a>(world: &World<'a>, file: &'a File, roots: &[ast::Text])
     let mut set = PolicySet::default();
     for written in roots {
         let root = belay_policy::root_of(file.folder(), &at.plain(written));
-        if world.sources.policies_instead().is_some() && !is_ready_made(&root) {
+        if !world.sources.policies_instead().is_empty() && !is_ready_made(&root) {
             continue;
         }
         match belay_policy::collect(world.sources, &world.files.folder, &root) {
@@ -69,7 +69,7 @@ pub(crate) fn gather<'a>(world: &World<'a>, file: &'a File, roots: &[ast::Text])
         set.roots.push(root);
     }
     // Whoever offers them has made sure that they can be read.
-    if let Some(root) = world.sources.policies_instead() {
+    for root in world.sources.policies_instead() {
         set.add(belay_policy::collect(world.sources, &world.files.folder, root).unwrap_or_default());
         set.roots.push(root.into());
     }

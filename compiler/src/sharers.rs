@@ -28,7 +28,7 @@ impl<'a> Sharers<'a> {
             return Vec::new();
         }
         let (sources, own) = (self.sources, self.sources.identify(path));
-        if sources.policies_instead().is_some() {
+        if !sources.policies_instead().is_empty() {
             return self
                 .files
                 .iter()

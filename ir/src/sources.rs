@@ -24,10 +24,10 @@ pub trait Sources {
         self.list(path)
     }
 
-    /// The absolute path of policies that every agent takes in place of its own files.
+    /// The absolute paths of policies that every agent takes in place of its own files.
     #[doc(hidden)]
-    fn policies_instead(&self) -> Option<&str> {
-        None
+    fn policies_instead(&self) -> &[String] {
+        &[]
     }
 }
 

@@ -70,7 +70,7 @@ impl Served {
             sources.read(&file.with_file_name("belay.toml")).ok();
             let origin = self.origin(file)?;
             if let Some(text) = built_text(sources, file) {
-                if sources.policies_instead().is_some() {
+                if !sources.policies_instead().is_empty() {
                     return Err(ServeError::BuiltUnderOtherPolicies);
                 }
                 let policies = PolicySource::Built(file.clone());

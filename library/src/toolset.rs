@@ -42,7 +42,7 @@ impl Toolset {
 
     /// It takes each ready-made policy that the data has settings for, so that adding one needs only a reload.
     pub fn compile(&self, sources: &dyn Sources) -> Result<Vec<(Program, Origin)>, ServeError> {
-        let (folder, root) = (folder_of(&self.served.path)?, sources.policies_instead().unwrap_or(&self.root));
+        let (folder, root) = (folder_of(&self.served.path)?, sources.policies_instead().first().unwrap_or(&self.root));
         let mut set = PolicySet::default();
         set.add(belay_engine::collect_policies(sources, &folder, root).map_err(Error::from)?);
         let roots = [vec![self.root.clone()], belay_policy::Rules::read(&set).configured()].concat();
@@ -76,7 +76,7 @@ impl Sources for WithFile<'_> {
         self.sources.list_in_passing(path)
     }
 
-    fn policies_instead(&self) -> Option<&str> {
+    fn policies_instead(&self) -> &[String] {
         self.sources.policies_instead()
     }
 }

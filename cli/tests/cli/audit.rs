@@ -131,6 +131,13 @@ fn the_checks_are_those_of_a_live_call() {
     let changed = project.belay("audit support.agent log --against next --format json").exits(1).lines();
     assert_eq!((changed.len(), &changed[0]["against"]), (1, &json!({ "verdict": "deny", "rules": ["refund_limit"] })));
     project.belay("audit support.agent log --policy next --against next").exits(0);
+
+    // One folder may use the data of another, and is typed with it.
+    let more =
+        |limit| format!("package belay.call.more\n\ndeny contains \"x\" if input.args.amount > data.limits.{limit}\n");
+    let together = "audit support.agent log --policy next --policy more";
+    project.write("more/more.rego", more("refund")).belay(together).exits(1);
+    project.write("more/more.rego", more("refnud")).belay(together).exits(2).says("refnud");
 }
 
 #[test]

@@ -17,23 +17,24 @@ impl Project {
     pub(crate) fn agent_under(&self, name: Option<&str>, paths: &[PathBuf]) -> Result<Agent, Error> {
         let policies = if paths.is_empty() { PolicySource::Compiled } else { PolicySource::Instead(paths.into()) };
         let agent = Agent::load(Arc::new(self.build()?), name, Origin { policies, ..Origin::default() })?;
-        for path in paths {
-            self.type_policies(path, paths.len() == 1)?;
+        if !paths.is_empty() {
+            self.type_policies(paths)?;
         }
         Ok(agent)
     }
 
-    /// A path that is one of several may use the functions of another, and they have loaded together already.
-    fn type_policies(&self, path: &Path, is_alone: bool) -> Result<(), Error> {
-        let sources = Instead(absolute(path)?.to_string_lossy().into_owned());
+    /// They are typed together, since one may use the rules and data of another.
+    fn type_policies(&self, paths: &[PathBuf]) -> Result<(), Error> {
+        let roots = paths.iter().map(|path| Ok(absolute(path)?.to_string_lossy().into_owned()));
+        let sources = Instead(roots.collect::<Result<_, Error>>()?);
         let mut workspace = Workspace::new(&sources, self.neighbours());
         let Err(Error::Compile { mut errors, .. }) = self.compile(&mut workspace, self.only_file()?) else {
             return Ok(());
         };
         // Trying rules that shut an action off is what an audit is for, so only a fault in the rules counts.
         errors.retain(|error| error.code().starts_with("policy-"));
-        errors.retain(|error| is_alone || error.code() != "policy-unknown-function");
-        if errors.is_empty() { Ok(()) } else { Err(Error::Compile { file: path.into(), errors }) }
+        let file = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy())).join(" with ").into();
+        if errors.is_empty() { Ok(()) } else { Err(Error::Compile { file, errors }) }
     }
 
     /// The agents in and under the same folder, which the other policies may be meant for too.
@@ -43,8 +44,8 @@ impl Project {
     }
 }
 
-/// The disk, with the absolute path of policies that every agent takes in place of its own.
-struct Instead(String);
+/// The disk, with the absolute paths of policies that every agent takes in place of its own.
+struct Instead(Vec<String>);
 
 impl Sources for Instead {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
@@ -59,7 +60,7 @@ impl Sources for Instead {
         Disk.identify(path)
     }
 
-    fn policies_instead(&self) -> Option<&str> {
-        Some(&self.0)
+    fn policies_instead(&self) -> &[String] {
+        &self.0
     }
 }

@@ -15,6 +15,7 @@ use crate::disclosure::{Audience, Disclosure};
 use crate::error::{BadInput, Corrupt, Inconsistency};
 use crate::input::{Input, Lead, Start};
 use crate::inspect::Inspector;
+use crate::intake::changes::Changes;
 use crate::journal::Journal;
 use crate::journal::context::Context;
 use crate::log::{CallId, Event, Record, Status};
@@ -232,7 +233,8 @@ impl Run {
     }
 
     pub fn picture_for(&self, audience: Audience) -> Picture {
-        Picture::of(Disclosure::new(&self.state, audience))
+        let changes = Changes { state: &self.state, is_admin: false, quote: None };
+        Picture::of(Disclosure::new(&self.state, audience), |fact| changes.dispute(&fact.to_string()).is_ok())
     }
 
     /// With every value, as an admin sees it.

@@ -141,7 +141,8 @@ fn pruning_every_run_leaves_only_the_revisions() {
     };
 
     project.belay("runs prune --older-than 1h").exits(0);
-    assert_eq!(filled()[2..], ["belay_events", "belay_experience", "belay_programs", "belay_revisions", "belay_runs"]);
+    let kept = ["belay_events", "belay_experience", "belay_programs", "belay_revisions", "belay_runs", "belay_texts"];
+    assert_eq!(filled()[2..], kept);
     project.belay("runs prune --older-than 0s").exits(0);
     assert_eq!(filled(), ["belay_books", "belay_entries", "belay_revisions"]);
     store.execute_batch("UPDATE belay_books SET expires = 1; UPDATE belay_entries SET expires = 1").unwrap();

@@ -9,7 +9,6 @@ use serde_json::Value as Json;
 
 use crate::disclosure::Disclosure;
 use crate::disclosure::report::report;
-use crate::intake::changes::Changes;
 use crate::query::progress::Progress;
 use crate::query::standing::Standing;
 use crate::report::{Report, Trust};
@@ -65,7 +64,7 @@ struct Evidence {
 }
 
 impl Picture {
-    pub(crate) fn of(shown: Disclosure) -> Self {
+    pub(crate) fn of(shown: Disclosure, may_dispute: impl Fn(&FactRef) -> bool) -> Self {
         let state = shown.state;
         let (agent, standing) = (state.agent(), Standing::of(state));
         let mut conditions = Vec::new();
@@ -88,12 +87,12 @@ impl Picture {
             conditions,
             done: Progress::toward(state, &standing.needs).done().cloned().collect(),
             active: state.round.steps.clone(),
-            evidence: state.facts.iter().map(|(fact, entry)| evidence(shown, fact, entry)).collect(),
+            evidence: state.facts.iter().map(|(fact, entry)| evidence(shown, fact, entry, may_dispute(fact))).collect(),
         }
     }
 }
 
-fn evidence(shown: Disclosure, fact: &FactRef, entry: &Entry) -> Evidence {
+fn evidence(shown: Disclosure, fact: &FactRef, entry: &Entry, may_dispute: bool) -> Evidence {
     let state = shown.state;
     let name = |fact: &FactRef| shown.fact_ref(fact).to_string();
     let grounds = entry.basis.facts().flat_map(|ground| state.facts.within(ground));
@@ -111,7 +110,7 @@ fn evidence(shown: Disclosure, fact: &FactRef, entry: &Entry) -> Evidence {
         is_input,
         correctable,
         schema: state.agent().type_of(&fact.name).filter(|_| correctable).map(|ty| ty.schema(Records::Closed)),
-        disputable: !is_input && Changes { state, is_admin: false, quote: None }.dispute(&fact.to_string()).is_ok(),
+        disputable: !is_input && may_dispute,
     }
 }
 

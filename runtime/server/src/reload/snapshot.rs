@@ -113,7 +113,7 @@ impl Sources for Snapshot {
         Disk.list(path)
     }
 
-    fn policies_instead(&self) -> Option<&str> {
-        self.instead.as_deref()
+    fn policies_instead(&self) -> &[String] {
+        self.instead.as_slice()
     }
 }
