@@ -103,6 +103,8 @@ with chromium() as opened:
 
     subprocess.check_call([BELAY, "show", "last", "--html", "run.html"])
     saved = opened(Path("run.html").resolve().as_uri())
+    expect(saved.get_by_text("the user corrected rate to 1000")).to_be_visible()
+    saved.locator(".round summary", has_text="file").click()
     expect(saved.get_by_text("policies/rules.rego:2").first).to_be_visible()
     call = {"id": "1", "function": {"name": MARKUP, "arguments": "{}"}}
     Path("log.jsonl").write_text(json.dumps([{"role": "assistant", "tool_calls": [call]}]))

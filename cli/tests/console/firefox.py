@@ -67,7 +67,7 @@ try:
     write("Your answer", "15万" + ENTER)
     find("//*[contains(@class, 'standing')][contains(., 'redis_sentinel')]")
     click("Evidence")
-    send(find("//*[@role = 'button'][starts-with(., 'budget,')]") + "/click")
+    send(find("//*[@role = 'button'][starts-with(., 'budget,')]/*[@class = 'name']") + "/click")
     write("Right value", "300" + ENTER)
     see("The present result is discarded.")
     click("Apply the change")
