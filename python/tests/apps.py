@@ -107,10 +107,13 @@ class OpenAIAgents:
         self.gate = gate_for(source, tools)
         self.agent = agents.Agent("desk", model=self.model, tools=self.gate.openai_agents(tools))
 
-    def turn(self, message, *calls):
+    def next_step(self, *calls):
         from agents.testing import function_call
 
         self.model.enqueue([function_call(name, args, call_id=call_id()) for name, args in calls])
+
+    def turn(self, message, *calls):
+        self.next_step(*calls)
         return asyncio.run(self.run(message))
 
     def answer(self, is_approved):

@@ -272,10 +272,11 @@ def test_a_conversations_cap_holds_in_the_openai_sdk_with_tracing_off(group):
     )
     app = apps.OpenAIAgents()
     app.settings = {"group_id": group, "tracing_disabled": True}
-    assert app.turn("Refund", refunds("A", 100), refunds("B", 120)) is None
-    app.answer(True)
-    assert paid() == ["A 100"]
-    app.turn("Refund", refunds("C", 101))
+    app.next_step(refunds("A", 120))
+    assert app.turn("Refund", refunds("B", 90)) is None
+    assert "add up to at most 200" in app.answer(True)[-1]
+    assert paid() == ["A 120"]
+    app.turn("Refund", refunds("C", 90))
     assert len(paid()) == (1 if group else 2)
 
 

@@ -60,5 +60,6 @@ def test_each_framework_gains_the_gate_in_an_import_and_two_lines():
     for snippet, scope in zip(snippets, scopes, strict=True):
         scope.setdefault("tools", [apps.refund, apps.read_mail])
         exec("import belay\n" + snippet, scope)  # noqa: S102
-        assert snippet.count("\n") <= 2
+        # The last one shows options, and adds the gate to no framework.
+        assert snippet.count("\n") <= 2 or snippet is snippets[-1]
         assert not scope["gate"].decide("refund", {"order": "G-1", "amount": 1})

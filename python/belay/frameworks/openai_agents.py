@@ -149,7 +149,8 @@ def _note(context: Context, name: str, value: str | None = None) -> str:
     known = context.get_rejection_message(tool, tool)
     value = value or known or os.urandom(12).hex()
     if value != known:
-        call = {"type": "function_call", "name": tool, "call_id": tool, "arguments": "{}"}
+        # A ruling on a function would be saved only with the agent that owns it.
+        call = {"type": "custom_tool_call", "name": tool, "call_id": tool, "input": ""}
         item = ToolApprovalItem(_NOBODY, call, tool_name=tool)
         context.reject_tool(item, always_reject=True, rejection_message=value)
     return value
