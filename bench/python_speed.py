@@ -15,9 +15,8 @@ import belay
 import httpx
 from belay import _native
 from langgraph_side import rounds as langgraph_rounds
-from rig import ROOT, Row, in_turns, server
+from rig import ROOT, Row, in_turns, print_table, server
 from scale import COUNTER, project
-from speed import print_table
 
 RULES = """package belay.call
 
@@ -92,12 +91,10 @@ def gated_calls(folder: Path) -> Iterator[Row]:
             micros(by_httpx),
             micros(by_socket),
         )
-    yield Row("`gate.decide`, against OPA through `httpx`", decided, sidecar, "µs", 5)
-    yield Row("The same, against OPA through `http.client`", decided, fastest, "µs", 5)
-    yield Row(
-        "A guarded call and its result, in memory, against `httpx`", in_memory, sidecar, "µs", 5
-    )
-    yield Row("The same on SQLite, against `httpx`", durable, sidecar, "µs", 5)
+    yield Row("`gate.decide`, against OPA through `httpx`", decided, sidecar, "µs")
+    yield Row("The same, against OPA through `http.client`", decided, fastest, "µs")
+    yield Row("A guarded call and its result, in memory, against `httpx`", in_memory, sidecar, "µs")
+    yield Row("The same on SQLite, against `httpx`", durable, sidecar, "µs")
 
 
 def rounds(folder: Path) -> Iterator[Row]:
@@ -113,7 +110,7 @@ def rounds(folder: Path) -> Iterator[Row]:
         return (time.perf_counter() - started) * 1000
 
     ours, theirs = in_turns(own, lambda: langgraph_rounds("none", 1000, None, folder / "unused.db"))
-    yield Row("A round with a Python tool, in memory, against LangGraph", ours, theirs, "µs", 5)
+    yield Row("A round with a Python tool, in memory, against LangGraph", ours, theirs, "µs")
 
 
 def imports() -> Iterator[Row]:
@@ -124,7 +121,7 @@ def imports() -> Iterator[Row]:
         return lambda: float(subprocess.check_output([sys.executable, "-c", timed])) * 1000
 
     own, theirs = in_turns(milliseconds("belay"), milliseconds("langgraph.graph"))
-    yield Row("`import belay`, against `import langgraph.graph`", own, theirs, "ms", 10)
+    yield Row("`import belay`, against `import langgraph.graph`", own, theirs, "ms")
 
 
 async def longest_stall(folder: Path) -> float:

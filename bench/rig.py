@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -20,17 +20,21 @@ GITHUB_TOOLS = SHARED / "mcp-tools" / "github.json"
 
 
 class Row(NamedTuple):
-    """Of the speed table. `target` is how many times better Belay is to be."""
+    """Belay's figure beside another for the same work."""
 
     work: str
     own: float
     other: float
     unit: str
-    target: float
 
-    @property
-    def times(self) -> float:
-        return self.own / self.other if self.unit == "a second" else self.other / self.own
+
+def print_table(rows: Iterable[Row]) -> None:
+    print("| Work | Belay | The other | Ratio |\n|---|---|---|---|")
+    for work, own, other, unit in rows:
+        gain = own / other if unit == "a second" else other / own
+        ratio = f"{gain:.3g}× better" if gain >= 1 else f"{1 / gain:.3g}× worse"
+        figures = (f"{each:,.{0 if each >= 100 else 1}f} {unit}" for each in (own, other))
+        print("|", " | ".join([work, *figures, ratio]), "|", flush=True)
 
 
 def in_turns(*sides: Callable[[], float]) -> list[float]:

@@ -1,7 +1,6 @@
 """The rows of the speed table that are held against OPA. Run alone, it only compares verdicts."""
 
 import json
-import re
 import shutil
 import tempfile
 import time
@@ -52,7 +51,7 @@ def with_more_rules(folder: Path) -> None:
 
 
 def agreed_inputs(folder: Path) -> list[Any]:
-    """The inputs of the recorded calls, once Belay, plain regorus and OPA agree on each."""
+    """The inputs of the recorded calls, once Belay, with and without shortcuts, and OPA agree."""
     shutil.copytree(ROOT / "examples" / "airline", folder)
     (folder / "calls.json").write_text(json.dumps(recorded_calls()))
     belay(folder, "build", ".", "-o", "built.json")
@@ -79,12 +78,12 @@ def decisions(root: Path) -> Iterator[Row]:
         lambda: median(side(folder, "decide", "more.json", "calls.json")["times"]),
         lambda: opa_bench(folder, QUERY, *DATA) / len(inputs),
     )
-    yield Row("A `call` decision, against OPA in process", own, theirs, "µs", 3)
-    yield Row("With 1,000 rules for other actions, against without", more, own, "µs", 1 / 1.2)
-    yield from served(folder, inputs, own)
+    yield Row("A `call` decision, against OPA in process", own, theirs, "µs")
+    yield Row("With 1,000 rules for other actions, against without", more, own, "µs")
+    yield from served(folder, inputs)
 
 
-def served(folder: Path, inputs: list[Any], in_process: float) -> Iterator[Row]:
+def served(folder: Path, inputs: list[Any]) -> Iterator[Row]:
     """A server reads the real clock, so OPA is given that time too."""
     theirs = ({"input": each | {"now_ns": time.time_ns()}} for each in inputs)
     own = ({"action": e["action"]["name"], "args": e["args"], "facts": e["facts"]} for e in inputs)
@@ -108,21 +107,28 @@ def served(folder: Path, inputs: list[Any], in_process: float) -> Iterator[Row]:
 
         answers = [json.loads(reply)["rules"] for reply in load(True, 1)["replies"]]
         assert answers == [json.loads(reply)["result"] for reply in load(False, 1)["replies"]]
-        alone, rate, their_rate, slowest, their_slowest = in_turns(
+        alone, theirs_alone, rate, their_rate, slowest, their_slowest = in_turns(
+            lambda: mean(load(True, 1)["times"]),
             lambda: mean(load(False, 1)["times"]),
             lambda: load(True, 8)["rate"],
             lambda: load(False, 8)["rate"],
             lambda: p99(True),
             lambda: p99(False),
         )
-    yield Row("A `call` decision, against OPA on loopback", in_process, alone, "µs", 15)
-    yield Row("`/v1/decide`, 8 connections, against OPA", rate, their_rate, "a second", 3)
-    yield Row("Its 99th percentile", slowest, their_slowest, "µs", 1)
+    yield Row("`/v1/decide`, one connection, against OPA's server", alone, theirs_alone, "µs")
+    yield Row("The same with 8 connections", rate, their_rate, "a second")
+    yield Row("Its 99th percentile", slowest, their_slowest, "µs")
 
 
 def narrowing(root: Path) -> Iterator[Row]:
-    """Each action has a rule on a role and a fact. OPA is given three ways to say the same."""
-    folder = root / "wide"
+    """Belay keeps a verdict until something that its rule read changes. OPA keeps none."""
+    changing = '; object.get(input.facts, "last", 0) >= 0'
+    yield narrowed(root / "changing", changing, "every rule reads the fact that changes")
+    yield narrowed(root / "steady", "", "no rule does, so Belay keeps its verdicts")
+
+
+def narrowed(folder: Path, condition: str, case: str) -> Row:
+    """Each action has a rule on a role and an input. OPA is given three ways to say the same."""
     (folder / "p").mkdir(parents=True)
     actions = "".join(f"action a{n}(x: int) {{ effect read; via host }}\n" for n in range(ACTIONS))
     (folder / "a.agent").write_text(
@@ -132,7 +138,7 @@ def narrowing(root: Path) -> Iterator[Row]:
         "effect write; via host; provides last = result }\n"
         f"{actions}}}"
     )
-    test = 'not "team{}" in input.principal.roles; input.inputs.level < {}'
+    test = 'not "team{}" in input.principal.roles; input.inputs.level < {}' + condition
     tests = {f"a{n}": test.format(n % 10, n % 97) for n in range(ACTIONS)}
     rules = (
         f'deny contains "no" if {{ input.action.name == "{a}"; {t} }}' for a, t in tests.items()
@@ -145,11 +151,12 @@ def narrowing(root: Path) -> Iterator[Row]:
         "by_action contains a if { some a, _ in data.needs\n"
         'data.belay.offer.deny["no"] with input.action.name as a }\n'
         "by_table contains a if { some a, need in data.needs\n"
-        "not need[0] in input.principal.roles; input.inputs.level < need[1] }\n"
+        f"not need[0] in input.principal.roles; input.inputs.level < need[1]{condition} }}\n"
     )
     needs = {f"a{n}": [f"team{n % 10}", n % 97] for n in range(ACTIONS)}
     (folder / "needs.json").write_text(json.dumps({"needs": needs}))
-    given = {"principal": {"roles": ["team0", "team1", "team2"]}, "inputs": {"level": 80}}
+    principal = {"roles": ["team0", "team1", "team2"]}
+    given = {"principal": principal, "inputs": {"level": 80}, "facts": {"last": 1}}
     (folder / "input.json").write_text(json.dumps(given))
     data = ("-d", "p", "-d", "ways.rego", "-d", "needs.json", "-i", "input.json")
     withheld = sorted(side(folder, "narrow", "built.json")["withheld"])
@@ -161,8 +168,7 @@ def narrowing(root: Path) -> Iterator[Row]:
         lambda: median(side(folder, "narrow", "built.json")["times"]),
         lambda: opa_bench(folder, best, *data),
     )
-    way = re.sub(r".*_", "", best)
-    yield Row(f"A round that narrows 1,000 actions, against OPA by {way}", own, theirs, "µs", 20)
+    return Row(f"A round that narrows 1,000 actions, against OPA: {case}", own, theirs, "µs")
 
 
 if __name__ == "__main__":

@@ -38,12 +38,10 @@ def rounds(root: Path) -> Iterator[Row]:
         lambda: mean(side(folder, "commits", fresh())["times"]),
         lambda: theirs("delta"),
     )
-    yield Row(
-        "A round in memory, against LangGraph with no checkpointer", in_memory, unsaved, "µs", 20
-    )
-    yield Row("A durable round, against LangGraph with `DeltaChannel`", durable, saved, "µs", 4)
-    yield Row("The same, against its two bare commits", durable, bare, "µs", 1 / 1.5)
-    yield Row("Round 1,000 in memory, against round 10", *late_and_early("-"), "µs", 1 / 1.2)
+    yield Row("A round in memory, against LangGraph with no checkpointer", in_memory, unsaved, "µs")
+    yield Row("A durable round, against LangGraph with `DeltaChannel`", durable, saved, "µs")
+    yield Row("The same, against its two bare commits", durable, bare, "µs")
+    yield Row("Round 1,000 in memory, against round 10", *late_and_early("-"), "µs")
 
 
 def fresh() -> str:
@@ -81,10 +79,10 @@ def starts(root: Path) -> Iterator[Row]:
     project(folder, COUNTER, url := serve(answer))
     own, theirs = zip(*((first_call(True), first_call(False)) for _ in range(9)), strict=True)
     rows = [
-        ("Cold start to the first action, against LangGraph", "ms", 50),
-        ("Peak resident memory by then", "MB", 4),
-        ("The same without the pages of program files", "MB", 4),
+        ("Cold start to the first action, against LangGraph", "ms"),
+        ("Peak resident memory by then", "MB"),
+        ("The same without the pages of program files", "MB"),
     ]
-    for at, (work, unit, target) in enumerate(rows):
+    for at, (work, unit) in enumerate(rows):
         figures = (median(each[at] for each in all) for all in (own, theirs))
-        yield Row(work, next(figures), next(figures), unit, target)
+        yield Row(work, next(figures), next(figures), unit)
