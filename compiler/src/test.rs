@@ -220,7 +220,12 @@ impl Script<'_> {
             (Some(Binding::Fact { ty, key: Some(key_type) }), Some(key)) => {
                 return Some((Move::target(&name.text, Some(&self.constant(key, key_type)?)), ty.clone()));
             }
-            (Some(Binding::Let { .. } | Binding::Ledger { .. }), _) => at.mismatch(
+            (Some(Binding::Ledger { .. }), _) => at.mismatch(
+                name.span,
+                format!("`{}` is a ledger, and a test's ledgers start empty", name.text),
+                "have the test make the calls that add to it, or let `belay prove` cover earlier runs",
+            ),
+            (Some(Binding::Let { .. }), _) => at.mismatch(
                 name.span,
                 format!("`{}` is worked out, so it cannot be set", name.text),
                 "set the inputs and facts that it reads",

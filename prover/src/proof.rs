@@ -182,11 +182,20 @@ fn obstacle(solver: &mut Solver, subject: &Subject, property: &Property, cases: 
             .into_iter()
             .chain(in_guards),
     ));
-    let names = subject.agent.mentioned([property.holds]).into_iter();
+    let mut tested = BTreeSet::new();
+    property.holds.walk(&mut |part| {
+        if let Expr::Known(inner) = part {
+            tested.extend(subject.agent.mentioned([&**inner]));
+        }
+    });
+    let names = subject.agent.mentioned([property.holds]).into_iter().filter(|name| !tested.contains(name));
     let unsteady =
         Vec::from_iter(names.filter(|name| !subject.traits[name].is_steady && !subject.agent.is_keyed(name)));
     let guard = match property.on {
         Some(action) => format!("state it as a `hard` constraint `on {action}`"),
+        None if property.holds.contains(|part| matches!(part, Expr::Total(..))) => {
+            "state it as `always on ACTION: LEDGER + AMOUNT <= LIMIT`, and guard that action likewise".into()
+        }
         None => "guard each action that can change it, or add an `always` line for what it depends on".into(),
     };
 
@@ -235,6 +244,13 @@ fn assumptions(subject: &Subject, property: &Property, cone: &Cone) -> Vec<Strin
         all.push("no result of arithmetic needs more than 28 digits".into());
     }
     all.extend(ledgers.iter().map(|name| format!("any other agent that shares the ledger `{name}` guards it as well")));
+    through_lets(subject, property.on.map(|_| property.holds), &mut |part| {
+        if let Expr::Total(name, _) = part
+            && ledgers.remove(name)
+        {
+            all.push(format!("`{name}` is the total before the call, and leaves the call itself out"));
+        }
+    });
     if let Some(principal) = subject
         .principal()
         .filter(|_| subject.moves().any(|does| matches!(does, Move::As(_))) || subject.uses_principal())

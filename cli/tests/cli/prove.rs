@@ -38,6 +38,8 @@ fn a_refutation_is_a_test_that_fails_and_each_format_reports_it() {
     project.write("support.agent", format!("{leaky}\n{}", report["results"][0]["counterexample"].as_str().unwrap()));
     project.belay("fmt --check").exits(0);
     project.belay("test -k refuted").exits(1).says("at the call refund");
+    project.write("support.agent", project.read("support.agent").replace(" + 0.01", ""));
+    project.belay("test -k refuted").exits(0);
 }
 
 #[test]
@@ -57,6 +59,7 @@ fn a_policy_push_is_compared_in_both_directions() {
     );
     assert_eq!(results(&push(&rules, 100, 1)), ["proved", "refuted"]);
     let raised = push(&rules, 201, 1);
+    assert!(!raised.to_string().contains("\\u000"), "an example is made of plain text: {raised}");
     let amount = raised["results"][0]["call"]["args"]["amount"].as_f64().unwrap();
     assert!(results(&raised) == ["refuted", "proved"] && amount > 200.0 && amount <= 201.0, "{raised}");
     assert_eq!(results(&push(&rules[..rules.find("\nask ").unwrap()], 200, 1)), ["refuted", "proved"]);

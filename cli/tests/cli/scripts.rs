@@ -22,6 +22,45 @@ fn a_search_finds_a_removed_guard_and_gives_a_test_that_shows_it() {
     project.write("support.agent", guarded.replace(GUARD, "") + "\n" + shortest);
     project.belay("fmt --check").exits(0);
     project.belay("test -k shortest").exits(1).says("args.amount <= order.paid");
+    project.write("support.agent", guarded + "\n" + shortest).belay("test -k shortest").exits(0);
+}
+
+/// Code fills every argument, so a broken constraint leaves the run no move.
+const ADVANCE: &str = r#"belay 1
+agent payroll {
+  policy "std:approvals"
+  input wanted: number
+  fact salary: number
+  goal "Pay" { paid: called(pay) == 1 }
+  hard half "At most half" on pay: args.amount <= salary / 2
+  action look_up() -> number { effect read; via host; provides verified salary = result }
+  action pay(amount: number = wanted) { effect irreversible; via host }
+}
+"#;
+
+fn advance(lines: &str) -> Project {
+    let project = Project::new();
+    project.write("a.agent", format!("{ADVANCE}test \"t\" {{\nstub look_up => 800\n{lines}\n}}\n"));
+    project
+}
+
+#[test]
+fn a_constraint_that_leaves_a_run_stuck_has_denied_its_action() {
+    let report = advance("given wanted = 401\nexpect denied pay by half").json("test --coverage", 0);
+    assert_eq!(report["coverage"]["constraints"]["reached"], 1, "{report:#}");
+    advance("given wanted = 401\nexpect denied pay by requires").belay("test").exits(1).says("(half)");
+}
+
+#[test]
+fn an_attempt_on_an_always_passes_only_if_a_guard_ends_it() {
+    let always = "always on pay: args.amount <= salary / 2";
+    advance(&format!("given wanted = 401\n{always}\napprove")).belay("test").exits(0);
+    for lines in [
+        format!("given wanted = 401\n{always}\napprove\nexpect not finished"),
+        format!("given wanted = 400\n{always}\nstub pay => {{}}\napprove\napprove"),
+    ] {
+        advance(&lines).belay("test").exits(1).says("nothing of the kind to reply to");
+    }
 }
 
 #[test]

@@ -59,7 +59,11 @@ impl Checker<'_> {
             self.at.mismatch(name.span, message, "use it in a `hard` constraint `on` an action, or in `requires`");
         } else if self.args.is_none() && key.contains(is_lacking) {
             let message = format!("the key of `{}` is made from an argument, and there is no call here", name.text);
-            self.at.mismatch(name.span, message, "write `always on ACTION: …`");
+            let total = &name.text;
+            let help = format!(
+                "write `always on ACTION: {total} + AMOUNT <= LIMIT`, since `{total}` leaves the call itself out"
+            );
+            self.at.mismatch(name.span, message, help);
         } else if key.contains(is_lacking) {
             let message = format!("this action lacks an argument that the key of `{}` is made from", name.text);
             self.at.mismatch(name.span, message, "give it that parameter, or put the rule `on` the ledger's actions");

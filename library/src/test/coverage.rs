@@ -117,6 +117,9 @@ impl Reached {
         if is_check && let Some(name) = &alarm.subject {
             self.reach(Kind::Constraint, agent, name);
         }
+        for (_, rule) in &alarm.barred {
+            self.reach(Kind::Constraint, agent, rule);
+        }
         if let Some(trigger) = trigger_of(agent, alarm) {
             self.reach(Kind::Trigger, agent, &title(trigger));
         }

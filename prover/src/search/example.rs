@@ -6,7 +6,7 @@ use belay_ir::Value;
 use belay_simulator::START;
 
 use crate::books::Books;
-use crate::smt::{Answer, Effort, Model, Precision, Query, Solver, Sort, Term};
+use crate::smt::{Answer, Effort, Model, Precision, Query, Solver, Sort, Term, starts_visibly};
 use crate::state::State;
 use crate::subject::Subject;
 use crate::value::Size;
@@ -28,6 +28,9 @@ pub(crate) fn fresh_state<'a>(subject: &'a Subject<'a>, size: Size) -> State<'a>
     state
 }
 
+/// For the values of one sort: which are untidy, and what to wish of each term if any is.
+type Wish = (Sort, fn(&Value) -> bool, fn(Term) -> Term);
+
 /// Values for which the facts hold. It prefers plain ones, which the engine is likelier to take and a reader to follow.
 pub(crate) fn example(solver: &mut Solver, facts: &[Term], wanted: &[Term]) -> Option<Model> {
     let wanted = Vec::from_iter(BTreeSet::from_iter(wanted.iter().copied()));
@@ -47,18 +50,19 @@ pub(crate) fn example(solver: &mut Solver, facts: &[Term], wanted: &[Term]) -> O
             .copied()
             .filter(move |term| term.sort() == sort && term.as_text().is_none() && term.as_number().is_none())
     };
-    let wishes = [
-        Term::all(open(Sort::Text).map(|text| !text.equals(Term::text("")))),
-        Term::all(open(Sort::Real).map(|number| number.times(Term::number(100)).is_whole())),
+    let wishes: [Wish; 3] = [
+        (Sort::Text, |value| *value == "".into(), |text| !text.equals(Term::text(""))),
+        (Sort::Text, |value| value.to_text().starts_with(char::is_control), starts_visibly),
+        (
+            Sort::Real,
+            |value| matches!(value, Value::Number(number) if number.scale() > 2),
+            |number| number.times(Term::number(100)).is_whole(),
+        ),
     ];
-    let is_untidy = |model: &Model, sort| {
-        open(sort)
-            .filter_map(|term| model.get(term))
-            .any(|value| matches!(value, Value::Number(number) if number.scale() > 2) || value == "".into())
-    };
     let mut granted = Vec::new();
-    for (wish, sort) in wishes.into_iter().zip([Sort::Text, Sort::Real]) {
-        if is_untidy(&best, sort)
+    for (sort, is_untidy, tidy) in wishes {
+        let wish = Term::all(open(sort).map(tidy));
+        if open(sort).filter_map(|term| best.get(term)).any(|value| is_untidy(&value))
             && let Some(plainer) = ask(&[&granted[..], &[wish]].concat(), Effort::Brief)
         {
             best = plainer;

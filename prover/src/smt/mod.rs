@@ -9,7 +9,7 @@ mod solver;
 mod term;
 
 pub(crate) use model::Model;
-pub(crate) use pattern::{matches, matches_in};
+pub(crate) use pattern::{matches, matches_in, starts_visibly};
 pub(crate) use print::Precision;
 pub(crate) use solver::{Answer, Effort, Query};
 pub use solver::{Solver, SolverError};

@@ -19,6 +19,11 @@ pub(crate) fn matches_in(language: &str, text: Term, pattern: &str) -> Term {
     matches.hinted(matches.equals(Term::call("str.in_re", &[text, Term::verbatim(written, Sort::Pattern)], Sort::Bool)))
 }
 
+pub(crate) fn starts_visibly(text: Term) -> Term {
+    let pattern = Term::verbatim(r#"(re.++ (re.range "A" "\u{2ffff}") re.all)"#.into(), Sort::Pattern);
+    Term::call("str.in_re", &[text, pattern], Sort::Bool)
+}
+
 /// A pattern matches anywhere unless it is anchored.
 fn anywhere(pattern: &Hir) -> Option<String> {
     let margin = |is_anchored| if is_anchored { "(str.to_re \"\")" } else { "re.all" };

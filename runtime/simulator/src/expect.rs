@@ -5,8 +5,8 @@ use belay_ir::{Clause, Expectation, Expr, Name, Value, text};
 use crate::Failure;
 use crate::player::Player;
 use crate::watch::why_not;
-use belay_engine::log::{ErrorKind, Event, Status, WaitKind};
-use belay_engine::{Finding, Inspector};
+use belay_engine::log::{Alarm, ErrorKind, Event, Record, Refusal, Status, WaitKind};
+use belay_engine::{Command, Finding, Inspector};
 
 impl Player<'_> {
     pub(crate) fn check(&self, expectation: &Expectation) -> Result<(), Failure> {
@@ -73,12 +73,10 @@ impl Player<'_> {
             }
         }
         // An action that is not even offered is denied by whatever withholds it.
-        let withheld = state.deciding().withheld().iter().filter(|each| {
-            each.action == *action
-                && !was_made
-                && (rule.is_some() || !matches!(&*each.rule, "known" | "step" | "repeated"))
+        let withheld = self.withheld(state, action).into_iter().filter(|finding| {
+            !was_made && (rule.is_some() || !matches!(&*finding.rule, "known" | "step" | "repeated"))
         });
-        rules.extend(withheld.map(|each| Finding::new(&each.rule, &each.why)));
+        rules.extend(withheld);
         rules.sort();
         rules.dedup();
         match rule {
@@ -89,6 +87,32 @@ impl Player<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Why the action is not offered: in this round, or since then if the run is stuck.
+    fn withheld(&self, state: Inspector, action: &Name) -> Vec<Finding> {
+        let Some(alarm) = self.stuck() else {
+            let in_round = state.deciding().withheld().iter().filter(|each| each.action == *action);
+            return in_round.map(|each| Finding::new(&each.rule, &each.why)).collect();
+        };
+        let own = alarm.barred.iter().filter(|(barred, _)| barred == action);
+        own.map(|(_, rule)| Finding::new(rule, &alarm.message)).collect()
+    }
+
+    fn stuck(&self) -> Option<&Alarm> {
+        let latest = self.records.iter().rev().map(|record| &record.event);
+        latest.take_while(|event| !matches!(event, Event::Round { .. })).find_map(|event| match event {
+            Event::Corrected { alarm, .. } if !alarm.barred.is_empty() => Some(alarm),
+            _ => None,
+        })
+    }
+
+    /// Whether a guard has refused, withheld or held the last thing that was tried.
+    pub(crate) fn is_stopped_by_a_guard(&self) -> bool {
+        let is_refusal = |record: &Record| matches!(record.event.innermost().1, Event::Refused { refusal, .. } if *refusal != Refusal::Malformed);
+        let is_held = self.state().and_then(Inspector::wait).is_some_and(|wait| wait.kind == WaitKind::Approval);
+        let is_calling = self.pending.iter().any(|command| matches!(command, Command::Action(_)));
+        !is_calling && (is_held || self.stuck().is_some() || self.records[self.mark..].iter().any(is_refusal))
     }
 
     /// Where the run stands, as the end of a sentence.

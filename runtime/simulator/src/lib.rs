@@ -107,7 +107,13 @@ impl<'a> Simulation<'a> {
     fn play_lines(&self, lines: &[Line]) -> Played {
         let mut player = Player::new(self, lines);
         let played = lines.iter().enumerate().try_for_each(|(position, line)| player.play(position, &line.does));
-        let failure = played.and_then(|()| player.finish()).err();
+        // A script that only tries to break an `always` is over once a guard leaves no place for its next move.
+        let is_attempt = lines.iter().any(|line| matches!(line.does, Move::Always { .. }))
+            && !lines.iter().any(|line| matches!(line.does, Move::Expect(_)));
+        let failure = match played {
+            Err(failure) if is_attempt && !failure.is_violation && player.is_stopped_by_a_guard() => None,
+            played => played.and_then(|()| player.finish()).err(),
+        };
         Played { records: player.records, failure }
     }
 

@@ -41,7 +41,7 @@ pub(crate) struct Narrowed<'a> {
     pub(crate) candidates: Vec<Candidate<'a>>,
     pub(crate) withheld: Vec<Withheld>,
     /// For the withheld actions that the gap needs: why, the facts behind that, and the last call that failed.
-    pub(crate) obstacles: Vec<String>,
+    pub(crate) obstacles: Vec<Withheld>,
     pub(crate) behind: BTreeSet<FactRef>,
     pub(crate) failed_call: Option<CallId>,
     /// The facts for want of which a policy withholds an action that is worth having.
@@ -110,15 +110,14 @@ impl<'a> Narrowed<'a> {
     }
 
     fn withhold(&mut self, action: &Action, Obstacle { finding, behind, call, waits }: Obstacle, is_needed: bool) {
+        let Finding { rule, message, at, .. } = finding;
+        let withheld = Withheld { action: action.name.clone(), rule, why: message, at };
         if is_needed {
-            if !waits {
-                self.obstacles.push(format!("{}: {}", action.name, finding.message));
-            }
+            self.obstacles.extend((!waits).then(|| withheld.clone()));
             self.behind.extend(behind);
             self.failed_call = self.failed_call.max(call);
         }
-        let Finding { rule, message, at, .. } = finding;
-        self.withheld.push(Withheld { action: action.name.clone(), rule, why: message, at });
+        self.withheld.push(withheld);
     }
 }
 

@@ -61,6 +61,9 @@ pub struct Alarm {
     pub step: Option<Name>,
     /// Equal for the same failure on the same values. A ladder is climbed once for each.
     pub signature: String,
+    /// When the run is stuck, and so opens no round: each action that it needs, and the rule that withholds it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub barred: Vec<(Name, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -228,6 +231,7 @@ impl Alarm {
             signal,
             subject: subject.cloned(),
             message,
+            barred: Vec::new(),
             facts: Vec::new(),
             call: None,
             kind: None,

@@ -198,6 +198,7 @@ fn stuck(journal: &mut Journal, alarms: &[Alarm], focus: &Focus, narrowed: &Narr
     let alarm = Alarm {
         facts: BTreeSet::from_iter(read).into_iter().cloned().collect(),
         call: narrowed.failed_call,
+        barred: narrowed.obstacles.iter().map(|each| (each.action.clone(), each.rule.clone())).collect(),
         step: failed_in.or(focus.step_names().next()).cloned(),
         ..Alarm::new(Signal::Stuck, None, why_stuck(state, alarms, focus, narrowed))
     };
@@ -213,7 +214,7 @@ fn why_stuck(state: &State, alarms: &[Alarm], focus: &Focus, narrowed: &Narrowed
     } else if focus.gap.wants_work() {
         reasons.push(format!("nothing can supply {}", text::list(focus.gap.names(), 8)));
     }
-    reasons.extend(narrowed.obstacles.iter().take(6).cloned());
+    reasons.extend(narrowed.obstacles.iter().take(6).map(|each| format!("{}: {}", each.action, each.why)));
     for spent in narrowed.candidates.iter().filter(|candidate| candidate.closes > 0) {
         reasons.push(format!("{}: the solver has nothing new to try with it", spent.action.name));
     }
