@@ -35,7 +35,7 @@ pub use action::{Action, Effect, Fill, Method, Param, Provide, Rate, Sample, Und
 pub use agent::{Agent, Condition, Fact, Filter, Goal, Input, Limits, Purpose};
 pub use attention::{Funnel, Memory, MinSuccess};
 pub use conform::Mismatch;
-pub use eval::{Evaluator, FactRef, Judgement, Outcome, Scope, Trace, Unknown};
+pub use eval::{Evaluator, FactRef, Judgement, NoRun, Outcome, Scope, Trace, Unknown};
 pub use exact::{Exact, InexactNumber, exact_json};
 pub use expr::{BadPattern, BinaryOp, Clause, Expr, Function, Pattern, Var};
 pub use ledger::{Ledger, Posting, Window};

@@ -322,5 +322,5 @@ fn constant(agent: &Agent, expr: &Expr) -> Option<Value> {
             return None;
         }
     }
-    belay_ir::Evaluator::new(&agent.lets, &crate::expr::NoRun).value(expr).ok()
+    belay_ir::Evaluator::new(&agent.lets, &belay_ir::NoRun).value(expr).ok()
 }

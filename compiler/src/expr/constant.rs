@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use belay_dsl::ast;
-use belay_ir::time::Time;
-use belay_ir::{Decimal, Evaluator, Expr, FactRef, Function, Judgement, Outcome, Scope, Type, Unknown, Value, Var};
+use belay_ir::{Evaluator, Expr, Function, NoRun, Type, Unknown, Value};
 
 use super::Checker;
 
@@ -37,39 +36,6 @@ impl Checker<'_> {
             Err(_) => "this has no value".into(),
         };
         self.at.mismatch(written.span, problem, format!("write out a value of type {ty}"));
-        None
-    }
-}
-
-/// What a constant sees.
-pub(crate) struct NoRun;
-
-impl Scope for NoRun {
-    fn fact(&self, _: &FactRef) -> Option<Value> {
-        None
-    }
-
-    fn is_verified(&self, _: &FactRef) -> bool {
-        false
-    }
-
-    fn called(&self, _: &str) -> u32 {
-        0
-    }
-
-    fn arg(&self, _: &str) -> Outcome {
-        Err(Unknown::Open)
-    }
-
-    fn var(&self, _: Var) -> Outcome {
-        Err(Unknown::Open)
-    }
-
-    fn now(&self) -> Time {
-        Time::default()
-    }
-
-    fn score(&self, _: &Judgement) -> Option<Decimal> {
         None
     }
 }

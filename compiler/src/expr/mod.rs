@@ -8,7 +8,6 @@ mod operator;
 use belay_dsl::Span;
 use belay_dsl::ast::{self, ExprKind};
 use belay_ir::{Clause, Condition, Expr, Field, Name, Type, Value, text};
-pub(crate) use constant::NoRun;
 pub(crate) use names::{Binding, Names, names_in};
 
 pub use self::call::FUNCTIONS;

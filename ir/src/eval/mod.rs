@@ -5,7 +5,7 @@ mod trace;
 
 use std::collections::BTreeMap;
 
-pub use trace::{FactRef, Judgement, Outcome, Scope, Trace, Unknown};
+pub use trace::{FactRef, Judgement, NoRun, Outcome, Scope, Trace, Unknown};
 
 use crate::time::Duration;
 use crate::{BinaryOp, Clause, Expr, Function, Name, Value, functions, operators};

@@ -75,6 +75,39 @@ pub trait Scope {
     }
 }
 
+/// What a constant sees.
+pub struct NoRun;
+
+impl Scope for NoRun {
+    fn fact(&self, _: &FactRef) -> Option<Value> {
+        None
+    }
+
+    fn is_verified(&self, _: &FactRef) -> bool {
+        false
+    }
+
+    fn called(&self, _: &str) -> u32 {
+        0
+    }
+
+    fn arg(&self, _: &str) -> Outcome {
+        Err(Unknown::Open)
+    }
+
+    fn var(&self, _: Var) -> Outcome {
+        Err(Unknown::Open)
+    }
+
+    fn now(&self) -> Time {
+        Time::default()
+    }
+
+    fn score(&self, _: &Judgement) -> Option<Decimal> {
+        None
+    }
+}
+
 /// The evidence and the gap of an evaluation.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {

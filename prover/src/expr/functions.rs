@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use belay_ir::time::Time;
-use belay_ir::{BinaryOp, Decimal, Evaluator, Expr, FactRef, Function, Judgement, Outcome, Type, Unknown, Value, Var};
+use belay_ir::{BinaryOp, Decimal, Evaluator, Expr, Function, NoRun, Type};
 
 use super::operators::{arithmetic, below, boolean, contains, string_test};
 use crate::smt::{Sort, Term};
@@ -127,37 +126,5 @@ fn unmodelled(function: Function, args: &[Sym]) -> Sym {
 
 /// The real evaluator's answer, for an expression of constants.
 pub(super) fn evaluated(expr: &Expr) -> Sym {
-    Evaluator::new(&BTreeMap::new(), &Nothing).value(expr).map_or(Lack::Error.into(), |value| Sym::from(&value))
-}
-
-struct Nothing;
-
-impl belay_ir::Scope for Nothing {
-    fn fact(&self, _: &FactRef) -> Option<Value> {
-        None
-    }
-
-    fn is_verified(&self, _: &FactRef) -> bool {
-        false
-    }
-
-    fn called(&self, _: &str) -> u32 {
-        0
-    }
-
-    fn arg(&self, _: &str) -> Outcome {
-        Err(Unknown::Open)
-    }
-
-    fn var(&self, _: Var) -> Outcome {
-        Err(Unknown::Open)
-    }
-
-    fn now(&self) -> Time {
-        Time::default()
-    }
-
-    fn score(&self, _: &Judgement) -> Option<Decimal> {
-        None
-    }
+    Evaluator::new(&BTreeMap::new(), &NoRun).value(expr).map_or(Lack::Error.into(), |value| Sym::from(&value))
 }
