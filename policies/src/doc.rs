@@ -105,6 +105,7 @@ impl From<&Value> for Doc {
             Value::Bool(flag) => (*flag).into(),
             Value::String(text) => Self::new(Rego::String(text.clone())),
             Value::Duration(_) | Value::Time(_) => value.to_text().as_str().into(),
+            Value::Number(whole) if whole.scale() == 0 => whole.mantissa().into(),
             // A number too long to hold stays its text, with which no arithmetic succeeds.
             Value::Number(_) | Value::Wide(_) => {
                 let written = value.to_text();

@@ -8,7 +8,7 @@ use regorus::Value;
 
 use crate::entry::Kind;
 use crate::error::{EvalError, Failure};
-use crate::eval::{Doubted, Session};
+use crate::eval::{Constants, Doubted, Session};
 use crate::load::RuleSet;
 use crate::rewrite::{Action, Node, NodeId, NodeKind};
 use crate::value::{self, members};
@@ -21,19 +21,20 @@ impl RuleSet {
 
     /// Whether every rule of the stage is guarded by another action.
     pub(crate) fn is_silent(&self, stage: Stage, input: &Doc) -> bool {
-        let action = Action::of(&input.value["action"]);
+        let action = Action::of(value::field(&input.value, "action"));
         self.entries(stage).all(|(kind, node)| {
             let node = &self.documents.nodes[node];
             kind != Kind::Allow && node.kind == Some(NodeKind::Set) && node.applicable(Some(&action)).is_empty()
         })
     }
 
-    pub(crate) fn decide(self: &Arc<Self>, stage: Stage, input: &Doc, uses_guards: bool) -> Verdict {
+    pub(crate) fn decide(self: &Arc<Self>, stage: Stage, input: &Doc, takes_shortcuts: bool) -> Verdict {
         if self.entries(stage).next().is_none() {
             return Verdict::default();
         }
+        self.constants.get_or_init(|| Constants::of(self));
         Session::enter(self, input, |session| {
-            session.uses_guards.set(uses_guards);
+            session.takes_shortcuts.set(takes_shortcuts);
             let mut verdict = Verdict::default();
             for (kind, id) in self.entries(stage) {
                 let node = &self.documents.nodes[id];

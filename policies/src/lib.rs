@@ -150,14 +150,8 @@ impl Policies {
     /// The facts and inputs that the rules of a stage can read. `action` is that part of the input, and leaves out the
     /// rules that are guarded by another name, effect or tag.
     pub fn reads_at(&self, stage: Stage, action: Option<&Doc>) -> Reads {
-        let action = action.map(|action| rewrite::Action::of(&action.value));
-        let mut reads = Reads::default();
-        for set in &self.sets {
-            for path in set.paths_read(stage, action.as_ref()) {
-                reads.add(&path);
-            }
-        }
-        reads
+        let each = self.sets.iter().map(|set| set.reads_at(stage, action.map(|action| &action.value)));
+        each.reduce(Reads::and).unwrap_or_default()
     }
 
     /// Whether no rule can speak of this input's action, whatever the rest of the input is.

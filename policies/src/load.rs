@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, RwLock};
 
 use belay_ir::{PolicyFile, PolicySet, text};
 use regorus::Value;
 
 use crate::Stage;
 use crate::entry::Entry;
-use crate::eval::address;
+use crate::eval::{Constants, address};
+use crate::reads::Reads;
 use crate::rewrite::form::{Body, Op, Term};
 use crate::rewrite::{Documents, NodeId};
 use crate::tree::Module;
@@ -65,6 +66,10 @@ pub(crate) struct RuleSet {
     pub(crate) tables: BTreeSet<usize>,
     /// The top-level parts of the input that some stage reads. `None` stands for all.
     pub(crate) parts_read: BTreeSet<Option<String>>,
+    /// Worked out at the first decision.
+    pub(crate) constants: OnceLock<Constants>,
+    /// By stage and `input.action`, as far as they have been asked for.
+    pub(crate) reads: RwLock<BTreeMap<(Stage, Value), Reads>>,
 }
 
 pub(crate) fn read(set: &PolicySet) -> Loaded {
@@ -109,7 +114,16 @@ impl RuleSet {
                 add_tables(body, &mut tables);
             }
         }
-        let mut rules = Self { modules, data, documents, entries, tables, parts_read: BTreeSet::new() };
+        let mut rules = Self {
+            modules,
+            data,
+            documents,
+            entries,
+            tables,
+            parts_read: BTreeSet::new(),
+            constants: OnceLock::new(),
+            reads: RwLock::default(),
+        };
         for stage in Stage::ALL {
             let paths = rules.paths_read(stage, None);
             rules.parts_read.extend(paths.iter().map(|path| path.first().map(json::as_text)));

@@ -11,6 +11,10 @@ use crate::value::{Kind, compare, is_undefined, length, member, members};
 
 pub(super) fn equal(operands: &Operands) -> Outcome {
     let (left, right) = (operands.get(0), operands.get(1));
+    if let (Value::String(left), Value::String(right)) = (left, right) {
+        operands.budget.read(left.len().min(right.len()))?;
+        return Ok((left == right).into());
+    }
     if Kind::of(left) != Kind::of(right) || length(left) != length(right) {
         return Ok(false.into());
     }

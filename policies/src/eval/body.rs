@@ -1,16 +1,16 @@
-//! Has regorus run one body, and answers its calls.
+//! Runs one body: regorus goes through its variables and loops, and each of its sites is answered here.
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use regorus::{Engine, PolicyLengthConfig, Value};
 
-use super::print::{RULE, Role, Site, print};
+use super::sites::{Gives, RULE, Site, Sites, Test};
 use super::{CURRENT, Evaluated, Gap, MAX_CALL_DEPTH, Mode, Session};
 use crate::budget::ITEM_BYTES;
 use crate::error::Failure;
-use crate::rewrite::form::Body;
-use crate::value::{is_in_opas_order, length, members};
+use crate::rewrite::form::{Body, Term};
+use crate::value::{is_in_opas_order, is_true, is_undefined, length, members};
 
 /// Starting a body takes as long as this many operations.
 const STEPS_TO_START: usize = 4;
@@ -31,16 +31,21 @@ pub(super) struct Frame {
     slots: Vec<Vec<Gap>>,
 }
 
-/// The engines for one body. Each is built at first use, so a rule that is never asked costs little.
+/// What runs one body. Each is made at first use, so a rule that is never asked costs little.
 #[derive(Default)]
 pub(crate) struct Evaluators {
-    as_opa: Pool,
-    in_doubt: Pool,
+    as_opa: OnceLock<Result<Evaluator, Failure>>,
+    in_doubt: OnceLock<Result<Evaluator, Failure>>,
 }
 
-#[derive(Default)]
+enum Evaluator {
+    /// The body has no variable to bind and no loop.
+    OneSite(Arc<Site>),
+    Engines(Pool),
+}
+
 struct Pool {
-    original: OnceLock<Result<Box<Engine>, Failure>>,
+    original: Box<Engine>,
     /// As many as threads have needed at once.
     idle: Mutex<Vec<Engine>>,
 }
@@ -54,17 +59,17 @@ impl Pool {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn take(&self, body: &Body, mode: Mode) -> Result<Engine, Failure> {
-        if let Some(engine) = self.idle().pop() {
-            return Ok(engine);
-        }
-        let original = self.original.get_or_init(|| build(body, mode).map_err(|error| evaluator_error(&error)));
-        original.as_deref().cloned().map_err(Failure::clone)
+    fn take(&self) -> Engine {
+        let idle = self.idle().pop();
+        idle.unwrap_or_else(|| Engine::clone(&self.original))
     }
 }
 
-fn build(body: &Body, mode: Mode) -> anyhow::Result<Box<Engine>> {
-    let (text, sites) = print(body, mode);
+fn build(body: &Body, mode: Mode) -> anyhow::Result<Evaluator> {
+    let sites = Sites::of(body, mode);
+    if let [only] = &sites.all[..] {
+        return Ok(Evaluator::OneSite(only.clone()));
+    }
     let mut engine = Box::new(Engine::new());
     let unlimited = NonZeroUsize::MAX;
     engine.set_policy_length_config(PolicyLengthConfig {
@@ -72,32 +77,23 @@ fn build(body: &Body, mode: Mode) -> anyhow::Result<Box<Engine>> {
         max_file_bytes: unlimited,
         max_lines: unlimited,
     });
-    engine.add_policy(String::new(), text)?;
-    for (number, site) in sites.into_iter().enumerate() {
-        let site = Arc::new(site);
-        engine.add_extension(format!("f{number}"), site.arity, Box::new(move |passed| answer(&site, passed)))?;
+    engine.add_policy(String::new(), sites.rego)?;
+    for (number, site) in sites.all.into_iter().enumerate() {
+        engine.add_extension(format!("f{number}"), site.arity(), Box::new(move |passed| answer(&site, &passed)))?;
     }
-    Ok(engine)
+    Ok(Evaluator::Engines(Pool { original: engine, idle: Mutex::default() }))
 }
 
-fn answer(site: &Site, passed: Vec<Value>) -> anyhow::Result<Value> {
+fn answer(site: &Site, passed: &[Value]) -> anyhow::Result<Value> {
     let Some(session) = CURRENT.with_borrow(Clone::clone) else { anyhow::bail!("no decision is being made") };
-    session.at_site(site, &site.arguments(passed)).map_err(|error| {
+    let variables = match passed {
+        [Value::Array(packed)] if site.is_packed() => packed.as_slice(),
+        _ => passed,
+    };
+    session.at_site(site, variables).map_err(|error| {
         session.error.replace(Some(error));
         anyhow::anyhow!("the operation failed")
     })
-}
-
-impl Site {
-    fn arguments(&self, mut passed: Vec<Value>) -> Vec<Value> {
-        if self.is_packed
-            && let Some(Value::Array(items)) = passed.first()
-        {
-            passed = items.to_vec();
-        }
-        let mut passed = passed.into_iter();
-        self.constants.iter().filter_map(|constant| constant.clone().or_else(|| passed.next())).collect()
-    }
 }
 
 impl Session {
@@ -111,15 +107,20 @@ impl Session {
             return Err(Failure::Depth.into());
         }
         self.budget.spend(STEPS_TO_START)?;
-        let pool = if self.is_in_doubt() { &body.evaluators.in_doubt } else { &body.evaluators.as_opa };
+        let evaluator = if self.is_in_doubt() { &body.evaluators.in_doubt } else { &body.evaluators.as_opa };
+        let evaluator = evaluator.get_or_init(|| build(body, self.mode.get()).map_err(|error| evaluator_error(&error)));
+        let evaluator = evaluator.as_ref().map_err(Failure::clone)?;
         self.frames.borrow_mut().push(Frame::default());
-        let outcome = stacker::maybe_grow(STACK_FOR_A_BODY, 16 * STACK_FOR_A_BODY, || self.run_on(pool, body, params));
+        let outcome = stacker::maybe_grow(STACK_FOR_A_BODY, 16 * STACK_FOR_A_BODY, || match evaluator {
+            Evaluator::OneSite(site) => self.at_site(site, params).map(drop),
+            Evaluator::Engines(pool) => self.run_on(pool, params),
+        });
         let frame = self.frames.borrow_mut().pop().unwrap_or_default();
         outcome.map(|()| frame.rows)
     }
 
-    fn run_on(&self, pool: &Pool, body: &Body, params: &[Value]) -> Evaluated<()> {
-        let mut engine = pool.take(body, self.mode.get())?;
+    fn run_on(&self, pool: &Pool, params: &[Value]) -> Evaluated<()> {
+        let mut engine = pool.take();
         if !params.is_empty() {
             engine.set_input(params.to_vec().into());
         }
@@ -133,20 +134,61 @@ impl Session {
         Ok(())
     }
 
-    fn at_site(&self, site: &Site, arguments: &[Value]) -> Evaluated {
+    /// It is undefined if a test fails.
+    fn at_site(&self, site: &Site, variables: &[Value]) -> Evaluated {
         self.budget.spend(1)?;
-        let first = arguments.first().unwrap_or(&Value::Undefined);
-        match &site.role {
-            Role::Constant => Ok(first.clone()),
-            Role::Call { call, is_tested } => self.call(call, arguments, *is_tested),
-            Role::Items { .. } if self.is_in_doubt() => self.items_in_doubt(first),
-            Role::Items { has_key } => self.items(first, *has_key),
-            Role::Yield { is_enough } => Ok((self.add_row(arguments)? && *is_enough).into()),
-            Role::Holds { slot } => Ok(self.fill(*slot, self.holds(first))),
-            Role::Fails { slot, limits } => Ok(self.fill(*slot, self.fails(first, &arguments[1..], limits))),
-            Role::IsPresent { slot } => Ok(self.fill(*slot, self.is_present(first))),
-            Role::Assigned { has_conditions } => Ok(self.assigned(first, *has_conditions)),
+        for (slot, test) in &site.tests {
+            if !self.passes(*slot, test, variables)? {
+                return Ok(Value::Undefined);
+            }
         }
+        match &site.gives {
+            Gives::Value(term) => self.value(term, variables, false),
+            Gives::Assigned { term, has_conditions } => {
+                Ok(self.assigned(&self.value(term, variables, false)?, *has_conditions))
+            }
+            Gives::Items { of, .. } if self.is_in_doubt() => self.items_in_doubt(&self.value(of, variables, true)?),
+            Gives::Items { of, has_key } => self.items(&self.value(of, variables, true)?, *has_key),
+            Gives::Row { results, is_enough } => match self.values(results, variables, false)? {
+                Some(values) => Ok((self.add_row(values)? && *is_enough).into()),
+                None => Ok(Value::Undefined),
+            },
+        }
+    }
+
+    fn passes(&self, slot: usize, test: &Test, variables: &[Value]) -> Evaluated<bool> {
+        let lacked = match test {
+            Test::Holds(term) if !self.is_in_doubt() => return Ok(is_true(&self.value(term, variables, true)?)),
+            Test::Fails(term, _) if !self.is_in_doubt() => return Ok(!is_true(&self.value(term, variables, true)?)),
+            Test::Holds(term) => self.holds(&self.value(term, variables, false)?),
+            Test::Fails(term, operands) => self.fails(&self.value(term, variables, false)?, operands, variables),
+            Test::IsPresent(var) => self.is_present(&variables[*var]),
+        };
+        Ok(lacked.map(|gaps| self.fill(slot, gaps)).is_some())
+    }
+
+    /// `is_tested`: the statement asks whether the value is there, so nothing is missed if it is not.
+    fn value(&self, term: &Term, variables: &[Value], is_tested: bool) -> Evaluated {
+        match term {
+            Term::Const(value) => Ok(value.clone()),
+            Term::Var(var) => Ok(variables[*var].clone()),
+            Term::Call(call, arguments) => {
+                self.budget.spend(1)?;
+                match self.values(arguments, variables, is_tested && call.builtin_name() == Some("equal"))? {
+                    Some(arguments) => self.call(call, &arguments, is_tested),
+                    None => Ok(Value::Undefined),
+                }
+            }
+        }
+    }
+
+    /// `None` if any is undefined.
+    fn values(&self, terms: &[Term], variables: &[Value], is_tested: bool) -> Evaluated<Option<Vec<Value>>> {
+        let mut values = Vec::with_capacity(terms.len());
+        for term in terms {
+            values.push(self.value(term, variables, is_tested)?);
+        }
+        Ok((!values.iter().any(is_undefined)).then_some(values))
     }
 
     /// What a loop goes through, in OPA's order: the values or, if it uses the keys, each `[key, value]`.
@@ -165,26 +207,23 @@ impl Session {
     }
 
     /// Says whether the row is certain.
-    fn add_row(&self, values: &[Value]) -> Evaluated<bool> {
+    fn add_row(&self, values: Vec<Value>) -> Evaluated<bool> {
         self.budget.build((values.len() + 3) * ITEM_BYTES)?;
         let mut frames = self.frames.borrow_mut();
         let Some(frame) = frames.last_mut() else { return Ok(false) };
         let gaps = frame.slots.concat();
         self.budget.spend(gaps.len())?;
         let is_certain = gaps.is_empty();
-        frame.rows.push(Row { values: values.to_vec(), gaps });
+        frame.rows.push(Row { values, gaps });
         Ok(is_certain)
     }
 
-    /// `lacked` is `None` if the test fails.
-    fn fill(&self, slot: usize, lacked: Option<Vec<Gap>>) -> Value {
-        let Some(gaps) = lacked else { return false.into() };
+    fn fill(&self, slot: usize, gaps: Vec<Gap>) {
         if let Some(frame) = self.frames.borrow_mut().last_mut() {
             if frame.slots.len() <= slot {
                 frame.slots.resize(slot + 1, Vec::new());
             }
             frame.slots[slot] = gaps;
         }
-        true.into()
     }
 }

@@ -10,7 +10,7 @@ use super::{Evaluated, Gap, Mode, Row, Session};
 use crate::error::{EvalError, Failure};
 use crate::rewrite::form::Collection;
 use crate::rewrite::{Action, Definition, Documents, Node, NodeId, NodeKind};
-use crate::value::{is_undefined, member, members, upsert};
+use crate::value::{field, is_undefined, length, member, members, upsert};
 
 thread_local! {
     static FIRED: RefCell<BTreeSet<Name>> = const { RefCell::new(BTreeSet::new()) };
@@ -38,10 +38,10 @@ impl Session {
 
     /// Those of a node's definitions that can hold for the action in the input.
     pub(crate) fn applicable<'a>(&self, node: &'a Node) -> Vec<&'a Definition> {
-        if !node.has_guards || !self.uses_guards.get() {
+        if !node.has_guards || !self.takes_shortcuts.get() {
             return node.applicable(None);
         }
-        node.applicable(Some(&Action::of(&self.world().input["action"])))
+        node.applicable(Some(&Action::of(field(&self.world().input, "action"))))
     }
 
     /// What a definition gives, from the first of its branches that holds.
@@ -59,12 +59,14 @@ impl Session {
     }
 
     pub(crate) fn document(&self, id: NodeId) -> Evaluated {
+        if let Some(value) = self.constants().and_then(|constants| constants.documents.get(&id)) {
+            return Ok(value.clone());
+        }
         let world = self.world();
         let cached = |mode| world.cache.borrow().get(&(id, mode)).cloned();
-        // What missed nothing is the same in doubt.
-        if let Some((value, missed)) =
-            cached(self.mode.get()).or_else(|| cached(Mode::AsOpa).filter(|(_, missed)| !missed))
-        {
+        // What missed nothing is the same in doubt. But a collection is evaluated again, to learn where it came from.
+        let is_settled = |(value, missed): &(Value, bool)| !missed && length(value).is_none();
+        if let Some((value, missed)) = cached(self.mode.get()).or_else(|| cached(Mode::AsOpa).filter(is_settled)) {
             self.missed.set(self.missed.get() || missed);
             return Ok(value);
         }

@@ -5,7 +5,7 @@ use regorus::Value;
 use super::unknown::{Form, Gap, Missing, Need, Unknown};
 use super::{Evaluated, Session};
 use crate::builtins::Builtin;
-use crate::rewrite::form::Call;
+use crate::rewrite::form::{Call, Operand};
 use crate::value::{is_true, is_undefined, length};
 
 impl Session {
@@ -27,8 +27,8 @@ impl Session {
         }
     }
 
-    /// `not value`. `limits` says of each operand whether it is one.
-    pub(super) fn fails(&self, value: &Value, operands: &[Value], limits: &[bool]) -> Option<Vec<Gap>> {
+    /// `not value`, whose operands are among these variables.
+    pub(super) fn fails(&self, value: &Value, operands: &[Operand], variables: &[Value]) -> Option<Vec<Gap>> {
         let unknown = self.unknown(value);
         if unknown.is_none() && is_true(value) {
             return None;
@@ -38,8 +38,8 @@ impl Session {
             Some(Unknown { form: Form::Fact { .. }, .. }) | None => Vec::new(),
             Some(unknown) => unknown.needed().unwrap_or_default(),
         };
-        for (operand, is_limit) in operands.iter().zip(limits) {
-            let Some(operand) = self.unknown(operand) else { continue };
+        for Operand { var, is_limit } in operands {
+            let Some(operand) = self.unknown(&variables[*var]) else { continue };
             // A collection that is only partly known is not absent, and the value has all that matters of it.
             let is_accounted_for = matches!(operand.form, Form::Partial { .. })
                 || operand.gaps.iter().all(|gap| gaps.iter().any(|known| known.name == gap.name));

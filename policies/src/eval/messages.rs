@@ -24,7 +24,7 @@ pub(crate) struct Doubted {
 }
 
 impl Session {
-    fn doubting<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub(super) fn doubting<T>(&self, work: impl FnOnce() -> T) -> T {
         self.mode.set(Mode::InDoubt);
         let result = work();
         self.mode.set(Mode::AsOpa);

@@ -1,18 +1,19 @@
 //! Evaluates rewritten rules.
 //!
-//! regorus runs each [`body`], and calls back here for every operation in it: a built-in function, a reference, another
-//! rule. So the budget sees all the work, and rules may use each other to any sensible depth.
+//! regorus runs the variables and loops of each [`body`], and every operation is done here: a built-in function, a
+//! reference, another rule. So the budget sees all the work, and rules may use each other to any sensible depth.
 //!
 //! A rule is first evaluated as OPA would. If it met something absent and did not fire, it is evaluated once more *in
 //! doubt*, where what is absent is an [`unknown`] value, to see whether it fell silent for that reason alone.
 
 mod body;
+mod constants;
 mod documents;
 mod doubt;
 mod messages;
 mod partial;
-mod print;
 mod references;
+mod sites;
 mod unknown;
 
 use std::cell::{Cell, RefCell};
@@ -21,6 +22,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub(crate) use body::{Evaluators, Row};
+pub(crate) use constants::Constants;
 pub use documents::take_fired;
 pub(crate) use messages::Doubted;
 pub(crate) use references::address;
@@ -33,7 +35,7 @@ use crate::error::{EvalError, Failure};
 use crate::load::RuleSet;
 use crate::rewrite::NodeId;
 use crate::rewrite::form::{Body, Call, Callee, Collection, Op, Replacement};
-use crate::value::{is_undefined, members, upsert};
+use crate::value::{field, is_undefined, members, upsert};
 
 pub(crate) const MAX_CALL_DEPTH: usize = 1000;
 
@@ -54,8 +56,9 @@ pub(crate) struct Session {
     budget: Budget,
     world: RefCell<Rc<World>>,
     mode: Cell<Mode>,
-    /// Rules that are guarded by another action are left out. Tests turn this off, to hold it to the plain evaluation.
-    pub(crate) uses_guards: Cell<bool>,
+    /// Rules that are guarded by another action are left out, and [`Constants`] are not evaluated again. Tests turn this
+    /// off, to hold it to the plain evaluation.
+    pub(crate) takes_shortcuts: Cell<bool>,
     /// Something was absent, in a place where that may have silenced a rule.
     missed: Cell<bool>,
     /// One for each body that is running, the innermost last.
@@ -91,7 +94,7 @@ thread_local! {
 impl Session {
     /// Everything that `work` evaluates shares one budget.
     pub(crate) fn enter<T>(rules: &Arc<RuleSet>, input: &Doc, work: impl FnOnce(&Self) -> T) -> T {
-        Self::enter_at(rules, input, input.value["now_ns"].clone(), work)
+        Self::enter_at(rules, input, field(&input.value, "now_ns").clone(), work)
     }
 
     pub(crate) fn enter_at<T>(rules: &Arc<RuleSet>, input: &Doc, now_ns: Value, work: impl FnOnce(&Self) -> T) -> T {
@@ -104,7 +107,7 @@ impl Session {
             budget: Budget::default(),
             world: Rc::new(world).into(),
             mode: Mode::AsOpa.into(),
-            uses_guards: true.into(),
+            takes_shortcuts: true.into(),
             missed: false.into(),
             frames: RefCell::default(),
             error: RefCell::default(),
@@ -130,6 +133,15 @@ impl Session {
         self.mode.get() == Mode::InDoubt
     }
 
+    /// They hold unless `with` has replaced some data or a function.
+    fn constants(&self) -> Option<&Constants> {
+        let world = self.world.borrow();
+        self.rules
+            .constants
+            .get()
+            .filter(|_| self.takes_shortcuts.get() && world.data.is_empty() && world.functions.is_empty())
+    }
+
     fn world(&self) -> Rc<World> {
         self.world.borrow().clone()
     }
@@ -141,7 +153,6 @@ impl Session {
         result
     }
 
-    /// `is_tested`: the statement asks whether the result is there, so nothing is missed if it is not.
     fn call(&self, call: &Call, arguments: &[Value], is_tested: bool) -> Evaluated {
         let result = match &call.op {
             Op::Read(read) => self.read(read, arguments),

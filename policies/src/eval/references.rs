@@ -96,11 +96,10 @@ impl Session {
             _ => {}
         }
         let origin = match read.root {
-            Root::Input => Some(Origin { root: Root::Input, path: Vec::new() }),
-            _ if is_stored => Some(Origin { root: Root::Data, path: Vec::new() }),
-            _ => self.origin_of(start),
+            Root::Input => Some(Origin { root: Root::Input, path: steps.to_vec() }),
+            _ if is_stored => Some(Origin { root: Root::Data, path: steps.to_vec() }),
+            _ => self.origin_below(start, steps),
         };
-        let origin = origin.map(|origin| Origin { path: [&origin.path, steps].concat(), ..origin });
         match follow(start, steps, is_stored) {
             Ok(found) => {
                 self.note_origin(found, origin);
@@ -185,7 +184,21 @@ impl Session {
     }
 
     fn origin_of(&self, value: &Value) -> Option<Origin> {
-        Some(self.origins.borrow().0.get(&address(value)?)?.0.clone())
+        let address = address(value)?;
+        let find = |origins: &Origins| Some(origins.0.get(&address)?.0.clone());
+        find(&self.origins.borrow()).or_else(|| find(&self.constants()?.origins))
+    }
+
+    /// Where these steps lead, if they go through something that was read from the input or the data.
+    fn origin_below(&self, start: &Value, steps: &[Value]) -> Option<Origin> {
+        let mut value = start;
+        for taken in 0..=steps.len() {
+            if let Some(origin) = self.origin_of(value) {
+                return Some(Origin { path: [&origin.path, &steps[taken..]].concat(), ..origin });
+            }
+            value = member(value, steps.get(taken)?);
+        }
+        None
     }
 
     /// The value is kept, so that no other comes to have its address.

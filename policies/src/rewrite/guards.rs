@@ -3,7 +3,7 @@
 use regorus::Value;
 
 use super::form::{Body, Root, Statement, Term};
-use crate::value::{is_undefined, members};
+use crate::value::{field, is_undefined, members};
 
 pub(crate) enum Guard {
     Name(Vec<Value>),
@@ -67,7 +67,8 @@ impl Action {
     }
 
     pub(crate) fn of(action: &Value) -> Self {
-        Self { name: action["name"].clone(), effect: action["effect"].clone(), tags: action["tags"].clone() }
+        let [name, effect, tags] = ["name", "effect", "tags"].map(|part| field(action, part).clone());
+        Self { name, effect, tags }
     }
 }
 

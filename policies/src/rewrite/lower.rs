@@ -11,7 +11,7 @@ use super::form::{Body, Call, Callee, Collection, Op, Operand, Read, Replacement
 use super::resolved::{Expr, Line, LineKind, Query};
 use crate::builtins;
 
-/// regorus evaluates an expression by recursion, to a fixed depth. A deeper one is given a variable.
+/// An expression is evaluated by recursion, so one that is deeper than this is given a variable.
 const MAX_TERM_DEPTH: usize = 8;
 
 /// A variable that is used before anything gives it a value.

@@ -12,6 +12,9 @@ use regorus::Value;
 /// How deep data may nest.
 pub(crate) const MAX_DEPTH: usize = 128;
 
+/// An object with no more fields than this is searched from its start.
+const FEW_FIELDS: usize = 16;
+
 /// Why some JSON or YAML cannot be read.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum DataError {
@@ -92,7 +95,22 @@ impl Kind {
 
 /// `collection[key]`, which is undefined where there is no such member.
 pub(crate) fn member<'a>(collection: &'a Value, key: &Value) -> &'a Value {
-    if mark(collection).is_some() { &Value::Undefined } else { &collection[key] }
+    match (collection, key) {
+        (Value::Object(fields), Value::String(name)) if fields.len() <= FEW_FIELDS => field(collection, name),
+        _ if mark(collection).is_some() => &Value::Undefined,
+        _ => &collection[key],
+    }
+}
+
+/// `object.name`. It is quicker than indexing, which makes a value of the name and compares values of any kind.
+pub(crate) fn field<'a>(object: &'a Value, name: &str) -> &'a Value {
+    match object {
+        Value::Object(fields) if fields.len() <= FEW_FIELDS => {
+            fields.iter().find(|(key, _)| text(key) == Some(name)).map_or(&Value::Undefined, |(_, value)| value)
+        }
+        Value::Object(_) => &object[name],
+        _ => &Value::Undefined,
+    }
 }
 
 /// The keys and values of a collection, or `None` for a scalar.

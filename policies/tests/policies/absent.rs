@@ -192,6 +192,15 @@ fn an_absent_limit_denies_and_is_named() {
         ("fits(n, most) if n <= most\ndeny contains \"no\" if not fits(input.args.amount, data.limits.EUR)", &euros),
         ("count([1 | some line in input.args.lines; line.price > data.limits.EUR]) > 0", &euros),
         ("attrs := input.principal.attrs; count(input.history) >= attrs.calls", &absent("attrs.calls")),
+        (
+            "attrs := input.principal.attrs\ndeny contains \"no\" if not input.args.to in attrs.payees",
+            &absent("attrs.payees"),
+        ),
+        ("lists := data.allowed\ndeny contains \"no\" if not input.args.to in lists.clerk", &absent("lists.clerk")),
+        (
+            "all := {\"of\": data.limits}\ndeny contains \"no\" if count(input.history) >= all.of.EUR",
+            &absent("all.of.EUR"),
+        ),
         ("caps := {\"USD\": 1}\ndeny contains \"no\" if count(input.history) >= caps.EUR", &absent("caps.EUR")),
         ("not input.args.to in data.allowed[input.principal.id]", &absent("data.allowed[input.principal.id]")),
         ("input.args.amount > input.inputs.budget", &absent("input.inputs.budget")),

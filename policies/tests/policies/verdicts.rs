@@ -36,6 +36,30 @@ fn each_kind_of_rule_gives_its_verdict() {
 }
 
 #[test]
+fn a_rule_that_reads_no_input_is_kept_but_still_yields_to_with() {
+    let module = "package belay.call
+        rate := 2
+        twice(n) := n * rate
+        most := twice(50)
+        late := time.now_ns() + most
+        deny contains \"over\" if input.args.n > most
+        deny contains \"late\" if late > 105
+        deny contains \"rate\" if { lower := most with data.belay.call.rate as 1; input.args.n > lower }
+        deny contains \"stand-in\" if { lower := most with twice as 7; input.args.n > lower }";
+    let policies = load(&[module.into()]).unwrap();
+    for (n, now, named) in [
+        (7, 0, &[][..]),
+        (8, 6, &["late", "stand-in"]),
+        (51, 0, &["rate", "stand-in"]),
+        (101, 0, &["over", "rate", "stand-in"]),
+    ] {
+        let input = doc(&json!({ "args": { "n": n }, "now_ns": now }));
+        assert_eq!(rules(&policies.decide(Stage::Call, &input)), named);
+        assert_eq!(rules(&policies.decide_plainly(Stage::Call, &input)), named);
+    }
+}
+
+#[test]
 fn what_could_not_be_pure_or_would_never_be_asked_does_not_load() {
     for (module, words) in [
         ("package belay.call\ndeny contains \"d\" if http.send({})", "http.send"),
