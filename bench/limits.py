@@ -1,7 +1,7 @@
-"""Input beyond each limit, and growth below them: bench/run limits.
+"""Input beyond each limit: bench/run limits.
 
-Every command runs with 1 GB of address space. With --refusals only the first table is made, which
-needs no release build. It fails if a limit is not named, and never because of a time.
+Every command runs with 1 GB of address space. It needs no release build. It fails if a limit is
+not named, and never because of a time.
 """
 
 import http.client
@@ -10,16 +10,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from rig import ROOT, SHARED, server
+from rig import server
 
 Files = dict[str, str]
 CAP = ["prlimit", "--as=1000000000"]
 CHECK, RUN = "check a.agent", "run a.agent"
 READ = "action get() -> json { effect read; via %s; provides x = result }"
-AUDIT = ["audit", "--now", "2024-05-15T15:00:00-05:00", "-q", "--format", "json"]
 
 
 def agent(body: str = READ % "eval 1", done: str = "known(x)", name: str = "a") -> str:
@@ -79,8 +79,15 @@ def excesses() -> Iterator[tuple[str, Files, str, str]]:
     yield "Sub-agents 1,000 deep", source(*callers, agent(name="a1000")), CHECK, "limit of 8"
 
 
-def measured(files: Files, *args: str) -> tuple[int, str, float, float]:
-    """The exit status, what was said, the seconds and the peak MB."""
+class Measured(NamedTuple):
+    status: int
+    said: str
+    seconds: float
+    peak_mb: float
+    stored_mb: float
+
+
+def measured(files: Files, *args: str) -> Measured:
     with tempfile.TemporaryDirectory() as name:
         for path, text in files.items():
             (file := Path(name, path)).parent.mkdir(exist_ok=True)
@@ -89,7 +96,9 @@ def measured(files: Files, *args: str) -> tuple[int, str, float, float]:
         started, quiet = time.perf_counter(), subprocess.DEVNULL
         done = subprocess.run(command, cwd=name, stdin=quiet, capture_output=True, check=False)
         seconds, peak = time.perf_counter() - started, int(Path(name, "peak").read_text())
-    return done.returncode, (done.stdout + done.stderr).decode(), seconds, peak * 1024 / 1e6
+        stored = sum(file.stat().st_size for file in Path(name).glob(".belay/*.db"))
+    said = (done.stdout + done.stderr).decode()
+    return Measured(done.returncode, said, seconds, peak * 1024 / 1e6, stored / 1e6)
 
 
 def large_request() -> str:
@@ -107,7 +116,7 @@ def refusals() -> None:
     print("| Input | Refused in | Peak memory |\n|---|---|---|")
     wrong = []
     for name, files, command, named in excesses():
-        status, said, seconds, peak = measured(files, *command.split())
+        status, said, seconds, peak, _ = measured(files, *command.split())
         print(f"| {name} | {seconds:.2f} s | {peak:.0f} MB |", flush=True)
         if status not in (1, 2) or named not in said or len(said) > 1 << 20:
             wrong.append(f"{name}: exit {status}, {len(said)} characters: {said[-600:]}")
@@ -116,59 +125,5 @@ def refusals() -> None:
         sys.exit("\n".join(wrong))
 
 
-def cost(files: Files, *args: str) -> str:
-    status, said, seconds, peak = measured(files, *args)
-    assert status == 0, said[-600:]
-    return f"{seconds:.2f} s, {peak:.0f} MB"
-
-
-def growth() -> None:
-    def rounds(count: int) -> Files:
-        tick = "action tick(n: int = called(tick)) -> int { effect write; via eval args.n }"
-        return source(agent(f"{tick}\nlimits {{ rounds 99_999 }}", f"called(tick) >= {count}"))
-
-    def rows(count: int) -> Files:
-        return result(json.dumps([{"id": n, "name": "x" * 50} for n in range(count)]))
-
-    def actions(count: int) -> Files:
-        line = "action a{}(n: int) -> int {{ effect read; via eval args.n }} // Why\n"
-        return source(agent("".join(map(line.format, range(count)))))
-
-    def conversation(count: int) -> Files:
-        call = {"id": "c", "function": {"name": "get", "arguments": "{}"}}
-        turn = [{"role": "assistant", "tool_calls": [call]}]
-        turn += [{"role": "tool", "tool_call_id": "c", "content": "1"}]
-        log = {"log": json.dumps({"messages": turn * count})}
-        return policy('deny contains "no" if input.facts.x == 2') | log
-
-    sizes: list[tuple[str, Callable[[int], Files], int, list[str]]] = [
-        ("actions, formatted", actions, 1000, ["fmt"]),
-        ("rounds", rounds, 1000, [*RUN.split(), "-q"]),
-        ("items of an `each`", fan_out, 1000, [*RUN.split(), "-q"]),
-        ("rows in a result", rows, 10_000, [*RUN.split(), "-q"]),
-        ("calls in an audited conversation", conversation, 10_000, [*AUDIT, "a.agent", "log"]),
-    ]
-    print("\n| Size | Once | Ten times that |\n|---|---|---|")
-    for name, files, size, args in sizes:
-        costs = (cost(files(size * times), *args) for times in (1, 10))
-        print(f"| {size:,} {name} | {' | '.join(costs)} |", flush=True)
-
-
-def long_audits() -> None:
-    log = (SHARED / "tau" / "airline" / "conversations-a.jsonl").read_bytes()
-    print("\n| Audited log | Time and peak memory |\n|---|---|")
-    for size in (10**7, 10**8, 10**9):
-        with tempfile.NamedTemporaryFile(dir=ROOT / "target") as file:
-            file.writelines([log] * (size // len(log) + 1))
-            file.flush()
-            airline = str(ROOT / "examples" / "airline" / "airline.agent")
-            status, said, seconds, peak = measured({}, *AUDIT, airline, file.name)
-            assert status == 1 and '"deny"' in said, said[-600:]
-            print(f"| {file.tell() / 1e6:,.0f} MB | {seconds:.1f} s, {peak:.0f} MB |", flush=True)
-
-
 if __name__ == "__main__":
     refusals()
-    if "--refusals" not in sys.argv:
-        growth()
-        long_audits()

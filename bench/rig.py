@@ -76,11 +76,11 @@ def serve(answer: Callable[[str, Any], Any]) -> str:
 
 @contextmanager
 def server(folder: Path, *command: str) -> Iterator[str]:
-    """The last word of the command is followed by a free address."""
+    """The last word of the command is followed by a free address or, after `--port`, by its port."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         host, port = free.getsockname()
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen([*command, f"{host}:{port}"], cwd=folder, stderr=quiet) as process:
+    quiet, place = subprocess.DEVNULL, str(port) if command[-1] == "--port" else f"{host}:{port}"
+    with subprocess.Popen([*command, place], cwd=folder, stdout=quiet, stderr=quiet) as process:
         try:
             while process.poll() is None and socket.socket().connect_ex((host, port)):
                 time.sleep(0.05)

@@ -136,7 +136,7 @@ fn lock(story: &Mutex<Story>) -> MutexGuard<'_, Story> {
 pub(crate) fn summary(report: &Report, shared: &Shared) -> String {
     let flags = match (&report.waiting, report.status) {
         (Some(waiting), _) => reply_flags(&report.run, waiting),
-        (None, Status::Interrupted) => "  (add what is missing with --message or --correct)".into(),
+        (None, Status::Interrupted) => "  (later, or now with --message or --correct)".into(),
         (None, Status::Running) => String::new(),
         (None, _) => return story::summary(report),
     };

@@ -109,7 +109,7 @@ fn check_order(at: At, test: &ast::Test) {
             _ => {}
         }
         searches |= matches!(line, M::AnyModel(_));
-        has_begun |= goes_on && !matches!(line, M::AnyModel(_));
+        has_begun = (has_begun || goes_on && !matches!(line, M::AnyModel(_))) && !matches!(line, M::NewRun);
     }
     let checks =
         |(_, line): &(_, ast::Move)| matches!(line, M::Always { .. }) || (!searches && matches!(line, M::Expect(_)));
@@ -168,6 +168,7 @@ impl Script<'_> {
             }
             M::Disputes(target) => Move::Disputes(self.target(target)?.0),
             M::Wait(duration) => Move::Wait(at.positive_duration(duration)?),
+            M::NewRun => Move::NewRun,
             M::Approves(granted) => Move::Approves(*granted),
             M::Outcome { happened, result } => Move::Outcome {
                 happened: *happened,
@@ -223,7 +224,7 @@ impl Script<'_> {
             (Some(Binding::Ledger { .. }), _) => at.mismatch(
                 name.span,
                 format!("`{}` is a ledger, and a test's ledgers start empty", name.text),
-                "have the test make the calls that add to it, or let `belay prove` cover earlier runs",
+                "have the test make the calls that add to it, and then write `new run`",
             ),
             (Some(Binding::Let { .. }), _) => at.mismatch(
                 name.span,

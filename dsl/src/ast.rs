@@ -360,6 +360,7 @@ pub enum Move {
     Disputes(Target),
     Requires(Text),
     Wait(Literal),
+    NewRun,
     Approves(bool),
     Outcome {
         happened: bool,

@@ -28,6 +28,7 @@ const TEST_LINES: Forms = &[
     ("model", "model picks refund(amount: 40)"),
     ("user", "user says \"…\", or user corrects budget = 500"),
     ("wait", "wait 2h"),
+    ("new", "new run"),
     ("approve", "approve"),
     ("reject", "reject"),
     ("outcome", "outcome done, or outcome not done"),

@@ -258,6 +258,15 @@ impl Action {
         self.open_params().next().is_none()
     }
 
+    /// Each once.
+    pub fn provided_facts(&self) -> impl Iterator<Item = &Name> {
+        let all = self.provides.iter().map(|provide| &provide.fact);
+        all.clone()
+            .enumerate()
+            .filter(move |(at, name)| !all.clone().take(*at).any(|other| other == *name))
+            .map(|(_, name)| name)
+    }
+
     pub fn provides_fact(&self, name: &str) -> bool {
         self.provides.iter().any(|provide| &*provide.fact == name)
     }

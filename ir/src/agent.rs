@@ -270,15 +270,30 @@ impl Agent {
 
     /// The inputs and facts that these expressions name, also through `let`.
     pub fn mentioned<'a>(&'a self, exprs: impl IntoIterator<Item = &'a Expr>) -> std::collections::BTreeSet<Name> {
+        let mut facts = std::collections::BTreeSet::new();
+        self.walk(exprs, |part| {
+            if let Expr::Fact(name) | Expr::Entry(name, _) | Expr::Verified(name, _) = part {
+                facts.insert(name.clone());
+            }
+        });
+        facts
+    }
+
+    /// Whether these expressions have such a part, or a `let` that they use does.
+    pub fn uses<'a>(&'a self, exprs: impl IntoIterator<Item = &'a Expr>, is_wanted: impl Fn(&Expr) -> bool) -> bool {
+        let mut is_found = false;
+        self.walk(exprs, |part| is_found |= is_wanted(part));
+        is_found
+    }
+
+    fn walk<'a>(&'a self, exprs: impl IntoIterator<Item = &'a Expr>, mut visit: impl FnMut(&Expr)) {
         let mut pending: Vec<&Expr> = exprs.into_iter().collect();
-        let (mut lets, mut facts) = (std::collections::BTreeSet::new(), std::collections::BTreeSet::new());
+        let mut lets = std::collections::BTreeSet::new();
         while let Some(expr) = pending.pop() {
             expr.walk(&mut |part| match part {
-                Expr::Fact(name) | Expr::Entry(name, _) | Expr::Verified(name, _) => drop(facts.insert(name.clone())),
                 Expr::Let(name) if lets.insert(name) => pending.extend(self.lets.get(name)),
-                _ => {}
+                _ => visit(part),
             });
         }
-        facts
     }
 }

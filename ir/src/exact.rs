@@ -187,7 +187,11 @@ pub mod exact_json {
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Json, D::Error> {
         let raw = Box::<RawValue>::deserialize(deserializer)?;
-        Ok(Value::parse_json(raw.get()).map_err(serde::de::Error::custom)?.to_tagged_json())
+        let json = match super::has_long_number(raw.get()) {
+            true => Value::parse_json(raw.get()).map(|value| value.to_tagged_json()),
+            false => serde_json::from_str(raw.get()),
+        };
+        json.map_err(serde::de::Error::custom)
     }
 }
 

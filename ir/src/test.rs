@@ -56,6 +56,8 @@ pub enum Move {
     Disputes(String),
     Requires(String),
     Wait(Duration),
+    /// The run is left as it stands, and another starts. Only what it added to totals carries over.
+    NewRun,
     Approves(bool),
     Outcome {
         happened: bool,

@@ -1,6 +1,8 @@
 //! What is so of every call that is sent. It follows the engine's `Admission::decide`, and may leave out any objection:
 //! that only lets more calls through.
 
+use std::collections::BTreeSet;
+
 use belay_ir::{Action, Condition, Due, Expr, Fill, Name, Pages, Param, Type, Var};
 use belay_policy::Stage;
 use belay_policy::analysis::EntryKind;
@@ -8,11 +10,11 @@ use belay_policy::analysis::EntryKind;
 use crate::effects::foreseen;
 use crate::expr::{Args, Scope};
 use crate::rego::input::Input;
-use crate::rego::{Rule, rules_at};
+use crate::rego::{Demand, Rule, rules_at};
 use crate::smt::Term;
 use crate::state::State;
 use crate::subject::Subject;
-use crate::value::{Atom, Collection, Entry, Kind, Lack, Place, Size, Sym};
+use crate::value::{Atom, Collection, Entry, Kind, Lack, Place, Size, Sym, same};
 
 const ORIGINS: [&str; 5] = ["user", "code", "trusted", "model", "untrusted"];
 
@@ -32,6 +34,8 @@ pub(crate) struct Call<'a> {
     /// It has been sent before, and keeps the arguments that it had then.
     pub(crate) is_again: Term,
     is_undo: Term,
+    /// Those that a line asks about.
+    roles: BTreeSet<Name>,
     place: Place,
 }
 
@@ -109,6 +113,7 @@ impl<'a> Call<'a> {
             guards: Vec::new(),
             is_again: Term::FALSE,
             is_undo: Term::FALSE,
+            roles: subject.roles.clone(),
             place: Place::fresh(),
         };
         for param in &action.params {
@@ -227,9 +232,12 @@ impl<'a> Call<'a> {
     pub(crate) fn gated(mut self, subject: &Subject, state: &State) -> Self {
         self.pass_the_start(subject, state);
         for rule in self.rules(subject, state) {
-            let has_agreed =
-                |is_of_user: Term| is_of_user.pick(self.place.flag("confirmed"), self.place.flag("approved"));
-            let waits = Term::any(rule.demands.iter().map(|demand| demand.entry.some(!has_agreed(demand.is_of_user))));
+            let has_agreed = |demand: &Demand| {
+                let in_role = |role: &Name| same(&demand.role, &Sym::text(role)).implies(self.is_approved_by(role));
+                let is_approved = self.place.flag("approved") & Term::all(subject.roles.iter().map(in_role));
+                demand.is_of_user.pick(self.place.flag("confirmed"), is_approved)
+            };
+            let waits = Term::any(rule.demands.iter().map(|demand| demand.entry.some(!has_agreed(demand))));
             self.require(rule.title, !rule.denies & !waits);
         }
         self
@@ -253,17 +261,24 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Every approval is by an `approver`, whatever other role it needs.
+    fn is_approved_by(&self, role: &str) -> Term {
+        self.place.flag("approved") & (self.place.part("approved by").flag(role) | (role == "approver").into())
+    }
+
     pub(crate) fn is_sent(&self) -> Term {
         Term::all(self.guards.iter().map(|guard| guard.holds))
     }
 
     /// For `always on`. `state` is that of the agent which makes the call.
     pub(crate) fn scope<'s>(&self, state: &State, seen: &'s State<'s>) -> Scope<'s> {
+        let role = |role: &Name| Entry::one(self.is_approved_by(role), Atom::Null.into(), Sym::text(role));
         let of_each = |says: &dyn Fn(&Name) -> Term| {
             Collection::record(self.args.keys().map(|name| (&**name, Atom::Bool(says(name)).into()))).into()
         };
         let details = Collection::record([
             ("approved", Atom::Bool(self.place.flag("approved")).into()),
+            ("roles", Collection::list(self.roles.iter().map(role).collect(), true).into()),
             ("confirmed", Atom::Bool(self.place.flag("confirmed")).into()),
             ("trusted", of_each(&|name| self.is_trusted(name))),
             ("untrusted", of_each(&|name| self.is_untrusted(state, name))),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use belay_ir::{Action, BinaryOp, Expr, Move, Name, text};
+use belay_ir::{Action, BinaryOp, Expr, Move, Name, Window, text};
 
 use crate::admission::Guard;
 use crate::candidates::{Cone, counted, through_lets};
@@ -206,8 +206,11 @@ fn obstacle(solver: &mut Solver, subject: &Subject, property: &Property, cases: 
             return obstacle;
         }
         _ if !not_modelled.is_empty() => (
-            format!("not all of it is modelled: {}", not_modelled[..not_modelled.len().min(3)].join("; ")),
-            format!("write the line with the very expression that guards it, or {guard}"),
+            format!(
+                "no guard was found that implies it, and not all of it is modelled: {}",
+                not_modelled[..not_modelled.len().min(3)].join("; ")
+            ),
+            format!("{guard}; if a guard says this already, use that guard's very expression in the line"),
         ),
         (None, Some(fact)) => (
             format!("no guard implies it, and `{fact}` may be unknown, since it can go stale or be taken back"),
@@ -243,7 +246,14 @@ fn assumptions(subject: &Subject, property: &Property, cone: &Cone) -> Vec<Strin
     if computes {
         all.push("no result of arithmetic needs more than 28 digits".into());
     }
-    all.extend(ledgers.iter().map(|name| format!("any other agent that shares the ledger `{name}` guards it as well")));
+    for (name, ledger) in subject.agent.ledgers.iter().filter(|(name, _)| ledgers.contains(*name)) {
+        let window = match &ledger.window {
+            Window::Last(length) => format!("the last {length}"),
+            Window::Day(zone) => format!("a day in {zone}"),
+            Window::Month(zone) => format!("a month in {zone}"),
+        };
+        all.push(format!("the ledger `{name}` covers {window}, and any other agent that shares it guards it as well"));
+    }
     through_lets(subject, property.on.map(|_| property.holds), &mut |part| {
         if let Expr::Total(name, _) = part
             && ledgers.remove(name)

@@ -19,6 +19,8 @@ pub(crate) struct Subject<'a> {
     /// Without one, any principal and any result is possible.
     pub(crate) test: Option<&'a Test>,
     pub(crate) traits: BTreeMap<Name, Traits>,
+    /// Those that the test's lines name in `approved("ROLE")`.
+    pub(crate) roles: BTreeSet<Name>,
 }
 
 /// What can happen to an input or a fact, apart from an action's providing it.
@@ -43,7 +45,9 @@ impl<'a> Subject<'a> {
     ) -> Option<Self> {
         let position = program.agents.iter().position(|agent| &*agent.name == name)?;
         let (agent, policies) = (&program.agents[position], vec![all_policies.get(position)?]);
-        let mut subject = Self { program, all_policies, agent, policies, test, traits: BTreeMap::new() };
+        let mut subject =
+            Self { program, all_policies, agent, policies, test, traits: BTreeMap::new(), roles: BTreeSet::new() };
+        subject.roles = subject.roles_named();
         subject.traits = agent.value_names().map(|name| (name.into(), subject.traits_of(name))).collect();
         Some(subject)
     }
@@ -57,6 +61,7 @@ impl<'a> Subject<'a> {
                     && found.iter().all(|sub| sub.agent.name != *name)
                     && let Some(mut sub) = Self::new(self.program, self.all_policies, name, None)
                 {
+                    sub.roles.clone_from(&self.roles);
                     sub.policies.splice(0..0, self.policies.clone());
                     pending.push(sub.agent);
                     found.push(sub);
@@ -74,6 +79,22 @@ impl<'a> Subject<'a> {
         self.test.into_iter().flat_map(|test| &test.lines).map(|line| &line.does)
     }
 
+    fn roles_named(&self) -> BTreeSet<Name> {
+        let mut roles = BTreeSet::new();
+        for does in self.moves() {
+            let Move::Always { holds, .. } = does else { continue };
+            holds.walk(&mut |part| {
+                if let Expr::Binary(belay_ir::BinaryOp::In, role, list) = part
+                    && let (Expr::Const(Value::String(role)), Expr::Index(call, _)) = (&**role, &**list)
+                    && **call == Expr::Var(belay_ir::Var::Call)
+                {
+                    roles.insert(role.clone());
+                }
+            });
+        }
+        roles
+    }
+
     /// `None` if it may be any.
     pub(crate) fn principal(&self) -> Option<Value> {
         let given = self.moves().filter_map(|does| if let Move::As(who) = does { Some(who.to_json()) } else { None });
@@ -87,7 +108,7 @@ impl<'a> Subject<'a> {
 
     pub(crate) fn given(&self, name: &str) -> Option<&'a Value> {
         let all = self.moves().filter_map(|does| if let Move::Given(all) = does { Some(all) } else { None });
-        all.flatten().find(|(given, _)| given == name).map(|(_, value)| value)
+        all.flatten().filter(|(given, _)| given == name).last().map(|(_, value)| value)
     }
 
     /// All that an action's stubs may give, if from the start one of them fits every call.

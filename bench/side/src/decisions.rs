@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, anyhow, bail};
-use belay_engine::log::Event;
 use belay_engine::{
     Audit, Catalog, Command, Context, DecisionObserver, Doc, Input, Policies, Recorded, Reply, Run, Stage, Start,
     Verdict,
@@ -73,7 +72,7 @@ pub(crate) fn on_every_action(program: Program) -> Result<Json> {
     let policies = [policies];
     let context = Context::new(now, &policies, &profiles);
     let start = Start { principal: Some(json!({ "roles": ["team0", "team1", "team2"] })), ..Start::default() };
-    let ((mut run, mut output), mut times) = (Run::start(catalog, start, context)?, Vec::new());
+    let ((mut run, mut output), mut times) = (Run::start(catalog.clone(), start, context)?, Vec::new());
     for round in 0..300 {
         let Some(Command::Action(call)) = output.commit(|_| anyhow::Ok(()))?.commands.pop() else {
             bail!("the run stopped: {:?}", run.report().reason)
@@ -83,9 +82,7 @@ pub(crate) fn on_every_action(program: Program) -> Result<Json> {
         output = run.handle(vec![input], context)?;
         times.push(micros(started));
     }
-    let withheld = output.records().iter().find_map(|record| match &record.event {
-        Event::Round { withheld, .. } => Some(Vec::from_iter(withheld.iter().map(|each| &each.action))),
-        _ => None,
-    });
+    let actions = catalog.agent().actions.iter().map(|action| &action.name);
+    let withheld = Vec::from_iter(actions.filter(|action| run.inspect().withheld(action).is_some()));
     Ok(json!({ "times": times, "withheld": withheld }))
 }

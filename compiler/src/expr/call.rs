@@ -2,7 +2,7 @@
 
 use belay_dsl::Span;
 use belay_dsl::ast::{self, ExprKind};
-use belay_ir::{Expr, Function, Type, Value, Var, text};
+use belay_ir::{BinaryOp, Expr, Function, Type, Value, Var, text};
 
 use super::operator::is_ordered;
 use super::{Checker, Typed};
@@ -44,7 +44,7 @@ pub const FUNCTIONS: [(&str, (Option<Function>, &str)); 38] = [
     ("verified", (None, "verified(fact) or verified(fact[key])")),
     ("called", (None, "called(action)")),
     ("judge", (None, "judge(value, \"rubric\")")),
-    ("approved", (None, "approved()")),
+    ("approved", (None, "approved() or approved(\"ROLE\")")),
     ("confirmed", (None, "confirmed()")),
     ("trusted", (None, "trusted(args.name)")),
     ("untrusted", (None, "untrusted(args.name)")),
@@ -145,6 +145,11 @@ impl Checker<'_> {
                 "it is for a test's `always on ACTION: …`; to demand it of a call, write a policy",
             ),
             (part @ ("approved" | "confirmed"), [], _) => Typed::new(field(Expr::Var(Var::Call), part), Type::Bool),
+            ("approved", [role], _) => {
+                let role @ Expr::Const(Value::String(_)) = self.infer(role).expr else { return None };
+                let roles = field(Expr::Var(Var::Call), "roles");
+                Typed::new(Expr::Binary(BinaryOp::In, role.into(), roles.into()), Type::Bool)
+            }
             (part @ ("trusted" | "untrusted"), [argument], _) => {
                 let Expr::Arg(param) = self.infer(argument).expr else { return None };
                 Typed::new(field(field(Expr::Var(Var::Call), part), &param), Type::Bool)

@@ -41,6 +41,7 @@ impl Builder {
                 self.assignment(&child(pair, Rule::assignment)?).map(|(target, value)| Move::Corrects(target, value))?
             }
             Rule::wait => Move::Wait(literal_in(pair, Rule::duration)?),
+            Rule::new_run => Move::NewRun,
             Rule::verdict => Move::Approves(pair.as_str() == "approve"),
             Rule::outcome => Move::Outcome { happened: !has(Rule::not), result: self.expr_in(pair) },
             Rule::expect => Move::Expect(self.expectation(pair)?),

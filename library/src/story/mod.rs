@@ -63,7 +63,7 @@ impl Story {
                 *self = Self { run: Some(run.clone()), ..Self::new(self.detail) };
                 format!("{} {}\n", paint(BOLD, agent), paint(DIM, run))
             }
-            Event::Round { number, steps, gap, offered, withheld, unrecalled, .. } => {
+            Event::Round { number, steps, gap, offered, withheld, as_before, unrecalled } => {
                 self.first_call = self.calls.len();
                 let mut lines = paint(BOLD, format!("Round {number}"));
                 if !steps.is_empty() {
@@ -79,7 +79,11 @@ impl Story {
                 if *unrecalled > 0 {
                     lines += &row(DIM, "recall", format!("left out {unrecalled} more"));
                 }
-                lines + &self.withheld(withheld)
+                lines += &self.withheld(withheld);
+                if *as_before > 0 {
+                    lines += &row(DIM, "withheld", format!("{as_before} more, as in the round before"));
+                }
+                lines
             }
             Event::Research { step } => research::step(step),
             Event::Sub { call, event } => {

@@ -19,6 +19,7 @@ pub(super) enum Event<'a> {
     Call { action: &'a Action, args: Sym, trusted: Vec<(Name, Term)>, result: Sym, is_lost: Term },
     Correction(Name, Sym),
     Wait(Span),
+    NewRun,
 }
 
 impl Choice<'_> {
@@ -42,7 +43,7 @@ impl<'a> Event<'a> {
         match self {
             Self::Call { args, result, .. } => vec![args, result],
             Self::Correction(_, value) => vec![value],
-            Self::Wait(_) => Vec::new(),
+            Self::Wait(_) | Self::NewRun => Vec::new(),
         }
     }
 
@@ -64,6 +65,7 @@ impl<'a> Event<'a> {
             }
             Self::Correction(name, value) => Leg::Correction(name.clone(), value.read(model)?),
             Self::Wait(length) => Leg::Wait(*length),
+            Self::NewRun => Leg::NewRun,
         })
     }
 }

@@ -43,7 +43,13 @@ pub(crate) fn example(solver: &mut Solver, facts: &[Term], wanted: &[Term]) -> O
         };
         if let Answer::Possible(model) = solver.ask(&query) { Some(model) } else { None }
     };
-    let mut best = ask(&[], Effort::Full)?;
+    // A solver may spend all its time on a quantity times a price, where a quantity of 1 would do.
+    let mut granted = vec![Term::products_are_plain(facts)];
+    let mut best = match ask(&granted, Effort::Full) {
+        Some(model) => model,
+        None if granted.pop() == Some(Term::TRUE) => return None,
+        None => ask(&[], Effort::Brief)?,
+    };
     let open = |sort| {
         wanted
             .iter()
@@ -59,7 +65,6 @@ pub(crate) fn example(solver: &mut Solver, facts: &[Term], wanted: &[Term]) -> O
             |number| number.times(Term::number(100)).is_whole(),
         ),
     ];
-    let mut granted = Vec::new();
     for (sort, is_untidy, tidy) in wishes {
         let wish = Term::all(open(sort).map(tidy));
         if open(sort).filter_map(|term| best.get(term)).any(|value| is_untidy(&value))

@@ -30,10 +30,13 @@ const TRIES: usize = 3;
 
 struct Search<'a> {
     subject: &'a Subject<'a>,
+    loses_replies: bool,
     actions: Vec<&'a Action>,
     settable: Vec<Name>,
     size: Size,
     inputs: Vec<(Name, Sym)>,
+    /// As each run starts, and after the steps so far.
+    start: State<'a>,
     state: State<'a>,
     steps: Vec<Vec<Choice<'a>>>,
     /// What must be so for the steps to be taken.
@@ -47,7 +50,19 @@ pub(crate) fn find<T>(
     property: &Property,
     mut replay: impl FnMut(&Itinerary) -> Option<T>,
 ) -> Option<T> {
-    let mut search = Search::new(subject, property);
+    // A lost reply makes for short runs that the engine would refuse, so those come second.
+    let has_writes = subject.agent.actions.iter().any(|action| !action.is_read());
+    deepen(solver, Search::new(subject, property, false), property, &mut replay)
+        .or_else(|| has_writes.then(|| deepen(solver, Search::new(subject, property, true), property, &mut replay))?)
+}
+
+fn deepen<T>(
+    solver: &mut Solver,
+    mut search: Search,
+    property: &Property,
+    replay: &mut impl FnMut(&Itinerary) -> Option<T>,
+) -> Option<T> {
+    let subject = search.subject;
     let target = match property.on {
         Some(name) => Some(subject.action(name)?),
         None => None,
@@ -96,7 +111,7 @@ pub(crate) fn size_for(subject: &Subject, more: &[&Expr]) -> Size {
 }
 
 impl<'a> Search<'a> {
-    fn new(subject: &'a Subject<'a>, property: &Property) -> Self {
+    fn new(subject: &'a Subject<'a>, property: &Property, loses_replies: bool) -> Self {
         let (agent, size) = (subject.agent, size_for(subject, &[property.holds]));
         let (mut state, mut inputs) = (fresh_state(subject, size), Vec::new());
         for (name, value) in &mut state.stored {
@@ -110,13 +125,13 @@ impl<'a> Search<'a> {
                 None => nothing(agent, name),
             };
         }
-        let cone = Cone::of(subject, &[property.holds], &Vec::from_iter(property.on));
+        let posting = agent.actions.iter().filter(|action| !action.postings.is_empty()).map(|action| &action.name);
+        let cone = Cone::of(subject, &[property.holds], &Vec::from_iter(property.on.into_iter().chain(posting)));
         let counts_all = subject.policies.iter().any(|policies| policies.reads("history"));
         let matters = |action: &&Action| {
             counts_all
                 || cone.actions.iter().any(|own| own.name == action.name)
                 || action.untrusted
-                || !action.postings.is_empty()
                 || action.invalidates.iter().any(|(fact, _)| cone.facts.contains(fact))
         };
         let settable = cone
@@ -126,7 +141,18 @@ impl<'a> Search<'a> {
             .cloned()
             .collect();
         let actions = agent.actions.iter().filter(matters).collect();
-        Self { subject, actions, settable, size, inputs, state, steps: Vec::new(), facts: Vec::new() }
+        Self {
+            subject,
+            loses_replies,
+            actions,
+            settable,
+            size,
+            inputs,
+            start: state.clone(),
+            state,
+            steps: Vec::new(),
+            facts: Vec::new(),
+        }
     }
 
     /// That the property is broken after the steps so far, and the call that breaks it if it is about one.
@@ -135,11 +161,16 @@ impl<'a> Search<'a> {
         let (call, is_sent) = self.call(action);
         let result = Place::fresh().typed(&action.result, self.size);
         // A write whose reply is lost is sent again if that is harmless, and then counts itself.
-        let is_lost = Place::fresh().flag("") & (action.idempotent && !self.subject.has_stub(action)).into();
+        let is_lost = self.loss() & (action.idempotent && !self.subject.has_stub(action)).into();
         let mut watched = self.state.clone();
         watched.counts.entry(action.name.clone()).and_modify(|count| count.is_in_doubt = is_lost);
         let last = Choice { is_chosen: Term::TRUE, event: Event::of_call(&call, result, is_lost) };
         (is_sent & !call.scope(&self.state, &watched).holds(holds), Some(last))
+    }
+
+    /// That a reply is lost.
+    fn loss(&self) -> Term {
+        Place::fresh().flag("") & self.loses_replies.into()
     }
 
     /// A call, and that it is sent. A run that has met its goal makes none, and a write is not made twice.
@@ -201,6 +232,11 @@ impl<'a> Search<'a> {
             next.now = is_chosen.pick(next.now.plus(Term::number(wait.0)), next.now);
             choices.push(Choice { is_chosen, event: Event::Wait(wait) });
         }
+        if !agent.ledgers.is_empty() && !self.steps.is_empty() {
+            let is_chosen = choose(&choices);
+            self.start_again(&mut next, is_chosen);
+            choices.push(Choice { is_chosen, event: Event::NewRun });
+        }
         self.facts.push(Term::any(choices.iter().map(|choice| choice.is_chosen)));
         self.state = next;
         self.steps.push(choices);
@@ -211,7 +247,7 @@ impl<'a> Search<'a> {
         let (call, is_sent) = self.call(action);
         let reply = Reply::to(self.subject, &self.state, &call, self.size);
         let may_be_lost = !action.is_read() && !self.subject.has_stub(action) && action.via.leaves_the_run();
-        let is_lost = Place::fresh().flag("") & may_be_lost.into();
+        let is_lost = self.loss() & may_be_lost.into();
         self.facts.push(is_chosen.implies(is_sent & Term::all(reply.guards.iter().map(|guard| guard.holds))));
 
         let gives = is_chosen & !is_lost;
@@ -241,6 +277,20 @@ impl<'a> Search<'a> {
         let made = past_call(action, record_of(&call.args).as_input(), Term::TRUE, self.state.now);
         next.past.get_or_insert_default().push(Entry::one(is_chosen, Atom::Null.into(), made));
         Event::of_call(&call, reply.free, is_lost)
+    }
+
+    /// Of a run, only the ledgers and the time carry over to the next.
+    fn start_again(&self, state: &mut State, when: Term) {
+        for (name, value) in &mut state.stored {
+            *value = Sym::pick(when, self.start.stored[name].clone(), value.clone());
+        }
+        for count in state.counts.values_mut() {
+            count.done = when.pick(Term::number(0), count.done);
+        }
+        for call in state.past.iter_mut().flatten() {
+            call.guard = call.guard & !when;
+        }
+        state.has_read_untrusted = state.has_read_untrusted & !when;
     }
 
     fn lose(&self, state: &mut State, name: &Name, when: Term) {

@@ -155,21 +155,27 @@ pub(crate) fn blame(value: &Name, what: String) {
     ARENA.with_borrow_mut(|arena| arena.blames.entry(value.clone()).or_default().insert(what));
 }
 
+/// These terms, and all that they are made of.
+pub(super) fn parts(terms: &[Term]) -> BTreeSet<Term> {
+    let (mut pending, mut seen) = (terms.to_vec(), BTreeSet::new());
+    while let Some(term) = pending.pop() {
+        if seen.insert(term) {
+            pending.extend(&node(term).args);
+        }
+    }
+    seen
+}
+
 /// What is not modelled in these terms.
 pub(crate) fn blamed(terms: &[Term]) -> BTreeSet<String> {
-    let (mut pending, mut seen, mut found) = (terms.to_vec(), BTreeSet::new(), BTreeSet::new());
-    while let Some(term) = pending.pop() {
-        if !seen.insert(term) {
-            continue;
-        }
-        let node = node(term);
-        if let Op::Symbol(value, _) = &node.op {
+    let mut found = BTreeSet::new();
+    for term in parts(terms) {
+        if let Op::Symbol(value, _) = &node(term).op {
             ARENA.with_borrow(|arena| found.extend(arena.blames.get(value).into_iter().flatten().cloned()));
         }
         if term.is_non_linear() {
             found.insert("arithmetic that is not linear".into());
         }
-        pending.extend(&node.args);
     }
     found
 }

@@ -57,6 +57,16 @@ impl Term {
         }
     }
 
+    /// That each product of two unknowns in these terms has 1 for a factor, which leaves only linear arithmetic.
+    pub(crate) fn products_are_plain(terms: &[Self]) -> Self {
+        let plain = |product: Self| {
+            let factors = product.arguments_of("*").filter(|_| product.is_non_linear())?;
+            let by_one = |one: Self, other| one.equals(Self::number(1)) & product.equals(other);
+            Some(by_one(factors[0], factors[1]) | by_one(factors[1], factors[0]))
+        };
+        Self::all(arena::parts(terms).into_iter().filter(|part| node(*part).free.is_empty()).filter_map(plain))
+    }
+
     /// Of an `Int`.
     pub(crate) fn real(self) -> Self {
         intern(Op::Builtin("to_real"), vec![self], Sort::Real)

@@ -84,6 +84,38 @@ fn a_check_on_a_fact_that_has_since_been_corrected_is_refuted() {
 
 #[test]
 #[ignore = "needs Z3"]
+fn a_cap_that_forgets_earlier_runs_is_refuted_by_two() {
+    let agent = format!(
+        "ledger paid: sum args.amount on pay per principal.id over 24h
+        fact due: number
+        action look() -> number {{ effect read; via host; provides due = result }}
+        hard daily \"d\" on pay: args.amount <= due and args.amount * 7 == 1337
+        goal \"g\" {{ done: called(pay) == 1 }}\n{PAY}"
+    );
+    let said = check(&agent, NO_RULES, "", &["refuted paid <= 200", "refuted on pay: paid + args.amount <= 200"]);
+    assert!(
+        said.iter().all(|test| test.matches("pay(amount: 191)").count() == 2 && test.contains("new run")),
+        "{said:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs Z3"]
+fn an_approval_is_proved_for_its_role_and_no_other() {
+    let rules = r#"ask contains {"rule": "large", "role": "finance"} if input.args.amount > 100
+        ask contains "any" if input.args.amount > 10"#;
+    let lines = [
+        "proved on pay: args.amount <= 100 or approved(\"finance\")",
+        "proved on pay: args.amount <= 10 or approved(\"approver\")",
+        "refuted on pay: args.amount <= 10 or approved(\"finance\")",
+        "refuted on pay: args.amount <= 100 or approved(\"legal\")",
+        "refuted on pay: not approved(\"finance\")",
+    ];
+    check(&format!("policy \"rules\"\n{PAY}"), (rules, "{}"), "", &lines);
+}
+
+#[test]
+#[ignore = "needs Z3"]
 fn counts_and_totals_are_proved_by_induction() {
     let agent = "fact spent: number = 0
         ledger paid: sum args.amount on pay per principal.id over 24h

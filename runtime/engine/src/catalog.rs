@@ -1,10 +1,10 @@
 //! One agent of a program, with the tables that rounds look things up in.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use belay_ir::{Action, Agent, Expr, FactRef, Fill, Name, NoSuchAgent, Program, Type, Via, text};
-use belay_policy::FactTypes;
+use belay_ir::{Action, Agent, Expr, FactRef, Fill, Function, Name, NoSuchAgent, Program, Type, Var, Via, text};
+use belay_policy::{Doc, FactTypes};
 
 use crate::error::BadInput;
 use crate::provenance::{Provenance, Tracer};
@@ -13,14 +13,14 @@ use crate::recall::{Index, passages};
 pub struct Catalog {
     program: Arc<Program>,
     index: usize,
-    actions: BTreeMap<Name, Entry>,
-    providers: BTreeMap<Name, Vec<usize>>,
+    /// In the order of the agent's actions.
+    actions: Vec<Entry>,
+    positions: HashMap<Name, usize>,
+    providers: HashMap<Name, Vec<usize>>,
     fallbacks: BTreeSet<Name>,
     /// The `hidden` facts and, in a sub-agent, the inputs that its caller fills from its own.
     hidden: BTreeSet<Name>,
     has_hidden_facts: bool,
-    /// By position, whether nothing in its own definition can keep an action from being offered.
-    unconditional: Vec<bool>,
     fact_types: FactTypes,
     recall_index: OnceLock<Index>,
     passages: OnceLock<Arc<[Vec<String>]>>,
@@ -28,10 +28,14 @@ pub struct Catalog {
 
 /// What is worked out once about an action.
 struct Entry {
-    position: usize,
     mentions: BTreeSet<Name>,
+    /// Nothing but a change to one of those can change what its definition says.
+    is_steady: bool,
+    /// Nothing in its own definition can keep it from being offered.
+    is_unconditional: bool,
     provenance: Provenance,
     service: OnceLock<Name>,
+    doc: OnceLock<Doc>,
 }
 
 impl Catalog {
@@ -52,19 +56,25 @@ impl Catalog {
     fn build(program: Arc<Program>, index: usize, mut hidden: BTreeSet<Name>) -> Arc<Self> {
         let agent = &program.agents[index];
         hidden.extend(agent.facts.keys().filter(|name| agent.is_hidden(name)).cloned());
-        let mut actions = BTreeMap::new();
-        let mut providers = BTreeMap::<Name, Vec<usize>>::new();
+        let mut actions = Vec::new();
+        let mut providers = HashMap::<Name, Vec<usize>>::new();
         for (position, provenance) in Tracer::new(agent, &hidden).actions().into_iter().enumerate() {
             let action = &agent.actions[position];
-            let mentions = agent.mentioned(action.exprs());
-            actions.insert(action.name.clone(), Entry { position, mentions, provenance, service: OnceLock::new() });
+            actions.push(Entry {
+                mentions: agent.mentioned(action.exprs()),
+                is_steady: !agent.uses(action.exprs(), changes_between_facts),
+                is_unconditional: is_unconditional(action),
+                provenance,
+                service: OnceLock::new(),
+                doc: OnceLock::new(),
+            });
             for fact in action.provides.iter().map(|provide| &provide.fact).collect::<BTreeSet<_>>() {
                 providers.entry(fact.clone()).or_default().push(position);
             }
         }
         Arc::new(Self {
             fallbacks: agent.actions.iter().filter_map(|action| action.fallback.clone()).collect(),
-            unconditional: agent.actions.iter().map(is_unconditional).collect(),
+            positions: agent.actions.iter().map(|action| action.name.clone()).zip(0..).collect(),
             has_hidden_facts: program.agents.iter().any(|agent| agent.facts.values().any(|fact| fact.hidden)),
             fact_types: FactTypes::of(agent),
             recall_index: OnceLock::new(),
@@ -106,11 +116,20 @@ impl Catalog {
     }
 
     pub(crate) fn position(&self, action: &str) -> Option<usize> {
-        Some(self.actions.get(action)?.position)
+        self.positions.get(action).copied()
+    }
+
+    fn entry(&self, action: &str) -> Option<&Entry> {
+        self.actions.get(self.position(action)?)
+    }
+
+    /// The inputs and facts that an action's definition names, if it depends on nothing else.
+    pub(crate) fn rests_on(&self, position: usize) -> Option<&BTreeSet<Name>> {
+        self.actions.get(position).filter(|entry| entry.is_steady).map(|entry| &entry.mentions)
     }
 
     pub(crate) fn is_unconditional(&self, position: usize) -> bool {
-        self.unconditional[position]
+        self.actions[position].is_unconditional
     }
 
     pub(crate) fn is_hidden(&self, name: &str) -> bool {
@@ -119,7 +138,7 @@ impl Catalog {
 
     pub(crate) fn provenance(&self, action: &str) -> &Provenance {
         static NONE: Provenance = Provenance { hidden_args: BTreeMap::new(), hidden_parts: Vec::new() };
-        self.actions.get(action).map_or(&NONE, |entry| &entry.provenance)
+        self.entry(action).map_or(&NONE, |entry| &entry.provenance)
     }
 
     /// The hidden facts whose values an expression gives away. `action` is the one that it is written in.
@@ -133,7 +152,16 @@ impl Catalog {
     /// The same for the actions of any agents that have one name and go to one place.
     pub(crate) fn service<'a>(&'a self, action: &'a Action) -> &'a Name {
         let name = || format!("{} {}", action.name, serde_json::json!(action.via)).into();
-        self.actions.get(&action.name).map_or(&action.name, |entry| entry.service.get_or_init(name))
+        self.entry(&action.name).map_or(&action.name, |entry| entry.service.get_or_init(name))
+    }
+
+    /// `input.action`, as a policy gets it.
+    pub(crate) fn action_doc(&self, action: &Action) -> Doc {
+        let doc = || {
+            let tags = Doc::list(action.tags.iter().map(|tag| (&**tag).into()));
+            Doc::object([("name", (&*action.name).into()), ("effect", action.effect.name().into()), ("tags", tags)])
+        };
+        self.entry(&action.name).map_or_else(doc, |entry| entry.doc.get_or_init(doc).clone())
     }
 
     pub(crate) fn fact_types(&self) -> &FactTypes {
@@ -149,11 +177,15 @@ impl Catalog {
     }
 
     pub(crate) fn action_names(&self) -> impl Iterator<Item = &str> {
-        self.actions.keys().map(|name| &**name)
+        BTreeSet::from_iter(self.positions.keys().map(|name| &**name)).into_iter()
     }
 
     pub(crate) fn providers(&self, fact: &str) -> impl Iterator<Item = &Action> + use<'_> {
-        self.providers.get(fact).into_iter().flatten().map(|&position| &self.agent().actions[position])
+        self.positions_of_providers(fact).iter().map(|position| &self.agent().actions[*position])
+    }
+
+    pub(crate) fn positions_of_providers(&self, fact: &str) -> &[usize] {
+        self.providers.get(fact).map_or(&[], Vec::as_slice)
     }
 
     /// Whether a source outside the run can give the fact again without changing anything.
@@ -168,7 +200,7 @@ impl Catalog {
     /// The inputs and facts that any expression of the action names, even only in `known`.
     pub(crate) fn mentions(&self, action: &str) -> &BTreeSet<Name> {
         static NONE: BTreeSet<Name> = BTreeSet::new();
-        self.actions.get(action).map_or(&NONE, |entry| &entry.mentions)
+        self.entry(action).map_or(&NONE, |entry| &entry.mentions)
     }
 
     /// Whether a constraint or a precondition counts calls, so that they must be made one by one.
@@ -204,6 +236,12 @@ impl Catalog {
 /// The record of the arguments that a model fills.
 pub(crate) fn open_type(action: &Action) -> Type {
     Type::Record(action.open_params().map(|param| param.field.clone()).collect())
+}
+
+/// Whether this part of an expression can come to another value while no fact changes.
+pub(crate) fn changes_between_facts(part: &Expr) -> bool {
+    use Expr as E;
+    matches!(part, E::Var(Var::Principal) | E::Called(_) | E::Total(..) | E::Judge(..) | E::Call(Function::Now, _))
 }
 
 fn is_unconditional(action: &Action) -> bool {

@@ -55,8 +55,8 @@ impl<'a> Inspector<'a> {
         &self.0.round.offered
     }
 
-    pub fn withheld(self) -> &'a [Withheld] {
-        &self.0.round.withheld
+    pub fn withheld(self, action: &str) -> Option<&'a Withheld> {
+        self.0.round.withheld.get(action)
     }
 
     /// The values that an open parameter can take now, for each one that has a list of them.

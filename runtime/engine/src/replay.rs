@@ -11,7 +11,7 @@ use crate::admission::{Case, ask_policies};
 use crate::catalog::Catalog;
 use crate::error::Corrupt;
 use crate::journal::context::Context;
-use crate::journal::rulebook::{Rulebook, action_doc};
+use crate::journal::rulebook::Rulebook;
 use crate::journal::{Journal, gate};
 use crate::log::{CallId, Event, Record, Refusal, WaitsOn};
 use crate::machine::command::model_doc;
@@ -131,7 +131,7 @@ fn ask_again(journal: &mut Journal, event: &Event) -> Option<(String, Verdict)> 
         Event::Admitted => (Stage::Start, Vec::new()),
         Event::ModelAsked { purpose, profile, .. } => (Stage::Model, vec![("model", model_doc(profile, *purpose))]),
         Event::Succeeded { call, observed } => {
-            let (action, args) = (action_doc(state.action_of(*call)?), (&state.calls[*call].args).into());
+            let (action, args) = (state.catalog.action_doc(state.action_of(*call)?), (&state.calls[*call].args).into());
             (Stage::Result, vec![("action", action), ("args", args), ("result", (&observed.result).into())])
         }
         Event::ReplanBegan { alarm, scope, .. } => (Stage::Replan, vec![("replan", replan_doc(alarm, *scope))]),

@@ -18,7 +18,7 @@ use crate::inspect::Inspector;
 use crate::intake::changes::Changes;
 use crate::journal::Journal;
 use crate::journal::context::Context;
-use crate::log::{CallId, Event, Record, Status};
+use crate::log::{Asked, CallId, Event, Record, Status};
 use crate::machine::client::{self, Unserved};
 use crate::machine::command::{Command, Outbox, Output};
 use crate::machine::session::{self, Answered};
@@ -85,41 +85,45 @@ impl Run {
         let Some(Record { at, event: Event::Started { .. } }) = records.first() else {
             return Err(Corrupt { index: 0, problem: Inconsistency::NoStart });
         };
-        let mut state = State::new(catalog, *at);
-        for (index, Record { at, event }) in records.iter().enumerate() {
-            let applied = fold::apply(&mut state, *at, event).and_then(|()| check_success(&state, event));
-            applied.map_err(|problem| Corrupt { index, problem })?;
-        }
-        Ok(Self { state })
+        let mut run = Self { state: State::new(catalog, *at) };
+        records.iter().try_for_each(|record| run.apply(record))?;
+        Ok(run)
     }
 
-    /// The positions of the intents that have had no reply. `records` are this run's.
-    pub fn in_flight(&self, records: &[Record]) -> Vec<usize> {
-        if self.state.status != Status::Running {
-            return Vec::new();
+    fn apply(&mut self, Record { at, event }: &Record) -> Result<(), Corrupt> {
+        let index = self.state.events;
+        let applied = fold::apply(&mut self.state, *at, event).and_then(|()| check_success(&self.state, event));
+        applied.map_err(|problem| Corrupt { index, problem })
+    }
+
+    /// Goes on through events that another process has stored, for a driver that decides in one and acts in another.
+    /// It gives the commands of the intents among them that may still await a reply.
+    pub fn follow(&mut self, records: &[Record], context: Context) -> Result<Vec<Command>, BadInput> {
+        let mut unanswered = BTreeMap::new();
+        for (position, Record { event, .. }) in records.iter().enumerate() {
+            unanswered.extend(event.asks().map(|asked| (asked, position)));
+            if let Some(asked) = event.answers() {
+                unanswered.remove(&asked);
+            }
         }
-        let mut latest = BTreeMap::new();
+        let (intents, mut commands) = (BTreeSet::from_iter(unanswered.into_values()), Vec::new());
+        let catalog = self.state.catalog.clone();
         for (position, record) in records.iter().enumerate() {
-            match record.event.innermost() {
-                (path, Event::Sent { call, .. }) => latest.insert((path, Some(*call)), position),
-                (path, Event::ModelAsked { .. }) => latest.insert((path, None), position),
-                _ => None,
-            };
+            self.apply(record)?;
+            if intents.contains(&position) {
+                let mut journal = Journal::open(&mut self.state, &catalog, context, &[])?;
+                commands.extend(Outbox::reissue(&mut journal, &record.event)?);
+            }
         }
-        latest.retain(|(path, call), _| {
-            self.state.descend(path).is_some_and(|state| match call {
-                Some(call) => state.calls[*call].phase == Phase::InFlight,
-                None => state.consult.as_ref().is_some_and(|consult| consult.is_in_flight()),
-            })
-        });
-        latest.into_values().collect()
+        Ok(commands)
     }
 
-    /// The command of the intent that these stored records end with.
-    pub fn reissue(catalog: Arc<Catalog>, records: &[Record], context: Context) -> Result<Option<Command>, BadInput> {
-        let mut run = Self::fold(catalog.clone(), records)?;
-        let mut journal = Journal::open(&mut run.state, &catalog, context, &[])?;
-        records.last().map_or(Ok(None), |intent| Outbox::reissue(&mut journal, &intent.event))
+    /// Whether it has been sent, and has had no reply.
+    pub fn awaits(&self, Asked { path, call }: &Asked) -> bool {
+        self.state.descend(path).is_some_and(|state| match call {
+            Some(call) => state.calls.get(*call).is_some_and(|call| call.phase == Phase::InFlight),
+            None => state.consult.as_ref().is_some_and(|consult| consult.is_in_flight()),
+        })
     }
 
     /// What the run's client may call now, or with `is_all` at any time.

@@ -261,6 +261,7 @@ const CHINESE = {
   withheld: "未提供",
   offered: "可选动作",
   "and {0} more that recall left out": "另有 {0} 个未被召回",
+  "{0} more, as in the round before": "另有 {0} 个，与上一轮相同",
   "{0} actions": "{0} 个动作",
   "was never collected by {0}": "未被 {0} 收集",
   "was a wrong choice in {0}": "是 {0} 中的错误选择",

@@ -18,7 +18,7 @@ const verdictLines = ({ deny, ask, warn }) => [
 ];
 
 /** @param {RoundEvent} round */
-const funnelLines = ({ gap, offered, withheld, unrecalled }) => {
+const funnelLines = ({ gap, offered, withheld, as_before, unrecalled }) => {
   const groups = Map.groupBy(withheld, ({ rule, why, at }) => json([rule, why, at]));
   const lines = () =>
     [...groups.values()].map((group) => {
@@ -44,6 +44,7 @@ const funnelLines = ({ gap, offered, withheld, unrecalled }) => {
       unrecalled ? dim(" ", t("and {0} more that recall left out", unrecalled)) : null,
     ),
     groups.size > 8 ? line("dim", t("withheld"), fold(count("{0} actions", withheld.length), lines)) : lines(),
+    as_before ? line("dim", t("withheld"), dim(t("{0} more, as in the round before", as_before))) : null,
   ];
 };
 

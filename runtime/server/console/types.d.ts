@@ -257,6 +257,7 @@ interface RoundEvent {
   gap: string[];
   offered: string[];
   withheld: { action: string; rule: string; why: string; at?: string }[];
+  as_before?: number;
   unrecalled?: number;
 }
 

@@ -26,7 +26,7 @@ impl Player<'_> {
             Expectation::Offered { actions, wanted } => {
                 let round = state.deciding();
                 actions.iter().find(|action| round.offered().contains(action) != *wanted).map(|action| {
-                    match round.withheld().iter().find(|withheld| withheld.action == *action) {
+                    match round.withheld(action) {
                         Some(withheld) => format!("`{action}` is withheld: {} ({})", withheld.why, withheld.rule),
                         None => format!("the round offers {}", text::list(round.offered(), 12)),
                     }
@@ -92,7 +92,7 @@ impl Player<'_> {
     /// Why the action is not offered: in this round, or since then if the run is stuck.
     fn withheld(&self, state: Inspector, action: &Name) -> Vec<Finding> {
         let Some(alarm) = self.stuck() else {
-            let in_round = state.deciding().withheld().iter().filter(|each| each.action == *action);
+            let in_round = state.deciding().withheld(action).into_iter();
             return in_round.map(|each| Finding::new(&each.rule, &each.why)).collect();
         };
         let own = alarm.barred.iter().filter(|(barred, _)| barred == action);

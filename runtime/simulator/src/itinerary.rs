@@ -30,6 +30,7 @@ pub enum Leg {
     },
     Correction(Name, Value),
     Wait(Duration),
+    NewRun,
 }
 
 pub(crate) struct Guide<'a> {
@@ -62,6 +63,7 @@ impl<'a> Guide<'a> {
             (_, Some(WaitKind::Outcome)) => Some(Move::Outcome { happened: true, result: None }),
             (Some(Leg::Correction(name, value)), _) => self.take(Move::Corrects(name.to_string(), value.clone())),
             (Some(Leg::Wait(length)), _) => self.take(Move::Wait(*length)),
+            (Some(Leg::NewRun), None | Some(WaitKind::Message)) => self.take(Move::NewRun),
             (Some(_), Some(WaitKind::Message)) => Some(Move::UserSays(self.message())),
             (None, Some(WaitKind::Message)) => None,
             (_, Some(_)) => self.reply(player, inventor),

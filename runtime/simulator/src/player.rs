@@ -7,6 +7,7 @@ use belay_ir::{Gives, Line, Move, Name, Purpose, Value, written};
 
 use crate::watch::{Always, Watch};
 use crate::{Failure, Simulation};
+use belay_engine::books::Entry;
 use belay_engine::log::{CallError, ErrorKind, Record, Status, WaitKind, WaitsOn};
 use belay_engine::model::{ModelReply, ToolCall};
 use belay_engine::{
@@ -20,8 +21,10 @@ pub const START: &str = "2025-01-06T12:00:00Z";
 pub(crate) struct Player<'a> {
     simulation: &'a Simulation<'a>,
     profiles: BTreeMap<String, Route>,
-    /// Used up when the run starts.
+    /// What the next run starts with.
     start: Start,
+    /// What earlier runs added to totals.
+    earlier: Vec<Entry>,
     watch: Watch,
     pub(crate) run: Option<Run>,
     now: Time,
@@ -50,6 +53,7 @@ impl<'a> Player<'a> {
                 })
                 .collect(),
             start: Start { run: "test".into(), ..Start::default() },
+            earlier: Vec::new(),
             watch: Watch { purposes: simulation.purposes(lines), ..Watch::default() },
             run: None,
             now: Time::parse(START).unwrap_or_default(),
@@ -65,6 +69,13 @@ impl<'a> Player<'a> {
 
     pub(crate) fn state(&self) -> Option<Inspector<'_>> {
         self.run.as_ref().map(Run::inspect)
+    }
+
+    /// Whether one run can change what another is allowed.
+    pub(crate) fn has_totals_across_runs(&self) -> bool {
+        let mut totals = self.simulation.setting.policies.iter().flat_map(|policies| policies.totals());
+        self.simulation.catalog.program().agents.iter().any(|agent| !agent.ledgers.is_empty())
+            || totals.any(|total| total.window.is_some())
     }
 
     pub(crate) fn fail<T>(&self, why: impl Into<String>) -> Step<T> {
@@ -84,6 +95,7 @@ impl<'a> Player<'a> {
                 for (name, value) in all {
                     let is_input = self.simulation.catalog.agent().input(name).is_some();
                     let given = if is_input { &mut self.start.inputs } else { &mut self.start.facts };
+                    given.retain(|(earlier, _)| earlier != name);
                     given.push((name.clone(), json(value)));
                 }
             }
@@ -107,6 +119,12 @@ impl<'a> Player<'a> {
                 if self.state().is_some_and(|state| matches!(state.status(), Status::Running | Status::Waiting)) {
                     self.resume(None)?;
                 }
+            }
+            Move::NewRun => {
+                self.finish()?;
+                self.earlier.extend(self.run.take().iter().flat_map(Run::entries));
+                (self.pending, self.wake_at, self.mark) = (Vec::new(), None, self.records.len());
+                self.start.run = format!("test-{}", self.records.len());
             }
             Move::Picks(calls) => {
                 let call = |(index, (name, args)): (usize, &(Name, Value))| ToolCall {
@@ -151,13 +169,14 @@ impl<'a> Player<'a> {
     fn context(&self) -> Context<'_> {
         Context {
             monitor: Some(&self.watch),
+            earlier: &self.earlier,
             ..Context::new(self.now, self.simulation.setting.policies, &self.profiles)
         }
     }
 
     fn begin(&mut self) -> Step {
         if self.run.is_none() {
-            let start = std::mem::take(&mut self.start);
+            let start = Start { message: self.start.message.take(), ..self.start.clone() };
             let started = Run::start(self.simulation.catalog.clone(), start, self.context());
             let (run, output) = started.or_else(|problem| self.fail(format!("the run cannot start: {problem}")))?;
             self.run = Some(run);

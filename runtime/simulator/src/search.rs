@@ -109,7 +109,7 @@ impl Simulation<'_> {
             let place = if next.is_setting() { last_move } else { script.moves.len() };
             last_move = place + usize::from(next.is_setting());
             script.moves.insert(place, next.clone());
-            match player.play(lines.len() - 1, &next) {
+            match player.play(lines.len() - 1, &next).and_then(|()| player.finish()) {
                 Err(failure) if failure.is_violation => return Err(failure),
                 // The run would not take it, as it might not from a real person.
                 Err(_) => break,
@@ -126,6 +126,10 @@ pub(crate) fn next_move(player: &Player, inventor: &mut Inventor) -> Option<Move
     let is_call = |command: &&Command| !matches!(command, Command::Model(call) if call.purpose() == Purpose::Decide);
     if let Some(command) = player.pending.iter().find(is_call).filter(|_| top.status() == Status::Running) {
         return stand_in(top, command, inventor);
+    }
+    let has_ended = !matches!(top.status(), Status::Running | Status::Waiting);
+    if player.has_totals_across_runs() && inventor.chance(if has_ended { 50 } else { 1 }) {
+        return Some(Move::NewRun);
     }
     if top.status() != Status::Failed
         && inventor.chance(if top.status() == Status::Finished { 25 } else { 4 })

@@ -230,6 +230,7 @@ fn write(does: &Move) -> String {
         Move::UserSays(text) => format!("user says {}", written::string(text)),
         Move::Corrects(fact, given) => format!("user corrects {} = {}", name(fact), value(given)),
         Move::Wait(duration) => format!("wait {duration}"),
+        Move::NewRun => "new run".into(),
         Move::Approves(granted) => if *granted { "approve" } else { "reject" }.into(),
         Move::Outcome { happened: false, .. } => "outcome not done".into(),
         Move::Outcome { result, .. } => format!(

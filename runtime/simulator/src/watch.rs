@@ -78,6 +78,11 @@ pub(crate) fn why_not(state: View, holds: &Expr) -> Option<String> {
     let mut shown =
         Vec::from_iter(trace.counted.iter().map(|action| format!("called({action}) = {}", state.called(action))));
     shown.extend(trace.read.iter().filter_map(|fact| Some(format!("{fact} = {}", state.fact(fact)?.brief()))));
+    holds.walk(&mut |part| {
+        if let Expr::Total(ledger, _) = part {
+            shown.extend(state.eval(part).0.ok().map(|total| format!("{ledger} = {total}")));
+        }
+    });
     if outcome.is_ok() {
         shown.extend(trace.missed.iter().map(|fact| format!("{fact} is not known")));
     }

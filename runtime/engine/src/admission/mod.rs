@@ -19,15 +19,15 @@ use belay_policy::{Doc, Finding, Stage, Verdict};
 
 use crate::admission::origins::Origins;
 use crate::books::Fence;
-use crate::journal::rulebook::action_doc;
 use crate::journal::{Journal, gate, policy_input, totals};
 use crate::log::{CallId, Chooser, Grounds, Refusal};
 use crate::query::checkpoints::{Checked, checks_before};
 use crate::query::examine::{BAD_ARGUMENTS, Examined, Foreseen, Mode, chosen};
-use crate::query::needs::{Needs, why_unknown};
+use crate::query::needs::why_unknown;
 use crate::query::target::{Target, encode};
 use crate::secrets::BLANK;
 use crate::state::State;
+use crate::state::needs::Needs;
 use crate::state::totals::{AsOf, Totals};
 use crate::state::view::{Counting, Supposed, View};
 
@@ -89,7 +89,7 @@ impl Admission {
             admission.verdict.merge(verdict);
         } else if matches!(case, Case::Recorded { .. }) && admission.refusal == Some(Refusal::Malformed) {
             // In a live run the `offer` gate speaks before there are any arguments to find fault with.
-            let mut offer = gate::ask(journal, Stage::Offer, &[("action", action_doc(action))]);
+            let mut offer = gate::ask(journal, Stage::Offer, &[("action", journal.catalog.action_doc(action))]);
             gate::excuse(&mut offer, &journal.rules, journal.catalog, action);
             if !offer.deny.is_empty() {
                 admission.verdict = offer;
@@ -288,7 +288,7 @@ pub(crate) fn ask_policies(
     case: Case,
     totals: &Totals,
 ) -> Verdict {
-    let mut parts = vec![("action", action_doc(action)), ("args", Doc::from(args))];
+    let mut parts = vec![("action", journal.catalog.action_doc(action)), ("args", Doc::from(args))];
     let mut rules = journal.rules.clone();
     let action_alone = Doc::object([parts[0].clone()]);
     let is_ignored = rules.ignores_calls(&action_alone);

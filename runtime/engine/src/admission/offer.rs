@@ -10,7 +10,7 @@ use belay_ir::{Action, FactRef, Map, Value, text};
 use belay_policy::{Doc, Finding, Offers, Stage};
 
 use crate::admission::{filters, repeats};
-use crate::journal::rulebook::{action_doc, with_parts};
+use crate::journal::rulebook::with_parts;
 use crate::journal::{Journal, gate};
 use crate::log::{CallId, Withheld};
 use crate::query::attempts::Attempts;
@@ -19,8 +19,10 @@ use crate::query::choices::{Choices, each_item, has_provided};
 use crate::query::examine::{Examined, filled};
 use crate::query::focus::Focus;
 use crate::query::gap::supplied_by;
+use crate::query::readiness::readiness;
 use crate::state::State;
 use crate::state::calls::Phase;
+use crate::state::needs::Needs;
 use crate::state::paths::{Failure, Lasts};
 use crate::state::view::View;
 
@@ -61,6 +63,11 @@ type Offer<T = ()> = Result<T, Box<Obstacle>>;
 impl Obstacle {
     fn new(finding: Finding) -> Box<Self> {
         Box::new(Self { finding, behind: Vec::new(), call: None, waits: false })
+    }
+
+    fn of_definition(finding: &Finding, needs: &Needs) -> Box<Self> {
+        let behind = needs.read.iter().cloned().collect();
+        Box::new(Self { finding: finding.clone(), behind, call: None, waits: needs.wants_work() })
     }
 
     fn of_failure(failure: &Failure) -> Box<Self> {
@@ -130,7 +137,7 @@ fn by_the_policies(
     action: &Action,
 ) -> Vec<Finding> {
     let rules = &journal.rules;
-    let parts = || [("action", action_doc(action))];
+    let parts = || [("action", journal.catalog.action_doc(action))];
     let mut verdict = match offers.get(position) {
         Some(kept) => {
             if rules.observer.is_some() {
@@ -157,10 +164,14 @@ fn as_one(findings: Vec<Finding>) -> Option<Finding> {
 
 fn by_the_agent(state: &State, position: usize, action: &Action, focus: &Focus) -> Offer<Vec<Map>> {
     if !focus.allows(state, action) {
-        return Err(Obstacle::new(Finding::new("step", "no ready step uses it")));
+        let why = if focus.is_held_back { "a checkpoint or a correction comes first" } else { "no ready step uses it" };
+        return Err(Obstacle::new(Finding::new("step", why)));
     }
     if !state.catalog.is_unconditional(position) {
-        examine(state, action, &Map::new())?;
+        let readiness = readiness(state, position);
+        if let Some(finding) = &readiness.objection {
+            return Err(Obstacle::of_definition(finding, &readiness.needs));
+        }
     }
     if let Some(checked) = checks_before(View::of(state), &action.name).find(|checked| checked.needs.wants_work()) {
         let why = format!("its checkpoint needs {}", text::list(checked.needs.names(), 6));
@@ -182,9 +193,10 @@ fn by_the_agent(state: &State, position: usize, action: &Action, focus: &Focus) 
 /// Gives the arguments, as far as they are known.
 fn examine(state: &State, action: &Action, given: &Map) -> Offer<Value> {
     let examined = Examined::for_offer(state, action, given);
-    let Some(finding) = examined.objection().cloned() else { return Ok(examined.args.into()) };
-    let waits = examined.needs.wants_work();
-    Err(Box::new(Obstacle { finding, behind: examined.needs.read.into_iter().collect(), call: None, waits }))
+    match examined.objection() {
+        Some(finding) => Err(Obstacle::of_definition(finding, &examined.needs)),
+        None => Ok(examined.args.into()),
+    }
 }
 
 fn ready_calls(state: &State, action: &Action, focus: &Focus) -> Offer<Vec<Map>> {

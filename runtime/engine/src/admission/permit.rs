@@ -1,7 +1,7 @@
 //! From a proposed call to its recorded intent. A command can be made only from a [`Permit`].
 
 use belay_ir::{Action, Value};
-use belay_policy::{Party, Ruling, Stage};
+use belay_policy::{Party, Quorum, Ruling, Stage};
 
 use crate::admission::origins::Origins;
 use crate::admission::{Admission, Case, CheckpointResult, has_fixed_arguments, pace};
@@ -94,7 +94,9 @@ impl Permit {
 fn watched(state: &State, id: CallId, action: &Action, args: &Value, grounds: &Grounds) -> Watched {
     let call = &state.calls[id];
     let subject = subject(id, action, if call.pages.is_empty() { args } else { &call.args });
-    let has_agreed = |party| state.person.approval(&subject, party).is_some_and(|asked| asked.granted == Some(true));
+    let granted = |party| state.person.approval(&subject, party).filter(|asked| asked.granted == Some(true));
+    let quorums =
+        granted(Party::Approver).into_iter().flat_map(|asked| asked.quorums.iter().cloned().chain([Quorum::default()]));
     let is_first = call.attempts == 0;
     let origins =
         if is_first { Origins::of(state, action, args, grounds) } else { Origins::as_sent(state, action, id) };
@@ -105,8 +107,9 @@ fn watched(state: &State, id: CallId, action: &Action, args: &Value, grounds: &G
         names.map(|name| (name.clone(), Value::Bool(says(origins.is_good(name))))).collect()
     };
     let details = [
-        ("approved".into(), Value::Bool(has_agreed(Party::Approver))),
-        ("confirmed".into(), Value::Bool(has_agreed(Party::User))),
+        ("approved".into(), Value::Bool(granted(Party::Approver).is_some())),
+        ("roles".into(), Value::List(quorums.map(|quorum| Value::String(quorum.role)).collect())),
+        ("confirmed".into(), Value::Bool(granted(Party::User).is_some())),
         ("trusted".into(), for_each_param(&|is_good| is_good)),
         ("untrusted".into(), for_each_param(&|is_good| is_exposed && !is_good)),
     ];

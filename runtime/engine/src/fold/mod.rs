@@ -220,15 +220,20 @@ fn resume(state: &mut State) {
 }
 
 fn begin_round(state: &mut State, event: &Event) {
-    let Event::Round { number, steps, gap, offered, withheld, unrecalled } = event else { return };
+    let Event::Round { number, steps, gap, offered, withheld: changes, as_before, unrecalled } = event else { return };
+    let mut withheld = if *as_before > 0 { std::mem::take(&mut state.round.withheld) } else { Default::default() };
+    for action in offered {
+        withheld.remove(action);
+    }
+    withheld.extend(changes.iter().map(|each| (each.action.clone(), each.clone())));
     state.transcript.begin_round(*number, state.catalog.agent(), &state.calls);
     state.round = Round {
         number: *number,
         steps: steps.clone(),
         gap: gap.clone(),
         offered: offered.clone(),
-        withheld: withheld.clone(),
-        has_more: *unrecalled > 0 || withheld.iter().any(|each| each.rule == Withheld::SHORTLIST),
+        has_more: *unrecalled > 0 || withheld.values().any(|each| each.rule == Withheld::SHORTLIST),
+        withheld,
         by_model: false,
         reasked: false,
         first_call: state.calls.next_id(),

@@ -1,5 +1,7 @@
 //! The fold over the questions that are put to a model.
 
+use std::collections::BTreeSet;
+
 use belay_ir::time::Duration;
 use belay_ir::{Name, Value};
 
@@ -103,13 +105,12 @@ pub(super) fn apply(state: &mut State, event: &Event) -> Result<(), Inconsistenc
 /// and not offered is refused like any other such call. What a policy withholds is never listed.
 fn list_tools(state: &mut State) {
     let (round, tools) = (&state.round, &state.funnel.tools);
-    let may_stay = |name: &Name| {
-        let is_routine =
-            |each: &Withheld| each.action == *name && each.at.is_none() && each.rule != Withheld::SHORTLIST;
-        round.offered.contains(name)
-            || (state.transcript.lines.len() >= WORTH_CACHING && round.withheld.iter().any(is_routine))
+    let (offered, listed) = (BTreeSet::from_iter(&round.offered), BTreeSet::from_iter(tools));
+    let may_stay = |name: &&Name| {
+        let is_routine = |each: &Withheld| each.at.is_none() && each.rule != Withheld::SHORTLIST;
+        state.transcript.lines.len() >= WORTH_CACHING && round.withheld.get(*name).is_some_and(is_routine)
     };
-    if !(round.offered.iter().all(|name| tools.contains(name)) && tools.iter().all(may_stay)) {
+    if !(offered.is_subset(&listed) && listed.difference(&offered).all(may_stay)) {
         state.funnel.tools = round.offered.clone();
     }
 }

@@ -8,7 +8,6 @@ use crate::input::{ActionError, Reply};
 use crate::intake::unfinished::{Abandoned, Reached, reached};
 use crate::journal::Journal;
 use crate::journal::gate::{self, Matter, Pass};
-use crate::journal::rulebook::action_doc;
 use crate::log::{CallError, CallId, ErrorKind, Event, Observed};
 use crate::model::Attachment;
 use crate::query::needs::why_unknown;
@@ -125,7 +124,11 @@ impl Intake<'_, '_> {
         }
         for result in results {
             let args = &self.journal.state().calls[self.id].args;
-            let parts = [("action", action_doc(self.action)), ("args", args.into()), ("result", result.into())];
+            let parts = [
+                ("action", self.journal.catalog.action_doc(self.action)),
+                ("args", args.into()),
+                ("result", result.into()),
+            ];
             verdict.merge(gate::ask(self.journal, Stage::Result, &parts));
         }
         gate::excuse(&mut verdict, &self.journal.rules, self.journal.catalog, self.action);

@@ -6,7 +6,7 @@ use belay_ir::time::Time;
 use belay_ir::{Name, Purpose, Value};
 use belay_policy::{Doc, Policies, Ruling, Stage, Verdict};
 
-use crate::books::Books;
+use crate::books::{Books, Entry};
 use crate::breaker::Breakers;
 use crate::input::Route;
 use crate::log::Event;
@@ -29,6 +29,8 @@ pub struct Context<'a> {
     pub monitor: Option<&'a dyn Monitor>,
     /// What other runs have added to the totals. Without them, a run counts only itself.
     pub books: Option<&'a dyn Books>,
+    /// In a test, which has no such books, the entries of its earlier runs.
+    pub earlier: &'a [Entry],
     pub breakers: Option<&'a Breakers>,
 }
 
@@ -43,6 +45,7 @@ impl<'a> Context<'a> {
             interrupt: None,
             monitor: None,
             books: None,
+            earlier: &[],
             breakers: None,
         }
     }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use belay_ir::{Action, FactRef, Name, Value, text};
-use belay_policy::{Doc, Finding, Party, Quorum, Ruling, Stage, Verdict};
+use belay_policy::{Doc, Finding, Names, Party, Quorum, Ruling, Stage, Verdict};
 
 use crate::catalog::Catalog;
 use crate::journal::Journal;
-use crate::journal::rulebook::{Rulebook, action_doc};
+use crate::journal::rulebook::Rulebook;
 use crate::log::{Event, Refusal, Wait, WaitKind, WaitsOn};
 
 /// The user confirms first, so that an approver is not troubled with what the user does not want.
@@ -149,12 +149,16 @@ pub(crate) fn names_read(rules: &Rulebook, catalog: &Catalog, stages: &[Stage], 
     if !["facts", "trust", "inputs"].iter().any(|part| rules.reads(part)) {
         return names;
     }
-    let (agent, about) = (catalog.agent(), action_doc(action));
+    let (agent, about) = (catalog.agent(), catalog.action_doc(action));
     for policies in &rules.policies {
         for stage in stages.iter().filter(|stage| policies.covers(**stage)) {
             let reads = policies.reads_at(*stage, Some(&about));
             let inputs = agent.inputs.iter().map(|input| &input.field.name).filter(|name| reads.inputs.contains(name));
-            names.extend(inputs.chain(agent.facts.keys().filter(|name| reads.facts.contains(name))).cloned());
+            names.extend(inputs.cloned());
+            match reads.facts {
+                Names::All => names.extend(agent.facts.keys().cloned()),
+                Names::Only(facts) => names.extend(facts.into_iter().filter(|name| agent.facts.contains_key(name))),
+            }
         }
     }
     names

@@ -88,7 +88,7 @@ impl<'a> Journal<'a> {
         state.caches.policies_read_facts = ["facts", "trust", "history", "inputs"].iter().any(|part| rules.reads(part));
         let stored = if context.books.is_some() { state.books.open().entries.len() } else { 0 };
         Self {
-            shelf: Shelf { books: context.books, stored },
+            shelf: Shelf { books: context.books, stored, earlier: context.earlier },
             fences: Vec::new(),
             ruled: Vec::new(),
             context: Context { now: context.now.max(state.now), ..context },

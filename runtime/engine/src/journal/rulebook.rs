@@ -1,6 +1,6 @@
 //! The policies that bind one agent: its own, and those of every agent above it.
 
-use belay_ir::{Action, Name};
+use belay_ir::Name;
 use belay_policy::{Doc, Policies, Stage, Total, Verdict};
 
 use crate::journal::context::DecisionObserver;
@@ -81,12 +81,4 @@ pub(crate) fn with_parts(base: &Doc, parts: &[(&str, Doc)]) -> Doc {
         input.set(None, name, Some(part.clone()));
     }
     input
-}
-
-pub(crate) fn action_doc(action: &Action) -> Doc {
-    Doc::object([
-        ("name", (&*action.name).into()),
-        ("effect", action.effect.name().into()),
-        ("tags", Doc::list(action.tags.iter().map(|tag| (&**tag).into()))),
-    ])
 }

@@ -205,6 +205,9 @@ pub enum Event {
         gap: Vec<String>,
         offered: Vec<Name>,
         withheld: Vec<Withheld>,
+        /// How many more are withheld just as in the round before. A long list is recorded only as its changes.
+        #[serde(default, skip_serializing_if = "is_default")]
+        as_before: usize,
         /// The candidates that `recall` left out.
         #[serde(default, skip_serializing_if = "is_default")]
         unrecalled: usize,
@@ -438,4 +441,30 @@ impl Event {
         }
         (path, event)
     }
+
+    /// What it asks of the outside, if it is an intent.
+    pub fn asks(&self) -> Option<Asked> {
+        match self.innermost() {
+            (path, Self::Sent { call, .. }) => Some(Asked { path, call: Some(*call) }),
+            (path, Self::ModelAsked { .. }) => Some(Asked { path, call: None }),
+            _ => None,
+        }
+    }
+
+    /// What has had its reply, if it records one that ends the asking.
+    pub(crate) fn answers(&self) -> Option<Asked> {
+        match self.innermost() {
+            (path, Self::Succeeded { call, .. } | Self::Failed { call, .. }) => Some(Asked { path, call: Some(*call) }),
+            (path, Self::ModelReplied { .. }) => Some(Asked { path, call: None }),
+            _ => None,
+        }
+    }
+}
+
+/// A call or, without one, an agent's question to its model.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Asked {
+    /// The calls that lead to the sub-agent, from the top.
+    pub path: Vec<CallId>,
+    pub call: Option<CallId>,
 }

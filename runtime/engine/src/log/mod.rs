@@ -13,7 +13,7 @@ mod task;
 pub use call::{
     CallError, CallId, Chooser, ErrorKind, Grounds, Observed, Origin, Posted, Proposal, Provided, Refusal, Withheld,
 };
-pub use event::{Event, Record, Status};
+pub use event::{Asked, Event, Record, Status};
 pub use person::{Claim, Comparison, Memory, Requirement, UserConstraint, Wait, WaitKind, WaitsOn};
 pub use plan::{
     Alarm, Case, Cause, CauseKind, Change, ChangeKind, Experience, Picker, PlanOrigin, PlanSpec, Remedy, Rollback,

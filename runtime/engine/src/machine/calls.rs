@@ -35,7 +35,7 @@ pub(super) fn drive(journal: &mut Journal, outbox: &mut Outbox, advance: Advance
     let mut is_way_clear = true;
     for id in open {
         let action = journal.action_of(id)?;
-        is_way_clear = is_way_clear && may_overlap(journal, first, id);
+        is_way_clear = is_way_clear && in_flight < MAX_IN_FLIGHT && may_overlap(journal, first, id);
         let state = journal.state();
         match state.calls[id].phase.clone() {
             _ if state.events != events_before && journal.should_yield() => break,

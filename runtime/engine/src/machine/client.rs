@@ -81,9 +81,18 @@ pub(super) fn take_request(journal: &mut Journal, name: String, arguments: Strin
     journal.emit(Event::Requested { call: None });
     round::expire_facts(journal);
     let Narrowed { candidates, withheld, .. } = narrow(journal);
-    let offered = candidates.iter().map(|candidate| candidate.action.name.clone()).collect();
+    let offered: Vec<_> = candidates.iter().map(|candidate| candidate.action.name.clone()).collect();
     let number = journal.state().round.number.saturating_add(1);
-    journal.emit(Event::Round { number, steps: Vec::new(), gap: Vec::new(), offered, withheld, unrecalled: 0 });
+    let (withheld, as_before) = journal.state().round.changes_to(&offered, withheld);
+    journal.emit(Event::Round {
+        number,
+        steps: Vec::new(),
+        gap: Vec::new(),
+        offered,
+        withheld,
+        as_before,
+        unrecalled: 0,
+    });
     decide::propose(journal, Chooser::Client, &ToolCall { id: String::new(), name, arguments });
     Ok(())
 }

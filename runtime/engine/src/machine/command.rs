@@ -12,7 +12,7 @@ use crate::input::Ticket;
 use crate::journal::Journal;
 use crate::journal::context::Ruled;
 use crate::journal::gate::{self, Matter, Pass};
-use crate::log::{CallId, Event, Record, Task};
+use crate::log::{Asked, CallId, Event, Record, Task};
 use crate::model::{ModelRequest, Wants};
 use crate::prompt;
 use crate::query::findings::open_inquiry;
@@ -190,6 +190,15 @@ fn reuse(state: &State, id: CallId, action: &Action) -> Reuse {
 pub enum Command {
     Action(ActionCall),
     Model(ModelCall),
+}
+
+impl Command {
+    pub fn asks(&self) -> Asked {
+        match self {
+            Self::Action(call) => Asked { path: call.ticket.path.clone(), call: Some(call.ticket.id) },
+            Self::Model(call) => Asked { path: call.ticket.path.clone(), call: None },
+        }
+    }
 }
 
 /// Whom a call is made for.

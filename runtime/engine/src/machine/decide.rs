@@ -20,11 +20,11 @@ use crate::query::attempts::Attempts;
 use crate::query::choices::{each_item, has_provided};
 use crate::query::examine::{BAD_ARGUMENTS, filled};
 use crate::query::findings::open_inquiry;
-use crate::query::needs::Needs;
 use crate::query::progress::facts_of_step;
 use crate::replies::{Plea, parse};
 use crate::state::State;
 use crate::state::calls::Phase;
+use crate::state::needs::Needs;
 
 /// Calls beyond this many in one reply are not made.
 const MAX_CALLS_IN_A_REPLY: usize = 32;
@@ -79,7 +79,7 @@ fn asked_for(state: &State, call: &ToolCall) -> Option<String> {
 fn is_unshown(state: &State, name: &str) -> bool {
     let round = &state.round;
     state.catalog.action(name).is_some_and(|action| !round.offered.contains(&action.name))
-        && round.withheld.iter().all(|each| &*each.action != name || each.rule == Withheld::SHORTLIST)
+        && round.withheld.get(name).is_none_or(|each| each.rule == Withheld::SHORTLIST)
 }
 
 /// Words are never a result. Under a goal they can only be a question to the user.
@@ -150,7 +150,7 @@ fn offered<'a>(state: &'a State, name: &str) -> Result<&'a Action, Finding> {
         Ok(action)
     } else if round.has_more && is_unshown(state, name) {
         Err(Finding::new("recall", format!("`{name}` was not among the tools shown; call it again once it is")))
-    } else if let Some(withheld) = round.withheld.iter().find(|withheld| &*withheld.action == name) {
+    } else if let Some(withheld) = round.withheld.get(name) {
         Err(Finding::new(&withheld.rule, format!("`{name}` is not offered this round: {}", withheld.why)))
     } else {
         let fix = text::suggest(name, round.offered.iter().map(|name| &**name));

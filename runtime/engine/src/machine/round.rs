@@ -12,13 +12,14 @@ use crate::machine::funnel::{self, Offer};
 use crate::machine::solver::{self, Move};
 use crate::machine::{decide, research};
 use crate::query::focus::Focus;
-use crate::query::needs::{Needs, why_unknown};
+use crate::query::needs::why_unknown;
 use crate::query::progress::Progress;
 use crate::query::shortfall::missed_by_every_choice;
 use crate::query::standing::Standing;
 use crate::recovery::review::{self, Review};
 use crate::recovery::{alarms, ladder, planning, probe};
 use crate::state::State;
+use crate::state::needs::Needs;
 
 /// A gap of more names than this is recorded as the first few and a count.
 const GAP_NAMES: usize = 24;
@@ -105,13 +106,13 @@ fn begin(journal: &mut Journal, alarms: &[Alarm], mut first: Needs) -> Next<Flow
     let state = journal.state();
     let forced = solver::forced(state, &narrowed, &focus);
     if !forced.is_empty() {
-        make_moves(journal, &focus, &narrowed, Chooser::Forced, forced);
+        make_moves(journal, &focus, narrowed, Chooser::Forced, forced);
     } else if state.is_conversation() || (journal.has_model(Purpose::Decide) && !narrowed.candidates.is_empty()) {
         let offer = Offer::for_a_model(journal, &focus, &narrowed)?;
-        open_round(journal, &focus, &narrowed, offer);
+        open_round(journal, &focus, narrowed, offer);
         journal.want(Task::Decide);
     } else if let Some(found) = solver::solve(state, &narrowed, &focus.gap) {
-        make_moves(journal, &focus, &narrowed, Chooser::Solver, vec![found]);
+        make_moves(journal, &focus, narrowed, Chooser::Solver, vec![found]);
     } else {
         return Ok(stuck(journal, alarms, &focus, &narrowed));
     }
@@ -157,24 +158,28 @@ fn supervise(journal: &mut Journal) -> Option<Flow> {
     (is_due && journal.has_model(Purpose::Supervise)).then(|| journal.want(Task::Supervise))
 }
 
-fn open_round(journal: &mut Journal, focus: &Focus, narrowed: &Narrowed, offer: Offer) {
-    let mut names = focus.gap.names();
-    let mut gap: Vec<String> = names.by_ref().take(GAP_NAMES).collect();
-    if let more @ 1.. = names.count() {
+fn open_round(journal: &mut Journal, focus: &Focus, narrowed: Narrowed, offer: Offer) {
+    let mut gap: Vec<String> = focus.gap.names().take(GAP_NAMES).collect();
+    if let more @ 1.. = focus.gap.count_of_names() - gap.len() {
         gap.push(format!("{more} more"));
     }
+    let mut withheld = narrowed.withheld;
+    withheld.extend(offer.withheld);
+    let (withheld, as_before) = journal.state().round.changes_to(&offer.offered, withheld);
     journal.emit(Event::Round {
         number: journal.state().round.number + 1,
         steps: focus.step_names().cloned().collect(),
         gap,
         offered: offer.offered,
-        withheld: narrowed.withheld.iter().cloned().chain(offer.withheld).collect(),
+        withheld,
+        as_before,
         unrecalled: offer.unrecalled,
     });
 }
 
-fn make_moves(journal: &mut Journal, focus: &Focus, narrowed: &Narrowed, by: Chooser, moves: Vec<Move>) {
-    open_round(journal, focus, narrowed, Offer::of_all(narrowed));
+fn make_moves(journal: &mut Journal, focus: &Focus, narrowed: Narrowed, by: Chooser, moves: Vec<Move>) {
+    let offer = Offer::of_all(&narrowed);
+    open_round(journal, focus, narrowed, offer);
     for (action, mut calls) in moves {
         let state = journal.state();
         let step = focus.step_for(state, action).cloned().or_else(|| state.recovery.wanted.as_ref()?.step.clone());
@@ -213,6 +218,9 @@ fn why_stuck(state: &State, alarms: &[Alarm], focus: &Focus, narrowed: &Narrowed
         reasons.insert(0, missed);
     } else if focus.gap.wants_work() {
         reasons.push(format!("nothing can supply {}", text::list(focus.gap.names(), 8)));
+        if Standing::of(state).lacks_only_its_output() {
+            reasons.push("the goal holds, but its `output` cannot be worked out without that".into());
+        }
     }
     reasons.extend(narrowed.obstacles.iter().take(6).map(|each| format!("{}: {}", each.action, each.why)));
     for spent in narrowed.candidates.iter().filter(|candidate| candidate.closes > 0) {

@@ -71,6 +71,7 @@ pub(super) fn take_call(journal: &mut Journal, name: &str, sent: Json) -> Result
         gap: Vec::new(),
         offered,
         withheld: Vec::new(),
+        as_before: 0,
         unrecalled: 0,
     });
     let oldest = parked(journal.state()).rev().nth(MOST_PARKED - 1);

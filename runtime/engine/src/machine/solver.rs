@@ -3,13 +3,15 @@
 //! The solver takes the best-ranked candidate, with the first untried value of each parameter that can be listed.
 //! Backtracking over failed paths makes that a complete search.
 
+use std::collections::BTreeSet;
+
 use belay_ir::{Action, FactRef, Map, Name, Via};
 
 use crate::admission::offer::{Candidate, Narrowed};
 use crate::query::choices::{Choices, is_untried, keys_of};
 use crate::query::focus::Focus;
-use crate::query::needs::Needs;
 use crate::state::State;
+use crate::state::needs::Needs;
 
 /// An action, and the arguments of each call to it.
 pub(super) type Move<'a> = (&'a Action, Vec<Map>);
@@ -17,28 +19,31 @@ pub(super) type Move<'a> = (&'a Action, Vec<Map>);
 /// Reads with no open argument that are the only provider of something in the gap, and that do not affect each other.
 pub(super) fn forced<'a>(state: &State, narrowed: &Narrowed<'a>, focus: &Focus) -> Vec<Move<'a>> {
     let mut moves: Vec<Move> = Vec::new();
+    // The facts that those change, and the facts that they provide or name.
+    let (mut changed, mut touched) = (BTreeSet::new(), BTreeSet::new());
     for Candidate { action, fresh, .. } in
         narrowed.candidates.iter().filter(|each| each.action.is_read() && !each.fresh.is_empty())
     {
         let is_rival = |other: &Action| {
             other.name != action.name && action.fallback.as_ref() != Some(&other.name) && focus.allows(state, other)
         };
-        let is_only_source = |name: &Name| action.provides_fact(name) && !state.catalog.providers(name).any(is_rival);
-        let closes = |gap: &Needs| gap.calls.contains(&action.name) || gap.fact_names().any(is_only_source);
+        let is_only_source = |name: &&Name| !state.catalog.providers(name).any(is_rival);
+        let closes = |gap: &Needs| {
+            gap.calls.contains(&action.name)
+                || action.provided_facts().filter(is_only_source).any(|name| gap.lacks(name))
+        };
         let is_free = !matches!(action.via, Via::User(_) | Via::Agent(_));
+        let changes = || action.provided_facts().chain(action.invalidates.iter().map(|(name, _)| name));
+        let touches = || action.provided_facts().chain(state.catalog.mentions(&action.name));
         let is_independent =
-            moves.iter().all(|(other, _)| !affects(state, other, action) && !affects(state, action, other));
+            !changes().any(|name| touched.contains(name)) && !touches().any(|name| changed.contains(name));
         if is_independent && (closes(&focus.gap) || (is_free && closes(&focus.wished))) {
+            changed.extend(changes());
+            touched.extend(touches());
             moves.push((action, fresh.clone()));
         }
     }
     moves
-}
-
-fn affects(state: &State, first: &Action, second: &Action) -> bool {
-    let provided = first.provides.iter().map(|provide| &provide.fact);
-    let mut changed = provided.chain(first.invalidates.iter().map(|(name, _)| name));
-    changed.any(|name| second.provides_fact(name) || state.catalog.mentions(&second.name).contains(name))
 }
 
 /// The calls to make next. Arguments that are left out are asked of the user.

@@ -6,10 +6,11 @@ use belay_ir::{Checkpoint, Due};
 use belay_policy::Finding;
 
 use crate::log::CallId;
-use crate::query::needs::{Needs, Weighed};
+use crate::query::needs::Weighed;
 use crate::query::shortfall::shortfall;
 use crate::query::standing::judged_constraints;
 use crate::state::State;
+use crate::state::needs::Needs;
 use crate::state::view::View;
 
 /// A checkpoint's checks as things now stand.

@@ -4,9 +4,9 @@ use belay_ir::{Action, Clause, FactRef, Fill, Map, Name, Provide, Value};
 
 use crate::query::attempts::Attempts;
 use crate::query::examine::{Examined, MAX_EACH, filled};
-use crate::query::needs::Needs;
 use crate::state::State;
 use crate::state::lists::{listed, takes_several};
+use crate::state::needs::Needs;
 
 /// The most combinations of arguments that are tried for one action.
 const MAX_COMBINATIONS: usize = 10_000;

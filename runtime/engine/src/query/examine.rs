@@ -8,12 +8,13 @@ use belay_ir::{
 use belay_policy::Finding;
 
 use crate::log::{Grounds, Posted};
-use crate::query::needs::{Needs, Weighed, why_unknown, without_hidden_detail};
+use crate::query::needs::{Weighed, why_unknown, without_hidden_detail};
 use crate::query::provides::foreseeable;
 use crate::query::standing::hard_constraints;
 use crate::state::State;
 use crate::state::caches::Listed;
 use crate::state::lists::{admits, listed};
+use crate::state::needs::Needs;
 use crate::state::totals::key_of;
 use crate::state::view::{Supposed, View};
 

@@ -5,10 +5,11 @@ use belay_ir::Name;
 
 use crate::log::StepSpec;
 use crate::query::gap::{closure, supplied_by};
-use crate::query::needs::{Needs, Weighed};
+use crate::query::needs::Weighed;
 use crate::query::progress::Progress;
 use crate::query::standing::Standing;
 use crate::state::State;
+use crate::state::needs::Needs;
 use crate::state::view::View;
 
 #[derive(Default)]

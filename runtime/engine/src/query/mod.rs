@@ -11,6 +11,7 @@ pub(crate) mod gap;
 pub(crate) mod needs;
 pub(crate) mod progress;
 pub(crate) mod provides;
+pub(crate) mod readiness;
 pub(crate) mod relevance;
 pub(crate) mod shortfall;
 pub(crate) mod standing;

@@ -2,68 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use belay_ir::{Condition, Expr, FactRef, Judgement, Map, Name, Scope, Trace, Unknown, Value, text};
+use belay_ir::{Condition, Expr, FactRef, Map, Name, Scope, Unknown, Value, text};
 
+use crate::state::needs::Needs;
 use crate::state::view::{Supposed, View};
 
 /// How many more calls are tried, in thought, to tell whether calling an action would help.
 const MOST_WANTED_CALLS: u32 = 64;
 /// So many calls settle any lower bound at once.
 const A_GREAT_MANY: u32 = 1 << 24;
-
-/// What unmet conditions are waiting for.
-#[derive(Clone, Default)]
-pub(crate) struct Needs {
-    pub(crate) facts: BTreeSet<FactRef>,
-    /// Keyed facts of which more entries might help.
-    pub(crate) more: BTreeSet<Name>,
-    pub(crate) calls: BTreeSet<Name>,
-    pub(crate) unjudged: Vec<Judgement>,
-    /// What they read, which is where a root cause is looked for.
-    pub(crate) read: BTreeSet<FactRef>,
-}
-
-impl Needs {
-    pub(crate) fn of_facts(facts: impl IntoIterator<Item = FactRef>) -> Self {
-        Self { facts: facts.into_iter().collect(), ..Self::default() }
-    }
-
-    pub(crate) fn add(&mut self, other: &Needs) {
-        self.facts.extend(other.facts.iter().cloned());
-        self.more.extend(other.more.iter().cloned());
-        self.calls.extend(other.calls.iter().cloned());
-        self.unjudged.extend(other.unjudged.iter().cloned());
-        self.read.extend(other.read.iter().cloned());
-    }
-
-    /// Whether some action could still supply something.
-    pub(crate) fn wants_work(&self) -> bool {
-        !(self.facts.is_empty() && self.more.is_empty() && self.calls.is_empty())
-    }
-
-    /// A score that is all that is lacking. Judging comes last, since it costs a model call.
-    pub(crate) fn next_judgement(&self) -> Option<&Judgement> {
-        self.unjudged.first().filter(|_| !self.wants_work())
-    }
-
-    /// The facts of which something is missing, by name. One may come twice.
-    pub(crate) fn fact_names(&self) -> impl Iterator<Item = &Name> {
-        self.facts.iter().map(|fact| &fact.name).chain(&self.more)
-    }
-
-    /// For people and models.
-    pub(crate) fn names(&self) -> impl Iterator<Item = String> {
-        let more = self.more.iter().filter(|name| !self.facts.iter().any(|fact| fact.name == **name));
-        let calls = self.calls.iter().map(|name| format!("called({name})"));
-        self.facts.iter().map(FactRef::to_string).chain(more.map(|name| format!("{name}[…]"))).chain(calls)
-    }
-}
-
-impl From<Trace> for Needs {
-    fn from(trace: Trace) -> Self {
-        Self { facts: trace.missed, read: trace.read, unjudged: trace.unjudged, ..Self::default() }
-    }
-}
 
 /// An expression's truth, with what it would take to be true.
 pub(crate) struct Weighed {

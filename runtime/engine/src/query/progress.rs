@@ -8,9 +8,10 @@ use belay_ir::{Checkpoint, Condition, Due, FactRef, Name};
 use crate::log::{StepSpec, Until};
 use crate::query::checkpoints::{Checked, has_passed};
 use crate::query::gap;
-use crate::query::needs::{Needs, Weighed};
+use crate::query::needs::Weighed;
 use crate::query::standing::Standing;
 use crate::state::State;
+use crate::state::needs::Needs;
 use crate::state::view::{Counting, View};
 
 pub(crate) struct Progress<'a> {

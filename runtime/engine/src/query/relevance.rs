@@ -1,15 +1,15 @@
 //! Which actions a round is about, when there are too many to show.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use belay_ir::{Action, Name, digest, text};
 
 use crate::query::focus::Focus;
 use crate::query::gap::supplied_by;
-use crate::query::needs::Needs;
 use crate::query::standing::Standing;
 use crate::state::State;
+use crate::state::needs::Needs;
 use crate::state::view::View;
 
 /// The share of a score that comes from vectors, when there are any.
@@ -81,9 +81,13 @@ pub(crate) fn keep<'a>(
 ) -> Vec<&'a Action> {
     let stays = |(position, action): (usize, &&Action)| is_wanted(position, action) || gap.calls.contains(&action.name);
     let mut stays: Vec<bool> = actions.iter().enumerate().map(stays).collect();
-    for fact in gap.fact_names().collect::<BTreeSet<_>>() {
-        let providers: Vec<usize> =
-            (0..actions.len()).filter(|position| actions[*position].provides_fact(fact)).collect();
+    let mut providers: BTreeMap<&Name, Vec<usize>> = BTreeMap::new();
+    for (position, action) in actions.iter().enumerate() {
+        for fact in action.provided_facts().filter(|fact| gap.lacks(fact)) {
+            providers.entry(fact).or_default().push(position);
+        }
+    }
+    for providers in providers.values() {
         if let Some(first) = providers.first().filter(|_| providers.iter().all(|position| !stays[*position])) {
             stays[*first] = true;
         }

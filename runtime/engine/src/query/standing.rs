@@ -6,9 +6,10 @@ use belay_ir::{BinaryOp, Condition, Decimal, Expr, Name, Outcome, Value};
 
 use crate::log::{Comparison, Requirement, UserConstraint};
 use crate::query::findings::{Findings, open_inquiry};
-use crate::query::needs::{Needs, Weighed};
+use crate::query::needs::Weighed;
 use crate::state::State;
 use crate::state::inquiry::evidence_for;
+use crate::state::needs::Needs;
 use crate::state::view::{Counting, View};
 
 /// The score at which a constraint that the user put in words counts as kept.
@@ -57,6 +58,10 @@ impl<'a> Standing<'a> {
 
     pub(crate) fn is_met(&self) -> bool {
         !self.criteria.is_empty() && self.output.is_ok() && self.conditions().all(Weighed::holds)
+    }
+
+    pub(crate) fn lacks_only_its_output(&self) -> bool {
+        !self.criteria.is_empty() && self.output.is_err() && self.conditions().all(Weighed::holds)
     }
 
     /// Whether nothing is lacking but, perhaps, a judge's scores.

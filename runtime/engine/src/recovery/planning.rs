@@ -6,11 +6,12 @@ use crate::journal::gate::{self, Pass};
 use crate::journal::{Flow, Journal};
 use crate::log::{Event, PlanOrigin, PlanSpec, StepSpec, Task, Until};
 use crate::query::gap;
-use crate::query::needs::{Needs, Weighed};
+use crate::query::needs::Weighed;
 use crate::query::progress::describe_steps;
 use crate::recovery::draft;
 use crate::replies::{PlanDraft, Scoring};
 use crate::state::State;
+use crate::state::needs::Needs;
 use crate::state::view::View;
 
 const MOST_ISSUES: usize = 16;

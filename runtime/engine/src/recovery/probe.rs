@@ -9,10 +9,10 @@ use crate::log::{Chooser, Event, Proposal, StepSpec};
 use crate::query::attempts::Attempts;
 use crate::query::examine::{Examined, chosen, filled};
 use crate::query::gap;
-use crate::query::needs::Needs;
 use crate::query::progress::Progress;
 use crate::query::standing::Standing;
 use crate::state::State;
+use crate::state::needs::Needs;
 
 /// The probe's result is kept like any other. If it fails, the fold cancels the plan.
 pub(crate) fn start(journal: &mut Journal) -> Option<Flow> {

@@ -12,11 +12,11 @@ use crate::admission::permit::subject;
 use crate::admission::{Admission, Case};
 use crate::journal::{Flow, Journal, gate};
 use crate::log::{Alarm, CallId, Event};
-use crate::query::needs::Needs;
 use crate::recovery::undo::{split_by_undo, writes_following};
 use crate::state::State;
 use crate::state::calls::{Call, Phase};
 use crate::state::lists::has_left_list;
+use crate::state::needs::Needs;
 use crate::state::view::{Supposed, View};
 
 /// How many keyed facts, each listed from the keys of the last, are followed back.

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Arc, Mutex};
 
 use belay_ir::{FactRef, Name, Unknown, Value};
-use belay_policy::{Doc, Offers};
+use belay_policy::{Doc, Finding, Offers};
+
+use crate::state::needs::Needs;
 
 #[derive(Default)]
 pub(crate) struct Caches {
@@ -15,6 +17,8 @@ pub(crate) struct Caches {
     pub(crate) offers: Offers,
     /// By action and parameter. Each of n calls checks its membership, so a list is kept until a fact in it changes.
     pub(crate) lists: Mutex<BTreeMap<(Name, Name), KeptList>>,
+    /// By the position of an action.
+    pub(crate) readiness: Mutex<Vec<Option<Arc<Readiness>>>>,
     /// The clock of the facts when they were last compared with what is remembered.
     pub(crate) memorized_at: u64,
 }
@@ -27,6 +31,14 @@ pub(crate) struct Documents {
     pub(crate) history: Doc,
     /// How many calls `history` holds.
     pub(crate) calls: usize,
+}
+
+/// Whether an action could be called, as far as that does not depend on what is chosen.
+pub(crate) struct Readiness {
+    pub(crate) objection: Option<Finding>,
+    pub(crate) needs: Needs,
+    /// That of the facts when it was worked out.
+    pub(crate) clock: u64,
 }
 
 /// The list behind an `in` or `each` parameter.

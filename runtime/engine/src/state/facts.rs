@@ -1,6 +1,6 @@
 //! The inputs and facts of a run, with their trust.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use belay_ir::time::Time;
@@ -161,7 +161,7 @@ pub(crate) struct Facts {
     deadlines: BTreeSet<(Time, FactRef)>,
     /// Counts changes, in all and for each name, for caches of what was worked out from them.
     pub(crate) clock: u64,
-    changed_at: BTreeMap<Name, u64>,
+    changed_at: HashMap<Name, u64>,
     /// The names of which some entry has had a lineage, so that no other is searched for one.
     traced: BTreeSet<Name>,
     /// Changed since the gate's input was last brought up to date.
@@ -237,6 +237,11 @@ impl Facts {
 
     pub(crate) fn changed_at(&self, name: &str) -> u64 {
         self.changed_at.get(name).copied().unwrap_or(0)
+    }
+
+    /// Since the clock showed this.
+    pub(crate) fn are_unchanged<'a>(&self, names: impl IntoIterator<Item = &'a Name>, since: u64) -> bool {
+        since == self.clock || names.into_iter().all(|name| self.changed_at(name) <= since)
     }
 
     pub(crate) fn due_to_expire(&self, now: Time) -> Vec<FactRef> {

@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, PoisonError};
 
-use belay_ir::{Action, Expr, Fill, Function, Param, Type, Unknown, Value};
+use belay_ir::{Action, Expr, Fill, Param, Type, Unknown, Value};
+
+use crate::catalog::changes_between_facts;
 
 use crate::log::CallId;
 use crate::state::State;
@@ -29,12 +31,13 @@ pub(crate) fn listed(view: View, action: &Action, param: &Param) -> Arc<Listed> 
     let state = view.state();
     let key = (action.name.clone(), param.field.name.clone());
     let mut kept = state.caches.lists.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_current = |kept: &&KeptList| kept.names.iter().all(|name| state.facts.changed_at(name) <= kept.clock);
+    let is_current = |kept: &&KeptList| state.facts.are_unchanged(&kept.names, kept.clock);
     if let Some(kept) = kept.get(&key).filter(is_current) {
         return kept.list.clone();
     }
     let list = Arc::new(evaluate(param, view));
-    if param.expr().is_some_and(|expr| depends_only_on_facts(state, expr)) {
+    let varies = |part: &Expr| matches!(part, Expr::Arg(_) | Expr::Var(_)) || changes_between_facts(part);
+    if !state.agent().uses(param.expr(), varies) {
         let names = state.agent().mentioned(param.expr());
         kept.insert(key, KeptList { list: list.clone(), names, clock: state.facts.clock });
     }
@@ -48,16 +51,6 @@ pub(crate) fn has_left_list(state: &State, id: CallId, param: &str) -> bool {
     let (Some(param), Some(value)) = (action.param(param), args.get(param)) else { return false };
     let list = listed(View::of(state).with_args(args), action, param);
     list.items.is_ok() && !admits(&list, param, value)
-}
-
-fn depends_only_on_facts(state: &State, expr: &Expr) -> bool {
-    let varies = |expr: &Expr| {
-        expr.contains(|part| {
-            matches!(part, Expr::Arg(_) | Expr::Var(_) | Expr::Called(_) | Expr::Call(Function::Now, _))
-        })
-    };
-    let uses_lets = expr.contains(|part| matches!(part, Expr::Let(_)));
-    !(varies(expr) || (uses_lets && state.agent().lets.values().any(varies)))
 }
 
 fn evaluate(param: &Param, view: View) -> Listed {

@@ -9,6 +9,7 @@ pub(crate) mod hidden;
 pub(crate) mod inquiry;
 pub(crate) mod lineage;
 pub(crate) mod lists;
+pub(crate) mod needs;
 pub(crate) mod paths;
 pub(crate) mod person;
 pub(crate) mod plan;

@@ -1,6 +1,6 @@
 //! The round in hand, and the question that a model is being asked in it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use belay_ir::Name;
 use belay_ir::time::Time;
@@ -8,13 +8,16 @@ use belay_ir::time::Time;
 use crate::log::{CallId, Task, Withheld};
 use crate::model::ModelError;
 
+/// A round that withholds no more actions than this records them all.
+const MOST_REPEATED: usize = 24;
+
 #[derive(Default)]
 pub(crate) struct Round {
     pub(crate) number: u32,
     pub(crate) steps: Vec<Name>,
     pub(crate) gap: Vec<String>,
     pub(crate) offered: Vec<Name>,
-    pub(crate) withheld: Vec<Withheld>,
+    pub(crate) withheld: HashMap<Name, Withheld>,
     /// Some candidates were not shown.
     pub(crate) has_more: bool,
     pub(crate) by_model: bool,
@@ -29,6 +32,19 @@ pub(crate) struct Round {
 }
 
 impl Round {
+    /// What the next round must record of the actions that it withholds, and how many it leaves as they are in this one.
+    pub(crate) fn changes_to(&self, offered: &[Name], mut withheld: Vec<Withheld>) -> (Vec<Withheld>, usize) {
+        let all = withheld.len();
+        let names = offered.iter().chain(withheld.iter().map(|each| &each.action));
+        // An action that is now neither offered nor withheld could not be told from one that stays withheld.
+        if all > MOST_REPEATED && names.filter(|name| self.withheld.contains_key(*name)).count() == self.withheld.len()
+        {
+            withheld.retain(|each| self.withheld.get(&each.action) != Some(each));
+        }
+        let as_before = all - withheld.len();
+        (withheld, as_before)
+    }
+
     pub(crate) fn note_progress(&mut self) {
         self.idle = 0;
         self.advances += 1;

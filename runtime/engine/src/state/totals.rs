@@ -33,10 +33,14 @@ impl OwnBooks {
     }
 }
 
+fn add_up(entries: &[Entry], sum: &Sum, from: Time) -> Decimal {
+    let counted = entries.iter().filter(|entry| entry.at >= from && entry.book == sum.book);
+    counted.fold(Decimal::ZERO, |total, entry| total.saturating_add(sum.share(&entry.action, &entry.amounts)))
+}
+
 impl Kept {
     fn added(&self, sum: &Sum, from: Time, positions: Range<usize>) -> Decimal {
-        let own = self.entries[positions].iter().filter(|entry| entry.at >= from && entry.book == sum.book);
-        own.fold(Decimal::ZERO, |total, entry| total.saturating_add(sum.share(&entry.action, &entry.amounts)))
+        add_up(&self.entries[positions], sum, from)
     }
 
     fn total(&mut self, sum: &Sum, from: Time) -> Decimal {
@@ -60,6 +64,8 @@ impl Kept {
 pub(crate) struct Shelf<'a> {
     pub(crate) books: Option<&'a dyn Books>,
     pub(crate) stored: usize,
+    /// Those of other runs, where there are no books.
+    pub(crate) earlier: &'a [Entry],
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -109,7 +115,8 @@ impl Totals<'_> {
             sum.window.as_ref().map_or(Some(Time(i128::MIN)), |window| window.start(self.now, sum.book.reach))?;
         let mut own = self.own.open();
         let total = match self.shelf.books.filter(|_| sum.window.is_some()) {
-            None => own.total(sum, from),
+            None if sum.window.is_none() => own.total(sum, from),
+            None => own.total(sum, from).checked_add(add_up(self.shelf.earlier, sum, from))?,
             Some(books) => {
                 let (stored, fence) = books.total(sum, from)?;
                 let unsure =

@@ -1,6 +1,6 @@
 //! A round: forced moves, the solver, and a model that misbehaves.
 
-use belay_engine::log::{Status, WaitKind};
+use belay_engine::log::{Event, Status, WaitKind};
 use belay_engine::model::{ModelReply, Stop};
 use serde_json::json;
 
@@ -244,4 +244,32 @@ fn a_choice_that_failed_leaves_the_grammar() {
 fn a_goal_may_want_hundreds_of_calls() {
     let source = r#"agent a { goal "g" { many: called(tick) >= 200 }; action tick(n: int = called(tick)) { effect read; via eval 1 }; limits { rounds 200 } }"#;
     assert_finished(&World::new(source).start(&[]));
+}
+
+/// Each action needs the fact that the one before it gives, so each round withholds all but one.
+#[test]
+fn a_long_list_of_withheld_actions_is_recorded_as_its_changes() {
+    let link = |n: usize| {
+        let before = if n == 0 { "0".into() } else { format!("f{}", n - 1) };
+        format!(
+            "fact f{n}: int\naction a{n}(n: int = {before}) -> int {{ effect read; via host; provides f{n} = result }}\n"
+        )
+    };
+    let links: String = (0..40).map(link).collect();
+    let mut world = World::new(&format!("agent a {{\ngoal \"g\" {{ done: known(f39) }}\n{links}}}"));
+    for n in 0..40 {
+        world.gives(&format!("a{n}"), json!(n));
+    }
+    assert_finished(&world.start(&[]));
+
+    let mut rounds = Vec::new();
+    for (position, event) in world.events().enumerate() {
+        let Event::Round { withheld, as_before, .. } = event else { continue };
+        let run = belay_engine::Run::fold(world.catalog.clone(), &world.log[..=position]).unwrap();
+        let rules = Vec::from_iter((0..40).map(|n| run.inspect().withheld(&format!("a{n}")).map(|each| &*each.rule)));
+        let done = rounds.len();
+        assert_eq!(rules, [vec![Some("known"); done], vec![None], vec![Some("requires"); 39 - done]].concat());
+        rounds.push((withheld.len(), *as_before));
+    }
+    assert_eq!(rounds, [vec![(39, 0)], vec![(1, 38); 39]].concat());
 }

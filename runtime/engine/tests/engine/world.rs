@@ -196,6 +196,8 @@ impl World {
 
     fn drive(&mut self, mut run: Run, mut output: Output) -> Report {
         let mut in_flight = VecDeque::new();
+        let known = if self.log.is_empty() { &output.records()[..1] } else { &self.log };
+        let (mut follower, mut followed) = (Run::fold(self.catalog.clone(), known).unwrap(), known.len());
         loop {
             let append = |records: &[Record]| {
                 self.log.extend(serde_json::from_str::<Vec<Record>>(&serde_json::to_string(records)?)?);
@@ -203,6 +205,13 @@ impl World {
             };
             let receipt = output.commit(append).unwrap();
             assert!(self.log.len() < 100_000, "the run does not end");
+            let reissued = follower.follow(&self.log[followed..], self.context()).unwrap();
+            assert_eq!(
+                format!("{reissued:?}"),
+                format!("{:?}", receipt.commands),
+                "the log does not give the commands"
+            );
+            followed = self.log.len();
             in_flight.extend(receipt.commands);
             self.widest = self.widest.max(in_flight.len());
             let input = match in_flight.pop_front() {

@@ -7,7 +7,7 @@ mod supervisor;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use belay_engine::log::{Event, Status};
+use belay_engine::log::{Event, Record, Status};
 use belay_engine::{Command, Context, Input, Output, Run};
 use belay_ir::time::Time;
 pub use calls::unanswered;
@@ -82,6 +82,15 @@ impl Runtime {
             sharer: self.store.sharer(&stored.origin, &owner),
             ..Driver::new(agent, run, lease)
         })
+    }
+
+    /// Takes in events that another process stored, and gives the commands of those that may still await a reply.
+    #[doc(hidden)]
+    pub fn follow(&self, driver: &mut Driver, records: &[Record]) -> Result<Vec<Command>, Error> {
+        let commands = self.in_context(&driver.agent, |context| driver.run.follow(records, context))??;
+        driver.position += records.len();
+        driver.spans.pass_over(records);
+        Ok(commands)
     }
 
     /// The policies are looked up for each step, so a new revision binds the next decision.
@@ -328,6 +337,11 @@ impl Driver {
             stepped: Instant::now(),
             may_be_behind: false,
         }
+    }
+
+    /// Those of the last step, for a caller that has them carried out elsewhere.
+    pub fn take_commands(&mut self) -> Vec<Command> {
+        std::mem::take(&mut self.commands)
     }
 
     pub fn scope(&self) -> Scope {

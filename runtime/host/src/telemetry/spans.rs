@@ -85,15 +85,19 @@ fn ended(span: Option<Span>, end: Time, outcome: &'static str, result: Value) ->
 }
 
 impl Spans {
-    /// Their spans have been sent by whoever stored them.
     pub(crate) fn after(catalog: &Arc<Catalog>, records: &[Record]) -> Self {
         let hides = catalog.has_hidden_facts() && super::otlp::is_on();
         let mut spans =
             Self { feed: hides.then(|| EventFeed::new(catalog.clone(), Audience::Owner)), ..Self::default() };
-        for record in records {
-            spans.take(record);
-        }
+        spans.pass_over(records);
         spans
+    }
+
+    /// Their spans have been sent by whoever stored them.
+    pub(crate) fn pass_over(&mut self, records: &[Record]) {
+        for record in records {
+            self.take(record);
+        }
     }
 
     /// The trace that calls belong to now.

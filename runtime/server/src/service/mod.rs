@@ -5,6 +5,7 @@
 mod claim;
 mod client;
 mod decision_log;
+mod followed;
 mod journal;
 mod recent;
 mod runs;
@@ -91,6 +92,8 @@ pub struct Service {
     probe: Arc<tokio::sync::Mutex<()>>,
     dispatch: Option<Dispatch>,
     sessions: Recent<tokio::sync::Mutex<Option<Client>>>,
+    /// On a worker, the runs that it has lately worked on.
+    followed: Recent<tokio::sync::Mutex<Option<followed::Followed>>>,
 }
 
 impl Service {
@@ -110,6 +113,7 @@ impl Service {
             places: Semaphore::new(config.serve.max_runs() as usize).into(),
             probe: Arc::default(),
             sessions: Recent::default(),
+            followed: Recent::default(),
             dispatch: options.dispatch,
             supervision: Supervision::new(live, journal, metrics, options.logs_runs).into(),
         }))

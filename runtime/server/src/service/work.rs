@@ -6,13 +6,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use belay_engine::log::{Event, Record};
-use belay_engine::{Command, Input, Lead, Run};
-use belay_runtime::internal::{ADMISSION_HOLDS_FOR, Driver, Stored, now, unanswered};
-use belay_runtime::{Error, Runtime, Status};
+use belay_engine::{Input, Lead};
+use belay_runtime::internal::{ADMISSION_HOLDS_FOR, now, unanswered};
+use belay_runtime::{Error, Status};
 use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
 
 use super::Service;
+use super::followed::Followed;
 
 const RETRY_STORE_EVERY: Duration = Duration::from_secs(1);
 
@@ -27,51 +28,26 @@ pub struct Next {
     pub has_ended: bool,
 }
 
-/// A run as one piece of work has read it.
-struct Opened {
-    stored: Stored,
-    driver: Driver,
-    runtime: Arc<Runtime>,
-}
-
-impl Opened {
-    fn intents(&self) -> Vec<usize> {
-        self.driver.run.in_flight(&self.stored.records)
-    }
-
-    fn command(&self, intent: usize) -> Result<Option<Command>, Error> {
-        let Some(records) = self.stored.records.get(..=intent) else { return Ok(None) };
-        let catalog = self.stored.catalog.clone();
-        Ok(self.runtime.in_context(&self.driver.agent, |context| Run::reissue(catalog, records, context))??)
-    }
-}
-
 impl Service {
-    fn open(&self, id: &str) -> Result<Opened, Error> {
-        let stored = self.store.load(id)?;
-        let agent = self.claimed_agent(&stored)?;
-        let runtime = self.runtime(&agent.origin)?;
-        Ok(Opened { driver: runtime.driver(&stored, agent, None)?, stored, runtime })
+    /// A piece of work takes the run out, and puts it back only if it is as the store has it.
+    fn kept(&self, id: &str) -> Arc<Mutex<Option<Followed>>> {
+        self.followed.get((String::new(), id.into()), self.max_runs() as usize, Arc::default)
     }
 
     /// Takes the run as far as it goes with no call, which is where the gate is asked. It may be repeated.
     /// `lost` are intents that may or may not have been carried out, and `None` is all of them.
     pub async fn advance(self: &Arc<Self>, id: &str, lost: Option<&[usize]>) -> Result<Next, Error> {
-        let _place = self.place()?;
+        let (_place, kept) = (self.place()?, self.kept(id));
+        let mut kept = kept.lock().await;
         loop {
-            let opened = self.open(id)?;
-            opened.runtime.preflight(&opened.driver.agent, Lead::Own).await?;
-            let mut inputs = Vec::new();
-            for intent in opened.intents() {
-                if lost.is_none_or(|lost| lost.contains(&intent))
-                    && let Some(command) = opened.command(intent)?
-                {
-                    inputs.push(unanswered(&command, "its worker was lost", true));
-                }
-            }
-            let Opened { mut stored, mut driver, runtime } = opened;
+            let mut followed = Followed::up_to_date(self, id, kept.take())?;
+            let gone = followed.intents().filter(|intent| lost.is_none_or(|lost| lost.contains(&intent.position)));
+            let mut inputs = Vec::from_iter(gone.map(|intent| intent.if_lost.clone()));
+            let Followed { driver, runtime, .. } = &mut followed;
+            runtime.preflight(&driver.agent, Lead::Own).await?;
             // A pending approval is decided again, and leaves no trace if it stands.
-            let approval = driver.run.report().waiting.filter(|wait| wait.of.is_some());
+            let waiting = (driver.run.status() == Status::Waiting).then(|| driver.run.report().waiting);
+            let approval = waiting.flatten().filter(|wait| wait.of.is_some());
             if approval.is_some() {
                 inputs.push(Input::Recover);
             }
@@ -79,55 +55,63 @@ impl Service {
             if approval.is_some() && driver.run.report().waiting == approval {
                 return Ok(Next::default());
             }
-            stored.records.extend_from_slice(output.records());
-            if !runtime.commit(&mut driver, output).await? {
+            if !followed.commit(output).await? {
                 continue;
             }
-            self.begin_new_task(&driver).await?;
-            let intents = driver.run.in_flight(&stored.records).into_iter();
-            return Ok(Next {
-                intents: intents.map(|intent| (intent, label(&stored.records, intent))).collect(),
-                wake_after: driver.wake_at.map(|at| at.since(now()).to_std()),
-                has_ended: !matches!(driver.run.status(), Status::Running | Status::Waiting),
-            });
+            self.begin_new_task(&followed.driver).await?;
+            let next = Next {
+                intents: followed.intents().map(|intent| (intent.position, intent.about.clone())).collect(),
+                wake_after: followed.driver.wake_at.map(|at| at.since(now()).to_std()),
+                has_ended: !matches!(followed.driver.run.status(), Status::Running | Status::Waiting),
+            };
+            *kept = (!next.has_ended).then_some(followed);
+            return Ok(next);
         }
     }
 
     /// Carries out an intent that still has no reply, and records the reply. It must be asked for only once.
     pub async fn perform(&self, id: &str, intent: usize) -> Result<(), Error> {
-        let mut opened = self.open(id)?;
-        if !opened.intents().contains(&intent) {
-            return Ok(());
-        }
-        let Some(command) = opened.command(intent)? else { return Ok(()) };
+        let kept = self.kept(id);
+        let (command, made_at, runtime, scope, known) = {
+            let mut kept = kept.lock().await;
+            let followed = Followed::up_to_date(self, id, kept.take())?;
+            let followed = kept.insert(followed);
+            let Some((command, made_at)) = followed.take_command(intent) else { return Ok(()) };
+            (command, made_at, followed.runtime.clone(), followed.driver.scope(), followed.driver.position)
+        };
         let place = self.place();
-        let is_fresh = now().since(opened.stored.records[intent].at).to_std() < ADMISSION_HOLDS_FOR;
-        let reply = if place.is_ok() && is_fresh {
+        let reply = if place.is_ok() && now().since(made_at).to_std() < ADMISSION_HOLDS_FOR {
             // It shows that the run is not stalled, however long the call takes.
             let _lease = self.store.lease(id);
-            let scope = opened.driver.scope();
             tokio::select! {
-                reply = opened.runtime.carry_out(command, &scope) => reply,
-                () = self.stopped(id, opened.driver.position) => return Ok(()),
+                reply = runtime.carry_out(command, &scope) => reply,
+                () = self.stopped(id, known) => return Ok(()),
             }
         } else {
             unanswered(&command, "no worker took it in time", false)
         };
 
-        while !opened.runtime.step_patiently(&mut opened.driver, vec![reply.clone()]).await? {
-            opened = self.open_patiently(id).await?;
-            if !opened.intents().contains(&intent) {
-                break;
+        let mut kept = kept.lock().await;
+        loop {
+            let mut followed = self.follow_patiently(id, kept.take()).await?;
+            if followed.intents().all(|open| open.position != intent)
+                || followed.runtime.step_patiently(&mut followed.driver, vec![reply.clone()]).await?
+            {
+                *kept = Some(followed);
+                return Ok(());
             }
         }
-        Ok(())
     }
 
-    async fn open_patiently(&self, id: &str) -> Result<Opened, Error> {
-        while self.store.head(id).is_err() {
-            tokio::time::sleep(RETRY_STORE_EVERY).await;
+    /// A reply cannot be had again, so this waits for a store that is away.
+    async fn follow_patiently(&self, id: &str, mut kept: Option<Followed>) -> Result<Followed, Error> {
+        loop {
+            match Followed::up_to_date(self, id, kept.take()) {
+                Err(_) if self.store.head(id).is_err() => tokio::time::sleep(RETRY_STORE_EVERY).await,
+                Err(_) => return Followed::up_to_date(self, id, None),
+                followed => return followed,
+            }
         }
-        self.open(id)
     }
 
     /// Returns once the run is no longer running, as when it is cancelled. It has `known` events so far.
@@ -142,21 +126,4 @@ impl Service {
             }
         }
     }
-}
-
-/// What an intent is for, in a word that holds none of the run's data.
-fn label(records: &[Record], intent: usize) -> String {
-    let sent = match &records[intent].event {
-        Event::Sent { call, .. } => call,
-        Event::Sub { .. } => return "sub-agent".into(),
-        _ => return "model".into(),
-    };
-    for record in records[..intent].iter().rev() {
-        if let Event::Proposed { call, proposal } = &record.event
-            && call == sent
-        {
-            return proposal.action.to_string();
-        }
-    }
-    String::new()
 }
