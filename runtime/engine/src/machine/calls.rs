@@ -28,14 +28,19 @@ pub(super) fn drive(journal: &mut Journal, outbox: &mut Outbox, advance: Advance
     // A fallback takes the place of the call that it stands in for.
     open.sort_by_key(|id| calls.original(*id));
     let first = *open.first()?;
-    let mut in_flight = open.iter().filter(|id| calls[**id].phase == Phase::InFlight).count();
+    let mut in_flight = open.iter().filter(|id| matches!(calls[**id].phase, Phase::InFlight)).count();
     let events_before = journal.state().events;
 
     // No call goes out ahead of one that must be made alone.
     let mut is_way_clear = true;
     for id in open {
+        // Thousands may be waiting their turn.
+        let is_queued = in_flight >= MAX_IN_FLIGHT && matches!(journal.state().calls[id].phase, Phase::Proposed);
+        if is_queued && journal.blockers.waits.is_empty() {
+            continue;
+        }
         let action = journal.action_of(id)?;
-        is_way_clear = is_way_clear && in_flight < MAX_IN_FLIGHT && may_overlap(journal, first, id);
+        is_way_clear = is_way_clear && may_overlap(journal, first, id);
         let state = journal.state();
         match state.calls[id].phase.clone() {
             _ if state.events != events_before && journal.should_yield() => break,

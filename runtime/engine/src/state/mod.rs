@@ -194,7 +194,8 @@ impl State {
         };
         // A call that is only proposed waits its turn behind the poll.
         let begun = self.calls.open.iter().filter(|id| self.calls[**id].phase != Phase::Proposed);
-        begun.map(wakes).min().flatten().filter(|_| self.status == Status::Running && self.consult.is_none())
+        let times: Vec<Time> = begun.map(wakes).collect::<Option<_>>()?;
+        times.into_iter().min().filter(|_| self.status == Status::Running && self.consult.is_none())
     }
 
     /// The writes that took effect and were not undone, in order.
