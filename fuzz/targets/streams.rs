@@ -12,7 +12,7 @@ use aws_smithy_types::event_stream::{Header, HeaderValue, Message as Frame};
 use belay_engine::Secrets;
 use belay_engine::model::{Message, ModelRequest, Tool, Wants};
 use belay_ir::time::Duration;
-use belay_models::{Error, Host, Models};
+use belay_models::{Error, Models};
 use serde_json::json;
 
 const PROTOCOLS: [&str; 5] = ["chat", "responses", "anthropic", "gemini", "converse"];
@@ -34,14 +34,6 @@ static MODELS: LazyLock<Models> = LazyLock::new(|| {
     let profile = |protocol| serde_json::from_value(json!({ "name": "m", "base_url": url, "protocol": protocol }));
     Models::new(PROTOCOLS.into_iter().map(|protocol| (protocol.into(), profile(protocol).unwrap())).collect())
 });
-
-struct Watching;
-
-impl Host for Watching {
-    fn secrets(&self) -> &Secrets {
-        Secrets::none()
-    }
-}
 
 /// Each line is a kind of event, a space and a payload. A fuzzer would get nowhere with the checksums.
 fn frames(body: &[u8]) -> Vec<u8> {
@@ -67,7 +59,7 @@ fn ask(protocol: &str, form: &str, body: &[u8], piece: usize) -> Option<(String,
         vec![Tool { name: "search".into(), description: String::new(), parameters: json!({ "type": "object" }) }];
     let messages = vec![Message::User("Go".into()).into()];
     let request = ModelRequest { system: String::new(), messages, wants: Wants::Call { tools, or_text: true } };
-    let outcome = EXECUTOR.block_on(MODELS.ask(protocol, &request, Duration::seconds(15), &Watching));
+    let outcome = EXECUTOR.block_on(MODELS.ask(protocol, &request, Duration::seconds(15), &Secrets::default()));
     assert!(
         !matches!(outcome, Err(Error::Timeout(_) | Error::Unreachable { .. } | Error::Unsendable(_))),
         "{outcome:?}"

@@ -1,5 +1,6 @@
 //! What people said and were asked, and what is remembered of them.
 
+use belay_engine::Party;
 use belay_engine::log::{Claim, Event, Memory};
 use belay_ir::text;
 
@@ -43,7 +44,16 @@ impl Story {
                 row(NOTED, "constraint", format!("{}: {}{quote}", constraint.name, constraint.requirement))
             }
             Event::ConstraintDropped { name, .. } => row(NOTED, "lifted", name),
-            Event::ApprovalAsked { rules, .. } => row(WARY, "approval", format!("is needed ({})", rules.join(", "))),
+            Event::ApprovalAsked { rules, party, quorums, .. } => {
+                let of = match party {
+                    Party::User => "the user".into(),
+                    Party::Approver if quorums.is_empty() => "any approver".into(),
+                    Party::Approver => {
+                        text::list(quorums.iter().map(|each| format!("{} of `{}`", each.people, each.role)), 4)
+                    }
+                };
+                row(WARY, "approval", format!("is needed from {of} ({})", rules.join(", ")))
+            }
             Event::ApprovalAnswered { granted, reason, .. } => {
                 let reason = if reason.is_empty() { String::new() } else { format!(": “{}”", self.words(reason)) };
                 row(NOTED, "approval", format!("was {}{reason}", if *granted { "given" } else { "refused" }))

@@ -57,6 +57,7 @@ pub fn summary(report: &Report) -> String {
     }
     // Any other wait has the reply as its prompt, or has outdated it.
     if let Some(reply) = &report.reply
+        && !report.is_reply_outdated
         && report.waiting.as_ref().is_none_or(|waiting| waiting.kind == WaitKind::Approval)
     {
         lines += &row(BOLD, "reply", reply);

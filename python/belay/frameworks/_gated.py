@@ -90,7 +90,7 @@ class GatedCall:
         self.gate, self.name, self.args = gate, name, args
         self.key, self._tool = key, tool
         # Gives the arguments as the tool's own validators will leave them.
-        self.validate: Callable[[Any], Mapping[str, Any]] = dict
+        self.validate: Callable[[Any], Mapping[str, Any]] | None = None
         self._session: Session | None = None
         self.decision = Decision("deny", [Finding("unasked", "the gate was not asked")])
 
@@ -108,7 +108,7 @@ class GatedCall:
             args = _tools.as_it_will_run(self.args, schema, schema)
             # If they are not valid, the framework will not run the tool.
             with suppress(ValueError, TypeError):
-                args = {**args, **self.validate(self.args)} if self.validate is not dict else args
+                args = {**args, **self.validate(self.args)} if self.validate else args
             self.decision = session.ask(self.name, args)
         except Exception as error:
             self._fail_closed(error)

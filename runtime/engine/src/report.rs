@@ -23,7 +23,11 @@ pub struct Report {
     #[serde(with = "exact_json")]
     #[schemars(with = "Json")]
     pub output: Json,
+    /// The last thing that the agent said.
     pub reply: Option<String>,
+    /// The user has spoken since that.
+    #[serde(skip)]
+    pub is_reply_outdated: bool,
     /// `None` is unknown.
     pub criteria: BTreeMap<String, Option<bool>>,
     pub soft_misses: Vec<String>,

@@ -33,6 +33,7 @@ pub(crate) fn report(shown: Disclosure) -> Report {
         reason: state.ending.reason.as_deref().map(|reason| shown.text(reason)),
         output: output.map_or(Json::Null, |output| shown.output(output).to_tagged_json()),
         reply: state.ending.reply.clone(),
+        is_reply_outdated: state.ending.is_reply_outdated,
         criteria: standing
             .criteria
             .iter()

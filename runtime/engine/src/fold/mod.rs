@@ -53,7 +53,7 @@ pub(crate) fn apply(state: &mut State, at: Time, event: &Event) -> Result<(), In
         E::Ended { status, reason, reply } => {
             state.status = *status;
             state.ending.reason = reason.clone();
-            state.ending.reply = reply.clone();
+            (state.ending.reply, state.ending.is_reply_outdated) = (reply.clone(), false);
             state.wait = None;
             (state.other_waits, state.requested) = (Vec::new(), None);
             state.consult = None;

@@ -26,11 +26,11 @@ pub(super) fn apply(state: &mut State, event: &Event) {
         Event::ClaimSettled { .. } => state.wait = state.person.claims.pop_front().and_then(|open| open.earlier_wait),
         Event::NewTask { message } => state.ending.new_task = Some(message.clone()),
         Event::Said { text } => {
-            state.ending.reply = Some(text.clone());
+            (state.ending.reply, state.ending.is_reply_outdated) = (Some(text.clone()), false);
             state.person.owed_reply = false;
         }
         Event::SaidAside { text } => {
-            state.ending.reply = Some(text.clone());
+            (state.ending.reply, state.ending.is_reply_outdated) = (Some(text.clone()), false);
             state
                 .transcript
                 .push(Turn::Note(format!("While the call waited, you told the user: {}", Value::from(&**text))));
@@ -65,6 +65,7 @@ fn message(state: &mut State, text: &str, sort: bool) {
     state.person.turn += 1;
     state.person.owed_reply = true;
     state.person.question = None;
+    state.ending.is_reply_outdated = true;
     state.funnel.needs.clear();
     state.round.note_progress();
     if state.is_conversation() {

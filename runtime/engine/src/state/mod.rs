@@ -100,6 +100,7 @@ pub(crate) struct Ending {
     pub(crate) output: Option<Value>,
     pub(crate) reason: Option<String>,
     pub(crate) reply: Option<String>,
+    pub(crate) is_reply_outdated: bool,
     /// A message that asked for something else, for a new run to take.
     pub(crate) new_task: Option<String>,
 }

@@ -100,6 +100,14 @@ fn the_calls_of_one_reply_wait_together_and_are_made_in_their_order() {
 }
 
 #[test]
+fn an_earlier_turns_reply_is_not_the_answer_to_one_that_waits_for_approval() {
+    let mut world = desk("\"large\"");
+    world.model([says("Hello."), picks("pay", json!({ "to": "ana", "amount": 90 })), says("It waits.")]);
+    let reports = [world.start_with(&[], Some("Hi.")), world.say("Pay."), world.say("Well?")];
+    assert_eq!(reports.map(|report| report.is_reply_outdated), [false, true, false]);
+}
+
+#[test]
 fn a_conversation_answers_while_an_approval_waits() {
     let mut world = desk("\"large\"");
     world.model([picks("pay", json!({ "to": "ana", "amount": 90 })), says("It waits for a manager."), says("Paid.")]);
