@@ -42,6 +42,7 @@ impl At<'_> {
         let duration = self.duration(literal)?;
         if duration.0 == 0 {
             self.mismatch(literal.span, "this duration must be above zero", "write one like `30s`");
+            return None;
         }
         Some(duration)
     }

@@ -156,6 +156,7 @@ fn polls_pages_research_and_keys_say_what_is_wrong_with_them() {
     for (members, words) in [
         (action("()", "effect write; poll every 1s for 1m until true"), "only a read"),
         (read("()", "poll every 1ms for 1d until true"), "limit of 10000"),
+        (read("()", "poll every 0s for 1m until true"), "above zero"),
         (read("()", "poll every 1m for 1s until true"), "before its second request"),
         (read("(p: int = 1) -> { a: [int], b: [int] }", "pages by p up to 5"), "exactly one list"),
         (read("(p: int) -> [int]", "pages by p up to 5"), "no value for the first page"),
