@@ -1,7 +1,6 @@
 //! Go's layouts, which show by example how a time is written: `2006-01-02 15:04:05`.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Offset, TimeDelta, Timelike};
-use chrono_tz::Tz;
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, TimeDelta, Timelike};
 
 const MONTHS: [&str; 12] = [
     "January",
@@ -101,12 +100,13 @@ fn leading_digits(text: &str) -> &str {
     &text[..text.bytes().take_while(u8::is_ascii_digit).count()]
 }
 
-pub(super) fn format(time: &DateTime<Tz>, layout: &str) -> String {
+/// `zone` is the short name of the time's zone, such as `CET`.
+pub(super) fn format(time: &DateTime<FixedOffset>, zone: &str, layout: &str) -> String {
     let mut written = String::new();
     for piece in pieces(layout) {
         match piece {
             Piece::Literal(character) => written.push(character),
-            Piece::Field(field) => written += &format_field(time, field),
+            Piece::Field(field) => written += &format_field(time, zone, field),
             Piece::Fraction(example) => {
                 let all = format!("{}{:09}", &example[..1], time.nanosecond());
                 let shown = &all[..example.len().min(all.len())];
@@ -121,7 +121,7 @@ pub(super) fn format(time: &DateTime<Tz>, layout: &str) -> String {
     written
 }
 
-fn format_field(time: &DateTime<Tz>, field: &str) -> String {
+fn format_field(time: &DateTime<FixedOffset>, zone: &str, field: &str) -> String {
     let (month, day) = (MONTHS[time.month0() as usize], DAYS[time.weekday().num_days_from_monday() as usize]);
     let (is_afternoon, hour) = time.hour12();
     let number = match field {
@@ -129,7 +129,7 @@ fn format_field(time: &DateTime<Tz>, field: &str) -> String {
         "Jan" => return month[..3].into(),
         "Monday" => return day.into(),
         "Mon" => return day[..3].into(),
-        "MST" => return time.offset().to_string(),
+        "MST" => return zone.into(),
         "PM" | "pm" if is_afternoon => return field.into(),
         "PM" => return "AM".into(),
         "pm" => return "am".into(),
@@ -142,7 +142,7 @@ fn format_field(time: &DateTime<Tz>, field: &str) -> String {
         "03" | "3" => hour,
         "04" | "4" => time.minute(),
         "05" | "5" => time.second(),
-        _ => return format_offset(time.offset().fix().local_minus_utc(), field),
+        _ => return format_offset(time.offset().local_minus_utc(), field),
     };
     let width = field.len();
     if field.starts_with('_') { format!("{number:width$}") } else { format!("{number:0width$}") }

@@ -1,7 +1,8 @@
 //! Dates.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Offset, TimeDelta, TimeZone, Timelike};
-use chrono_tz::Tz;
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, TimeDelta, Timelike};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use num_bigint::BigInt;
 use regorus::Value;
 
@@ -9,21 +10,35 @@ use super::{Operands, Outcome, layout};
 use crate::error::Failure;
 use crate::value::{Exact, Kind, is_undefined, text};
 
+/// The time on the clocks of the zone that comes with it.
+fn instant(operands: &Operands, position: usize) -> Result<DateTime<FixedOffset>, Failure> {
+    Ok(zoned(operands, position)?.0)
+}
+
 /// A time that is given as `ns`, `[ns, zone]` or `[ns, zone, layout]`.
-fn instant(operands: &Operands, position: usize) -> Result<DateTime<Tz>, Failure> {
+fn zoned(operands: &Operands, position: usize) -> Result<(DateTime<FixedOffset>, TimeZone), Failure> {
     let time = operands.get(position);
     let (ns, zone) = if Kind::of(time) == Kind::Array { (&time[0], &time[1]) } else { (time, &Value::Undefined) };
     let zone = match text(zone) {
         Some("Local") => {
             return Err(operands.refuse("the zone `Local` differs between machines; name one, such as `UTC`"));
         }
-        Some("") => Tz::UTC,
-        Some(name) => name.parse().map_err(|_| operands.refuse(format!("there is no time zone `{name}`")))?,
-        None if is_undefined(zone) => Tz::UTC,
+        Some("" | "UTC") => TimeZone::UTC,
+        // To OPA, the case of a name matters.
+        Some(name) => belay_ir::time::zone(name)
+            .filter(|zone| zone.iana_name() == Some(name))
+            .ok_or_else(|| operands.refuse(format!("there is no time zone `{name}`")))?,
+        None if is_undefined(zone) => TimeZone::UTC,
         None => return Err(operands.mismatch_within(position, zone, "a time whose zone is a string")),
     };
     let ns = Exact::of(ns).ok_or_else(|| operands.mismatch(position, "a number, or an array that starts with one"))?;
-    Ok(DateTime::from_timestamp_nanos(ns.to_i64().ok_or_else(|| out_of_range(operands))?).with_timezone(&zone))
+    let time = ns.to_i64().and_then(|ns| on_clocks_of(&zone, DateTime::from_timestamp_nanos(ns).naive_utc()));
+    Ok((time.ok_or_else(|| out_of_range(operands))?, zone))
+}
+
+fn on_clocks_of(zone: &TimeZone, utc: NaiveDateTime) -> Option<DateTime<FixedOffset>> {
+    let offset = zone.to_offset(Timestamp::from_second(utc.and_utc().timestamp()).ok()?);
+    Some(utc.and_utc().with_timezone(&FixedOffset::east_opt(offset.seconds())?))
 }
 
 fn out_of_range(operands: &Operands) -> Failure {
@@ -45,14 +60,15 @@ pub(super) fn date(operands: &Operands) -> Outcome {
 }
 
 pub(super) fn weekday(operands: &Operands) -> Outcome {
-    Ok(layout::format(&instant(operands, 0)?, "Monday").into())
+    Ok(layout::format(&instant(operands, 0)?, "", "Monday").into())
 }
 
 pub(super) fn format(operands: &Operands) -> Outcome {
-    let time = instant(operands, 0)?;
+    let (time, zone) = zoned(operands, 0)?;
+    let then = zone.to_offset_info(Timestamp::from_second(time.timestamp()).map_err(|_| out_of_range(operands))?);
     let layout = text(&operands.get(0)[2]).filter(|layout| !layout.is_empty()).unwrap_or("RFC3339Nano");
     operands.budget.spend(layout.len())?;
-    Ok(layout::format(&time, layout).into())
+    Ok(layout::format(&time, then.abbreviation(), layout).into())
 }
 
 fn parse_as(operands: &Operands, layout: &str, text: &str) -> Outcome {
@@ -109,10 +125,10 @@ fn duration(mut rest: &str) -> Option<i64> {
 
 /// The years, months, days, hours, minutes and seconds between two times, on the clocks of the first one's zone.
 pub(super) fn diff(operands: &Operands) -> Outcome {
-    let one = instant(operands, 0)?;
-    let other = instant(operands, 1)?.with_timezone(&one.timezone());
+    let (one, zone) = zoned(operands, 0)?;
+    let other = on_clocks_of(&zone, instant(operands, 1)?.naive_utc()).ok_or_else(|| out_of_range(operands))?;
     let (early, late) = (one.min(other), one.max(other));
-    let fields = |time: DateTime<Tz>| {
+    let fields = |time: DateTime<FixedOffset>| {
         [time.year() as u32, time.month(), time.day(), time.hour(), time.minute(), time.second()].map(i64::from)
     };
     let sizes = [0, 12, early.num_days_in_month().into(), 24, 60, 60];
@@ -128,9 +144,9 @@ pub(super) fn diff(operands: &Operands) -> Outcome {
 }
 
 pub(super) fn add_date(operands: &Operands) -> Outcome {
-    let time = instant(operands, 0)?;
+    let (time, zone) = zoned(operands, 0)?;
     let moved = moved(time.naive_local(), operands.integer(1)?, operands.integer(2)?, operands.integer(3)?);
-    let moved = moved.and_then(|moved| nanoseconds(moved, time.timezone()));
+    let moved = moved.and_then(|moved| nanoseconds(moved, &zone));
     Ok(moved.ok_or_else(|| out_of_range(operands))?.into())
 }
 
@@ -143,7 +159,7 @@ fn moved(from: NaiveDateTime, years: i64, months: i64, days: i64) -> Option<Naiv
 }
 
 /// Where clocks change, Go takes the offset that holds at its first guess of the instant.
-fn nanoseconds(local: NaiveDateTime, zone: Tz) -> Option<i64> {
-    let guess = local.checked_sub_offset(zone.offset_from_utc_datetime(&local).fix())?;
-    local.checked_sub_offset(zone.offset_from_utc_datetime(&guess).fix())?.and_utc().timestamp_nanos_opt()
+fn nanoseconds(local: NaiveDateTime, zone: &TimeZone) -> Option<i64> {
+    let guess = local.checked_sub_offset(*on_clocks_of(zone, local)?.offset())?;
+    local.checked_sub_offset(*on_clocks_of(zone, guess)?.offset())?.and_utc().timestamp_nanos_opt()
 }
