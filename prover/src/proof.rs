@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use belay_ir::{Action, BinaryOp, Expr, Move, Name, Window, text};
+use belay_ir::{Action, BinaryOp, Expr, Move, Name, Var, Window, text};
 
 use crate::admission::Guard;
 use crate::candidates::{Cone, counted, through_lets};
@@ -221,6 +221,19 @@ fn obstacle(solver: &mut Solver, subject: &Subject, property: &Property, cases: 
     Obstacle { why, help, is_vacuous: false }
 }
 
+/// As it is written, if it is a name with some fields.
+fn as_path(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::Fact(name) | Expr::Let(name) => Some(name.to_string()),
+        Expr::Arg(name) => Some(format!("args.{name}")),
+        Expr::Var(Var::Principal) => Some("principal".into()),
+        Expr::Index(whole, field) if let Expr::Const(field) = &**field => {
+            Some(format!("{}.{}", as_path(whole)?, field.to_text()))
+        }
+        _ => None,
+    }
+}
+
 fn assumptions(subject: &Subject, property: &Property, cone: &Cone) -> Vec<String> {
     let mut all = vec!["effects are declared truthfully, and the policies stay as they are".to_owned()];
     let (mut computes, mut ledgers) = (false, BTreeSet::new());
@@ -252,7 +265,10 @@ fn assumptions(subject: &Subject, property: &Property, cone: &Cone) -> Vec<Strin
             Window::Day(zone) => format!("a day in {zone}"),
             Window::Month(zone) => format!("a month in {zone}"),
         };
-        all.push(format!("the ledger `{name}` covers {window}, and any other agent that shares it guards it as well"));
+        let each = as_path(&ledger.key).map(|key| format!(" for each `{key}`")).unwrap_or_default();
+        all.push(format!(
+            "the ledger `{name}` covers {window}{each}, and any other agent that shares it guards it as well"
+        ));
     }
     through_lets(subject, property.on.map(|_| property.holds), &mut |part| {
         if let Expr::Total(name, _) = part
