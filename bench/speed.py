@@ -1,5 +1,6 @@
 """The speed table: bench/run [speed [PART...]]."""
 
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -15,6 +16,7 @@ def main(*names: str) -> None:
     # A temporary folder may be in memory, where a commit costs nothing.
     with tempfile.TemporaryDirectory(dir=ROOT / "target") as root:
         print_table(row for name in names or PARTS for row in PARTS[name](Path(root)))
+    print(f"\nThe binary is {Path(shutil.which('belay') or '').stat().st_size / 1e6:.1f} MB.")
 
 
 if __name__ == "__main__":
