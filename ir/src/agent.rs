@@ -286,7 +286,8 @@ impl Agent {
         is_found
     }
 
-    fn walk<'a>(&'a self, exprs: impl IntoIterator<Item = &'a Expr>, mut visit: impl FnMut(&Expr)) {
+    /// Visits each part of these expressions, and of the `let`s that they use.
+    pub fn walk<'a>(&'a self, exprs: impl IntoIterator<Item = &'a Expr>, mut visit: impl FnMut(&Expr)) {
         let mut pending: Vec<&Expr> = exprs.into_iter().collect();
         let mut lets = std::collections::BTreeSet::new();
         while let Some(expr) = pending.pop() {

@@ -265,27 +265,12 @@ fn constants(subject: &Subject, action: &Action, value: &Expr) -> Vec<(Option<Na
 /// The actions whose calls these expressions count, also through `let`.
 pub(crate) fn counted<'e>(subject: &Subject<'e>, exprs: impl IntoIterator<Item = &'e Expr>) -> BTreeSet<Name> {
     let mut actions = BTreeSet::new();
-    through_lets(subject, exprs, &mut |part| {
+    subject.agent.walk(exprs, |part| {
         if let Expr::Called(action) = part {
             actions.insert(action.clone());
         }
     });
     actions
-}
-
-/// Visits every part of these expressions, and of the `let` names that they use.
-pub(crate) fn through_lets<'e>(
-    subject: &Subject<'e>,
-    exprs: impl IntoIterator<Item = &'e Expr>,
-    visit: &mut dyn FnMut(&Expr),
-) {
-    let (mut pending, mut lets) = (Vec::from_iter(exprs), BTreeSet::new());
-    while let Some(expr) = pending.pop() {
-        expr.walk(&mut |part| match part {
-            Expr::Let(name) if lets.insert(name) => pending.extend(subject.agent.lets.get(name)),
-            _ => visit(part),
-        });
-    }
 }
 
 fn conjuncts(expr: &Expr) -> Vec<&Expr> {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use belay_ir::Expr;
 
 use crate::admission::Guard;
-use crate::candidates::{Candidate, Cone, through_lets};
+use crate::candidates::{Candidate, Cone};
 use crate::smt::{Answer, Effort, Precision, Query, Solver, Term, arena};
 use crate::state::State;
 use crate::steps::{self, Step};
@@ -65,7 +65,7 @@ impl Invariants {
 
         add(steps::drift(subject, state));
         let (mut facts, mut counted, mut ledgers) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-        through_lets(subject, candidates.iter().flat_map(Candidate::exprs), &mut |part| match part {
+        subject.agent.walk(candidates.iter().flat_map(Candidate::exprs), |part| match part {
             Expr::Fact(name) | Expr::Entry(name, _) | Expr::Verified(name, _) => drop(facts.insert(name.clone())),
             Expr::Called(name) => drop(counted.insert(name.clone())),
             Expr::Total(name, _) => drop(ledgers.insert(name.clone())),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use belay_ir::{Action, BinaryOp, Expr, Move, Name, Var, Window, text};
 
 use crate::admission::Guard;
-use crate::candidates::{Cone, counted, through_lets};
+use crate::candidates::{Cone, counted};
 use crate::expr::Scope;
 use crate::induction::Invariants;
 use crate::smt::{Effort, Precision, Query, Solver, Term, arena};
@@ -237,7 +237,7 @@ fn as_path(expr: &Expr) -> Option<String> {
 fn assumptions(subject: &Subject, property: &Property, cone: &Cone) -> Vec<String> {
     let mut all = vec!["effects are declared truthfully, and the policies stay as they are".to_owned()];
     let (mut computes, mut ledgers) = (false, BTreeSet::new());
-    through_lets(subject, cone.actions.iter().flat_map(|action| action.exprs()).chain([property.holds]), &mut |part| {
+    subject.agent.walk(cone.actions.iter().flat_map(|action| action.exprs()).chain([property.holds]), |part| {
         computes |= matches!(
             part,
             Expr::Binary(BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide, ..)
@@ -270,7 +270,7 @@ fn assumptions(subject: &Subject, property: &Property, cone: &Cone) -> Vec<Strin
             "the ledger `{name}` covers {window}{each}, and any other agent that shares it guards it as well"
         ));
     }
-    through_lets(subject, property.on.map(|_| property.holds), &mut |part| {
+    subject.agent.walk(property.on.map(|_| property.holds), |part| {
         if let Expr::Total(name, _) = part
             && ledgers.remove(name)
         {

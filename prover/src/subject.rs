@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use belay_ir::{Action, Agent, Expr, Function, Gives, Move, Name, Param, Program, Test, Value, Via};
 use belay_policy::{Doc, Policies, Stage};
 
-use crate::candidates::through_lets;
 use crate::rego::input::action_doc;
 
 #[derive(Clone)]
@@ -139,7 +138,7 @@ impl<'a> Subject<'a> {
     /// happened is dropped if the user corrects anything behind it, so only time can change them.
     pub(crate) fn binds_alike(&self, action: &'a Action) -> bool {
         let mut varies = false;
-        through_lets(self, action.params.iter().filter_map(Param::expr), &mut |part| {
+        self.agent.walk(action.params.iter().filter_map(Param::expr), |part| {
             varies |= match part {
                 Expr::Fact(name) if self.agent.is_keyed(name) => true,
                 Expr::Fact(name) | Expr::Entry(name, _) => {

@@ -68,7 +68,7 @@ impl Catalog {
                 service: OnceLock::new(),
                 doc: OnceLock::new(),
             });
-            for fact in action.provides.iter().map(|provide| &provide.fact).collect::<BTreeSet<_>>() {
+            for fact in action.provided_facts() {
                 providers.entry(fact.clone()).or_default().push(position);
             }
         }
